@@ -1,12 +1,14 @@
 """Partition the variance of whole regions: an atlas's, or those of an rdm dataset."""
 
 import numpy as np
+import pandas as pd
 
 from adapter import Job, run
 from rsa_inputs import read_brain, read_models
 from voxlens.matrices import read_rdm, write_rsatoolbox
 from voxlens.rsa.design import Design
 from voxlens.rsa.group import partition_rows
+from voxlens.rsa.patterns import shared_stimuli
 from voxlens.rsa.regions import read_atlas
 from voxlens.storage import save_json
 
@@ -16,10 +18,7 @@ def main(job: Job) -> None:
     if "rdms" in settings:
         given = {region: read_rdm(path) for region, path in settings["rdms"].items()}
         names, simulated = list(given), settings["simulated"]
-        left_out = {name.casefold() for name in settings["exclude"]}
-        stimuli = sorted(
-            (name for name in given[names[0]].stimuli if name.casefold() not in left_out), key=str.casefold
-        )
+        stimuli = shared_stimuli([pd.DataFrame({"stimulus": given[names[0]].stimuli})], settings["exclude"])
         rdms = np.array([rdm.pairs(stimuli) for rdm in given.values()])
         models = {name: rdm.pairs(stimuli) for name, rdm in read_models(job).items()}
         design = Design(models, rank=settings["regression"] == "rank")

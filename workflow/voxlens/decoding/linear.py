@@ -64,9 +64,10 @@ class LinearFold:
         if self.count in ("auto", len(self.voxels)):
             self.gram = self.voxels.T @ self.voxels
             self.whole, self.to_test = Span(self.voxels, self.gram), self.test.T @ self.voxels
-        runs = pd.factorize(sample.trials["run"])[0][fold.train]
-        subsets = [np.ones(len(runs), bool), *(~held for held in fold.inner() if self.count == "auto")]
-        self.rankings = [Ranking(train, used, settings["select"], runs) for used in subsets]
+        if self.count != len(self.voxels):
+            runs = pd.factorize(sample.trials["run"])[0][fold.train]
+            subsets = [np.ones(len(runs), bool), *(~held for held in fold.inner() if self.count == "auto")]
+            self.rankings = [Ranking(train, used, settings["select"], runs) for used in subsets]
 
     def fit(self, labels: Array, stimuli: Array) -> LinearModel:
         """Fit to the training part of a whole sample's labels and stimulus codes."""

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from numba import njit
+from scipy.linalg import cho_solve
 from scipy.sparse import csr_array
 
+from voxlens.means import group_means
 from voxlens.types import Array
 
 COUNTS = (50, 100, 200, 500, 1000, 2000)  # What `voxels: auto` tries, besides all of them.
@@ -16,7 +19,7 @@ class Ranking:
         self.responses, self.used, self.method, self.runs = responses, np.flatnonzero(used), method, runs
         weights = used.astype(np.float32)
         self._centre = (weights @ responses) ** 2 / np.float32(used.sum())
-        self._total = np.maximum(weights @ np.square(responses) - self._centre, 1e-6)
+        self._total = np.maximum(np.einsum("t,tv,tv->v", weights, responses, responses) - self._centre, 1e-6)
 
     def scores(self, labels: Array, stimuli: Array) -> Array:
         if self.method == "stability":
@@ -36,15 +39,16 @@ class Ranking:
 
 def stability(responses: Array, stimuli: Array, runs: Array) -> Array:
     """Mitchell's stability: the mean correlation, over pairs of runs, of a voxel's responses to the stimuli."""
-    stimuli, total, own, count = pd.factorize(stimuli)[0], np.float32(0), np.float32(0), 0
+    stimuli, count = pd.factorize(stimuli)[0], len(np.unique(runs))
+    total = np.zeros((stimuli.max() + 1, responses.shape[1]), np.float32)
+    own = np.zeros(responses.shape[1], np.float32)
     for run in np.unique(runs):
-        rows = np.flatnonzero(runs == run)
-        repeats = np.bincount(stimuli[rows], minlength=stimuli.max() + 1)
-        shares = (1 / repeats[stimuli[rows]]).astype(np.float32)
-        profile = csr_array((shares, (stimuli[rows], rows)), shape=(len(repeats), len(runs))) @ responses
-        profile[repeats > 0] -= profile[repeats > 0].mean(axis=0)  # A stimulus that the run lacks adds nothing.
+        profile = group_means(responses, np.where(runs == run, stimuli, -1), stimuli.max() + 1)
+        shown = np.unique(stimuli[runs == run])
+        profile[shown] -= profile[shown].mean(axis=0)  # A stimulus that the run lacks adds nothing.
         profile /= np.maximum(np.linalg.norm(profile, axis=0), 1e-12)
-        total, own, count = total + profile, own + np.square(profile).sum(axis=0), count + 1
+        total += profile
+        own += np.square(profile).sum(axis=0)
     return (np.square(total).sum(axis=0) - own) / max(count * (count - 1), 1)
 
 
@@ -74,5 +78,11 @@ def _ridge_hits(gram: Array, train: Array, labels: Array) -> int:
     prior, columns = targets.mean(axis=0), gram.take(train, axis=1)
     system = columns[train]
     system.flat[:: len(train) + 1] += np.trace(system) / len(train) + 1e-6
-    scores = columns[held] @ np.linalg.solve(system, targets - prior) + prior
+    scores = columns[held] @ cho_solve((_cholesky(system).T, False), targets - prior, check_finite=False) + prior
     return int(np.sum(scores.argmax(axis=1) == labels[held]))
+
+
+@njit(nogil=True, cache=True)
+def _cholesky(system: Array) -> Array:
+    """Factorise in single precision, which NumPy does not, while other threads run, which SciPy does not allow."""
+    return np.linalg.cholesky(system)

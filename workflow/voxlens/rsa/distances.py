@@ -9,7 +9,8 @@ import numpy as np
 from numba import njit
 
 from voxlens.errors import InputError, listing
-from voxlens.rsa.patterns import Patterns, group_means
+from voxlens.means import group_means
+from voxlens.rsa.patterns import Patterns
 from voxlens.types import Array
 
 Measure = Callable[[Array], Array]

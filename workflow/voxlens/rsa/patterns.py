@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from voxlens.datasets.dataset import Dataset
+from voxlens.means import group_means
 from voxlens.types import Array
 
 
@@ -67,13 +67,6 @@ def run_shares(trials: pd.DataFrame, stimuli: Sequence[str]) -> Array:
     counts = np.zeros((len(stimuli), run.max() + 1))
     np.add.at(counts, (stimulus[stimulus >= 0], run[stimulus >= 0]), 1)
     return counts / counts.sum(axis=1, keepdims=True)
-
-
-def group_means(values: Array, groups: Array, count: int) -> Array:
-    """Average rows by group, leaving out group -1: (rows, columns) -> (count, columns)."""
-    rows = np.flatnonzero(groups >= 0)
-    shares = 1 / np.bincount(groups[rows], minlength=count)[groups[rows]]
-    return csr_array((shares.astype(np.float32), (groups[rows], rows)), shape=(count, len(values))) @ values
 
 
 def average(datasets: Iterable[Dataset], stimuli: Sequence[str]) -> Patterns:

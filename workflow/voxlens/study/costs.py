@@ -1,7 +1,7 @@
 """Memory and time to ask for, from the size of the input: about twice what benchmarks/full_size.py measures."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import prod
 
 from voxlens.study.study import Study
@@ -24,7 +24,8 @@ class Size:
         return 4e-6 * self.trials * self.voxels
 
 
-def size_of(study: Study, dataset: str, subjects: Sequence[str]) -> Size:
+@cache
+def size_of(study: Study, dataset: str, *subjects: str) -> Size:
     """Return the size of these subjects' data taken together."""
     if study.is_planned(dataset) or study.config["datasets"][dataset]["format"] == "rdm":
         return Size(360 * len(subjects), 10_000, (16, 20, 8), 100, 6)

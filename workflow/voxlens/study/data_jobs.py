@@ -17,5 +17,5 @@ def simulation(study: Study, script: str, subject: str = "") -> Job:
 def import_dataset(study: Study, dataset: str, subject: str) -> Job:
     reading, files = study.reading(dataset, subject), study.dataset_files(dataset, subject)
     code = code_hash("import_dataset", READERS[reading["format"]])
-    cost = costs.importing(costs.size_of(study, dataset, [subject]), reading["format"] == "bids")
+    cost = costs.importing(costs.size_of(study, dataset, subject), reading["format"] == "bids")
     return Job({"files": files}, {"reading": reading, "files": study.stamp(files), "code": code}, *cost)

@@ -4,11 +4,11 @@ from functools import cache
 
 from voxlens.decoding import WITHIN_SUBJECT, modules
 from voxlens.decoding.sample import labelled_trials
-from voxlens.decoding.splits import PAPER_TEST_TRIALS, supports_stimuli
+from voxlens.decoding.splits import MAX_STIMULUS_FOLDS, PAPER_TEST_TRIALS, supports_stimuli
 from voxlens.matrices import matrix_files
 from voxlens.seeds import derive_seed
 from voxlens.study import costs
-from voxlens.study.job import Job
+from voxlens.study.job import Job, group_name
 from voxlens.study.layout import subject_of
 from voxlens.study.provenance import code_hash
 from voxlens.study.study import Study
@@ -42,12 +42,7 @@ def _sample(study: Study, analysis: str, subjects: list[str]) -> tuple[Settings,
     own = study.config["decoding"][analysis]
     inputs = {"datasets": [study.layout.dataset(own["dataset"], subject) for subject in subjects]}
     settings = {"subjects": subjects, "target": own["target"], "classes": sorted(own["classes"])}
-    return inputs, settings, _size(study, own["dataset"], *subjects)
-
-
-@cache
-def _size(study: Study, dataset: str, *subjects: str) -> costs.Size:
-    return costs.size_of(study, dataset, subjects)
+    return inputs, settings, costs.size_of(study, own["dataset"], *subjects)
 
 
 def decode(study: Study, analysis: str, decoder: str, split: str, unit: str) -> Job:
@@ -64,10 +59,11 @@ def decode(study: Study, analysis: str, decoder: str, split: str, unit: str) -> 
         "seed": derive_seed(seed, analysis, split, unit, decoder),
         "code": code_hash("decode", *modules(options["kind"])),
     }
-    folds = repeats or {"subjects": len(subjects), "stimuli": min(size.stimuli // 2, 20)}.get(split, size.runs)
+    by_split = {"subjects": len(subjects), "stimuli": min(size.stimuli // 2, MAX_STIMULUS_FOLDS)}
+    folds = repeats or by_split.get(split, size.runs)
     if options["kind"] == "cnn":
         return Job(inputs, settings, *costs.network(size, options, folds), data=size.megabytes / len(subjects))
-    group = None if unit == "all" else f"linear-{own['dataset']}-{unit}"
+    group = None if unit == "all" else group_name("linear", own["dataset"], subjects[0])
     return Job(inputs, settings, *costs.linear(size, folds, refits), group, size.megabytes)
 
 
@@ -78,7 +74,7 @@ def save_decoder(study: Study, analysis: str, subject: str, decoder: str) -> Job
     settings |= {"decoder": options, "seed": seed, "code": code_hash("save_decoder", *modules(options["kind"]))}
     if options["kind"] == "cnn":
         return Job(inputs, settings, *costs.network(size, options, 1))
-    group = f"linear-{study.config['decoding'][analysis]['dataset']}-sub-{subject}"
+    group = group_name("linear", study.config["decoding"][analysis]["dataset"], subject)
     return Job(inputs, settings, *costs.linear(size, 1, 0), group)
 
 
@@ -93,7 +89,7 @@ def leave_two_out(study: Study, analysis: str, subject: str) -> Job:
         "code": code_hash("leave_two_out"),
     }
     cost = 1000 + 8 * size.megabytes + 3e-6 * size.stimuli**4, 5 + size.stimuli**2 * size.voxels / 3e7
-    return Job(inputs | {"features": files}, settings, *cost, f"linear-{own['dataset']}-sub-{subject}")
+    return Job(inputs | {"features": files}, settings, *cost, group_name("linear", own["dataset"], subject))
 
 
 def gather_pairs(study: Study, analysis: str) -> Job:

@@ -4,9 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import ceil, inf
-from typing import Any
+from typing import Any, Literal
 
 from voxlens.types import Settings
+
+Stage = Literal["linear", "searchlight"]
+
+
+def group_name(stage: Stage, dataset: str, subject: str) -> str:
+    """Name the jobs that share one cluster job. They are all one subject's, so a failure costs no other's work."""
+    return f"{stage}-{dataset}-sub-{subject}"
 
 
 @dataclass(frozen=True)

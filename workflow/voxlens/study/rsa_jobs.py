@@ -11,7 +11,7 @@ from voxlens.rsa.patterns import shared_stimuli
 from voxlens.seeds import derive_seed
 from voxlens.study import costs
 from voxlens.study.config import shares_space
-from voxlens.study.job import Job
+from voxlens.study.job import Job, group_name
 from voxlens.study.layout import effect_maps, subject_of, test_maps
 from voxlens.study.model_jobs import from_trials
 from voxlens.study.provenance import code_hash
@@ -90,8 +90,8 @@ def _comparison(
     if has_maps(study, analysis):
         inputs["datasets"] = [layout.dataset(own["dataset"], subject) for subject in subjects]
     settings = _pick(own, *keys) | {"models": {name: m if from_trials(m) else None for name, m in models.items()}}
-    group = f"searchlight-{own['dataset']}-{unit}" if unit.startswith("sub-") else None
-    return inputs, settings, costs.size_of(study, own["dataset"], subjects), group
+    group = group_name("searchlight", own["dataset"], subjects[0]) if unit.startswith("sub-") else None
+    return inputs, settings, costs.size_of(study, own["dataset"], *subjects), group
 
 
 def map_effects(study: Study, analysis: str, unit: str) -> Job:
@@ -133,7 +133,7 @@ def group_tests(study: Study, analysis: str) -> Job:
         "seed": derive_seed(study.config["seed"], analysis, "group"),
         "code": code_hash("group_tests"),
     }
-    size = costs.size_of(study, own["dataset"], own["subjects"][:1])
+    size = costs.size_of(study, own["dataset"], own["subjects"][0])
     cost = costs.searchlight(size, len(names), own["draws"], own["correction"] != "max")
     return Job({"maps": _subjects_maps(study, analysis, names)}, settings, *cost)
 

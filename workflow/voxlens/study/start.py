@@ -3,9 +3,11 @@
 import re
 import sys
 from collections.abc import Iterable
+from typing import get_args
 
 from voxlens.errors import InputError, listing
 from voxlens.study.config import with_demo
+from voxlens.study.job import Stage, group_name
 from voxlens.study.report_jobs import leftovers
 from voxlens.study.study import Study
 from voxlens.types import PathLike, Settings
@@ -31,10 +33,9 @@ def open_study(given: Settings, files: Iterable[PathLike], submitting: bool) -> 
 
 
 def job_groups(study: Study) -> list[str]:
-    """Name the groups that share one cluster job: each holds one subject's work, so a failure costs no other's."""
     return [
-        f"{stage}-{name}-sub-{subject}"
-        for stage in ("linear", "searchlight")
+        group_name(stage, name, subject)
+        for stage in get_args(Stage)
         for name, dataset in study.config["datasets"].items()
         for subject in dataset["subjects"]
     ]
