@@ -4,6 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import min_version
 
 min_version("9.27")
@@ -13,7 +14,7 @@ sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow")))
 from voxlens import demo
 from voxlens.parallel import usable_threads
 from voxlens.study import data_jobs, decoding_jobs, model_jobs, report_jobs, rsa_jobs
-from voxlens.study.hardware import find_gpu
+from voxlens.study.hardware import find_gpu, mention_idle_gpu
 from voxlens.study.job import Jobs
 from voxlens.study.layout import test_maps
 from voxlens.study.start import job_groups, one_of, open_study, rule_suffix

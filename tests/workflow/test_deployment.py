@@ -15,8 +15,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from samples import assert_same_results, snakemake
+from samples import assert_same_results, snakemake, write_study
 from voxlens import ROOT, SNAKEFILE
+from voxlens.matrices import read_rdm
 from voxlens.storage import load_table
 
 SLURM_CONF = """
@@ -145,23 +146,29 @@ def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_pat
     assert_same_results(tmp_path / "cluster/results/demo", tmp_path / "local/results/demo")
 
 
-@pytest.mark.conda
-def test_the_demo_runs_in_conda_environments_from_a_light_driver(tmp_path):
+@pytest.fixture(scope="module")
+def in_conda(tmp_path_factory):
+    """Run the workflow with `--sdm conda`, from an environment that holds only what submits jobs."""
     assert shutil.which("conda"), "needs conda on PATH"
+    shared = tmp_path_factory.mktemp("conda")
     subprocess.run(
         ["uv", "sync", "--only-group", "driver"],
         cwd=ROOT,
-        env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(tmp_path / "driver")},
+        env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(shared / "driver")},
         check=True,
     )
-    python = tmp_path / "driver/bin/python"
+    python = shared / "driver/bin/python"
     assert (
         ask(python, "-c", "from importlib.util import find_spec as f; print(f('tensorflow'), f('cv2'), f('numba'))")
         == "None None None\n"
     )
-    subprocess.run(
-        [python, "-m", "snakemake", "-s", SNAKEFILE, "--cores", "8", "--sdm", "conda"], cwd=tmp_path, check=True
-    )
+    options = ["-s", SNAKEFILE, "--cores", "8", "--sdm", "conda", "--conda-prefix", shared / "envs"]
+    return lambda folder, *more: subprocess.run([python, "-m", "snakemake", *options, *more], cwd=folder, check=True)
+
+
+@pytest.mark.conda
+def test_the_demo_runs_in_conda_environments_from_a_light_driver(in_conda, tmp_path):
+    in_conda(tmp_path)
     scores = load_table(tmp_path / "results/demo/decoding/category/scores.tsv")
     assert (scores["ci_low"] > scores["chance"]).all()
     regions = load_table(tmp_path / "results/demo/rsa/dictionaries/regions.tsv").query(
@@ -171,3 +178,16 @@ def test_the_demo_runs_in_conda_environments_from_a_light_driver(tmp_path):
         "Bag of words alone",
         "HMAX alone",
     ]
+
+
+@pytest.mark.conda
+def test_a_pretrained_network_is_downloaded_and_read_in_its_own_environment(in_conda, tmp_path):
+    config = write_study(tmp_path, ["01"]) | {"decoding": {}}
+    config["models"] = {"deep": {"kind": "network", "name": "resnet18.a1_in1k", "layer": "layer3"}}
+    config["rsa"]["vision"]["models"] = ["deep"]
+    pictures = tmp_path / "the data/stimuli"
+    shutil.copy(pictures / "img2.png", pictures / "img3.png")
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    in_conda(tmp_path, "--configfile", "study.yaml")
+    rdm = read_rdm(tmp_path / "results/rsa/vision/models/deep_rdm.tsv")
+    assert rdm.pairs(["img2", "img3"]) < 1e-5 < 0.01 < rdm.pairs(["img2", "img4"])

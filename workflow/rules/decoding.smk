@@ -2,6 +2,9 @@ gpu = find_gpu(study.config["gpu"])
 keras_env = "../../envs/keras-gpu.yaml" if gpu.present else "../../envs/keras.yaml"
 networks = [name for name, decoder in study.config["decoders"].items() if decoder["kind"] == "cnn"]
 linear = [name for name in study.config["decoders"] if name not in networks]
+in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+if workflow.is_main_process and networks and gpu.present and not in_conda:
+    mention_idle_gpu()
 decode_jobs = Jobs(partial(decoding_jobs.decode, study))
 save_jobs = Jobs(partial(decoding_jobs.save_decoder, study))
 

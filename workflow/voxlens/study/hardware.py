@@ -1,8 +1,11 @@
 """Is there a GPU to ask for?"""
 
+import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
+from importlib.metadata import distributions
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,16 @@ def find_gpu(setting: bool | str) -> GPU:
         return GPU(False, 0)  # SLURM would refuse a job that asks for one.
     present = setting is True or bool(with_gpus) or "GPU" in _ask("nvidia-smi", "--list-gpus")
     return GPU(present, 1, next(iter(with_gpus), None))
+
+
+def mention_idle_gpu() -> None:
+    """For networks that have a GPU and run in this environment: say so if its TensorFlow cannot use one."""
+    if os.environ.get("KERAS_BACKEND", "tensorflow") == "tensorflow" and any(distributions(name="tensorflow-cpu")):
+        print(
+            "The networks will hold a GPU but train on CPUs, as this TensorFlow has no CUDA. "
+            "Add `--sdm conda` to use the GPU, or put `gpu: false` in the config to leave it free.",
+            file=sys.stderr,
+        )
 
 
 def _ask(*command: str) -> str:
