@@ -1,9 +1,11 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cosine
-from scipy.stats import binomtest
+from scipy.stats import binomtest, fisher_exact, ttest_ind
 from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 
@@ -11,7 +13,7 @@ from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.pairs import leave_two_out
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import difference, score, wilson
-from voxlens.decoding.splits import make_split
+from voxlens.decoding.splits import make_split, permutations
 from voxlens.study.config import decoder_settings
 
 LDA = decoder_settings("lda", voxels=20)
@@ -60,6 +62,41 @@ def test_both_tests_hold_their_level_on_noise(simulate, split):
         p.append([score(decoded.predictions, decoded.null)["p"], score(decoded.predictions, seed=seed)["p"]])
     assert np.mean(p, axis=0) == pytest.approx([0.58, 0.52], abs=0.12)
     assert (np.mean(np.array(p) <= 0.1, axis=0) < 0.2).all()
+
+
+def test_ten_refits_give_the_p_of_a_t_test_against_them(simulate):
+    sample = simulate(0.08, subjects=2, runs=32, shape=(12, 1, 1))
+    decoded = cross_validate(sample, make_split("subjects", sample.trials), LDA, refits=200)
+    result = score(decoded.predictions, decoded.null, count=10_000)
+    assert (len(decoded.null), result["test"]) == (10, "refit-t")
+    expected = ttest_ind([result["top1"] - 0.5 / 1024], decoded.null, alternative="greater").pvalue
+    assert result["p"] == pytest.approx(expected)
+    assert score(decoded.predictions.assign(rank=1), decoded.null, count=99)["p"] == 0.01
+
+
+def test_refits_that_all_tie_do_not_make_one_more_hit_significant(simulate):
+    sample = simulate()
+    predictions = cross_validate(sample, make_split("runs", sample.trials), LDA).predictions
+    assert score(predictions.assign(rank=1 + (predictions.index > 16)), [16 / 64] * 10)["p"] > 0.3
+
+
+def test_a_refit_aligns_the_permuted_trials_afresh(simulate):
+    sample = simulate(0.3, subjects=3, mixed=True)
+    split, settings = make_split("subjects", sample.trials, calibration=2), LDA | {"align": True}
+    naive = []
+    for order in permutations(split.items, split.blocks, 10, np.random.default_rng(0)):
+        moved = {name: sample.trials[name].to_numpy()[order] for name in ("stimulus", "label")}
+        permuted = replace(sample, trials=sample.trials.assign(**moved))
+        naive.append(np.mean(cross_validate(permuted, split, settings).predictions["rank"] == 1))
+    assert cross_validate(sample, split, settings, refits=200).null == pytest.approx(naive)
+
+
+def test_a_single_fold_gets_the_exact_p_of_its_fixed_predictions(rng):
+    labels = np.tile(np.arange(2), 40)
+    sample = Sample.from_arrays(rng.normal(size=(80, 5)) + 0.3 * labels[:, None], labels, np.arange(80) // 40)
+    fold = cross_validate(sample, make_split("runs", sample.trials), LDA).predictions.query("fold == 1")
+    exact = fisher_exact(pd.crosstab(fold["true"], fold["predicted"]), alternative="greater").pvalue
+    assert score(fold, count=20_000)["p"] == pytest.approx(exact, abs=0.01)
 
 
 def test_leave_two_out_equals_a_refit_for_every_pair(rng):

@@ -11,6 +11,12 @@ DECODERS = {
 }
 WITHIN_SUBJECT = ("runs", "stimuli", "paper")
 LINEAR = "voxlens.decoding.linear"
+REFIT_TRIALS = 1000  # With more trials, or with alignment, a refit is slow,
+FEW_REFITS = 10  # and only this many are made: enough to estimate the null's mean and spread.
+
+
+def slow_to_refit(trials: int, subjects: int, align: bool) -> bool:
+    return trials > REFIT_TRIALS or (align and subjects > 1)
 
 
 def modules(kind: str) -> list[str]:

@@ -1,14 +1,15 @@
 """Run a decoder over the folds of a split."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from voxlens import limits
-from voxlens.decoding import DECODERS, LINEAR
+from voxlens.decoding import DECODERS, FEW_REFITS, LINEAR, slow_to_refit
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.preparation import fit_transforms, prepared
 from voxlens.decoding.sample import Sample
@@ -16,8 +17,6 @@ from voxlens.decoding.splits import Split, permutations
 from voxlens.parallel import in_threads
 from voxlens.seeds import derive_seed
 from voxlens.types import Array, Settings
-
-REFIT_TRIALS = 1000  # With more trials, or several subjects, refitting is too slow and the held-out test is used.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +35,19 @@ def cross_validate(
     threads: int | None = None,
     checkpoints: Checkpoints | None = None,
 ) -> Decoded:
-    """Predict every test trial and, where the decoder allows it, repeat everything for `refits` permutations."""
+    """Predict every test trial, and refit a linear decoder to `refits` permutations, or to a few if that is slow."""
     if settings["kind"] == "cnn":
         return _network(sample, split, settings, seed, threads, checkpoints)
     limits.refuse_above(limits.LINEAR_TRIALS, len(sample.labels), "The analysis", "trials", "Use fewer subjects.")
-    if sample.trials["subject"].nunique() > 1 or len(sample.labels) > REFIT_TRIALS:
-        refits = 0
     return _linear(sample, split, settings, refits, seed, threads)
 
 
 def _linear(sample: Sample, split: Split, settings: Settings, refits: int, seed: int, threads: int | None) -> Decoded:
     stimuli = pd.factorize(sample.trials["stimulus"].str.casefold())[0]
-    orders = permutations(split.items, split.blocks, refits, np.random.default_rng(seed))
+    subjects = sample.trials["subject"].nunique()
+    slow = slow_to_refit(len(stimuli), subjects, settings["align"])
+    refits = min(refits, FEW_REFITS) if slow else refits
+    orders = list(permutations(split.items, split.blocks, refits, np.random.default_rng(seed)))
     whole_stimuli = len(set(split.items)) < len(split.items)
     tables, hits = [], np.zeros(refits)
     for number, fold in enumerate(split.folds):
@@ -57,12 +57,17 @@ def _linear(sample: Sample, split: Split, settings: Settings, refits: int, seed:
         tables.append(table.assign(voxels=len(model.span.voxels)))
 
         def refit(order: Array, ready: Any = ready) -> int:
-            # Stability looks at stimuli, so where single trials trade labels they trade stimuli too.
+            # Stability and alignment look at stimuli, so where single trials trade labels they trade stimuli too.
             labels = sample.labels[order]
+            if settings["align"] and subjects > 1:
+                trials = sample.trials.assign(stimulus=sample.trials["stimulus"].to_numpy()[order])
+                ready = type(ready)(replace(sample, trials=trials), ready.fold, settings)
             scores = ready.scores(ready.fit(labels, stimuli if whole_stimuli else stimuli[order]))
             return np.sum(scores.argmax(axis=1) == labels[ready.fold.test])
 
-        hits += list(in_threads(refit, list(orders), threads, f"permutations, fold {number + 1}"))
+        # A large fit keeps the threads busy by itself, and several at once would multiply the memory.
+        label = f"permutations, fold {number + 1}"
+        hits += list(map(refit, tqdm(orders, label, delay=30)) if slow else in_threads(refit, orders, threads, label))
     predictions = pd.concat(tables, ignore_index=True)
     return Decoded(predictions, list(hits / len(predictions)))
 

@@ -31,15 +31,17 @@ def tabulate(jobs: Iterable[tuple[str, str, str, PathLike]], permutations: int, 
             "confusion": predictions.groupby(["true", "predicted"]).size().reset_index(name="count"),
             "curves": pd.DataFrame(facts["curve"], columns=["step", "top1"]),
         }
-        scored = [(subject, predictions)]
-        if split == "subjects":  # Each person is scored on their runs, and the whole on its people.
-            scored = [*predictions.groupby("subject"), ("all", predictions.assign(unit=predictions["subject"]))]
+        scored = [(subject, predictions, facts["null"])]
+        if split == "subjects":
+            # A person is scored on their runs and, being one fold, needs no refit. The whole is scored on its people.
+            scored = [(who, own, []) for who, own in predictions.groupby("subject")]
+            scored.append(("all", predictions.assign(unit=predictions["subject"]), facts["null"]))
         scores, comparisons = [], []
-        for who, own in scored:
+        for who, own, null in scored:
             own_seed = derive_seed(seed, decoder, split, who)
             extras = {"voxels": own["voxels"].median() if "voxels" in own else None, "steps": facts["steps"]}
             extras["calibration_runs"] = facts["calibration"].get(who)
-            scores.append({"subject": who, **score(own, facts["null"], permutations, own_seed), **extras})
+            scores.append({"subject": who, **score(own, null, permutations, own_seed), **extras})
             name, baseline = baselines.setdefault((split, who), (decoder, own))
             if name != decoder:
                 comparisons.append({"subject": who, "baseline": name, **difference(own, baseline, own_seed)})

@@ -46,9 +46,9 @@ _SCORES = {
     "calibration": "Calibration runs",
 }
 _TESTS = (
-    "Chance is the share of the commonest class. The refit test repeats all fitting on "
-    "permuted labels; the held-out test "
-    "permutes the labels of fixed predictions, and is approximate. P-values are not corrected across rows."
+    "Chance is the share of the commonest class. The refit test repeats all fitting for every permutation of the "
+    "labels, and refit-t takes the null's mean and spread from ten. The held-out test permutes the labels of fixed "
+    "predictions: it is exact for one new subject, and approximate over folds. P-values are not corrected across rows."
 )
 
 

@@ -124,10 +124,9 @@ def _decoding(own: Settings, splits: list[str], config: Settings) -> str:
     if own["permutations"]:
         text += (
             f" P-values came from {own['permutations']} permutations of the labels within runs, or between whole "
-            "stimuli where those were held out. Linear decoders within a subject of up to "
-            "1,000 trials were refitted for "
-            "each; otherwise the predictions were kept, and the null was widened by √2 for "
-            "the dependence between folds."
+            "stimuli where those were held out. Linear decoders were refitted for each or, with alignment or over "
+            "1,000 trials, for ten, whose mean and spread gave a t-test. For networks and for each new subject the "
+            "predictions were kept, and a null over several folds was widened by √2 for their dependence."
         )
     return text + " Word features were tested by leaving out two words (Mitchell et al. 2008)." * bool(own["features"])
 

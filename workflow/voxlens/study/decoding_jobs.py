@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from voxlens.decoding import WITHIN_SUBJECT, modules
+from voxlens.decoding import FEW_REFITS, WITHIN_SUBJECT, modules, slow_to_refit
 from voxlens.decoding.sample import labelled_trials
 from voxlens.decoding.splits import MAX_STIMULUS_FOLDS, PAPER_TEST_TRIALS, supports_stimuli
 from voxlens.matrices import matrix_files
@@ -50,7 +50,7 @@ def decode(study: Study, analysis: str, decoder: str, split: str, unit: str) -> 
     subjects = sorted(own["subjects"]) if unit == "all" else [subject_of(unit)]
     inputs, settings, size = _sample(study, analysis, subjects)
     repeats = own["repeats"] if split in PAPER_TEST_TRIALS else 0
-    refits = own["permutations"] if options["kind"] != "cnn" and unit != "all" else 0
+    refits = own["permutations"] if options["kind"] != "cnn" else 0
     settings |= {
         "decoder": options,
         "split": {"name": split, "repeats": repeats, "calibration": calibration(options)},
@@ -63,6 +63,8 @@ def decode(study: Study, analysis: str, decoder: str, split: str, unit: str) -> 
     folds = repeats or by_split.get(split, size.runs)
     if options["kind"] == "cnn":
         return Job(inputs, settings, *costs.network(size, options, folds), data=size.megabytes / len(subjects))
+    if slow_to_refit(size.trials, len(subjects), options["align"]):
+        refits = min(refits, FEW_REFITS)
     group = None if unit == "all" else group_name("linear", own["dataset"], subjects[0])
     return Job(inputs, settings, *costs.linear(size, folds, refits), group, size.megabytes)
 

@@ -1,0 +1,60 @@
+"""Is an accuracy above chance? Three tests, which refit the decoder for every permutation, for a few, or for none."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr
+
+from voxlens.decoding import FEW_REFITS
+from voxlens.decoding.splits import permutations
+from voxlens.types import Array, Settings
+
+# Folds train on each other's test trials, so each pair of folds counts its chance agreement about twice.
+FOLD_DEPENDENCE = np.sqrt(2)
+
+
+def significance(predictions: pd.DataFrame, null: Sequence[float], count: int, rng: np.random.Generator) -> Settings:
+    """Test predictions against `null`, the accuracies of refits. Without one, `count` permutations make it."""
+    top1 = np.mean(predictions["rank"] == 1)
+    if len(null) == FEW_REFITS < count:
+        floor = _smallest_refit_p(predictions, count, rng)
+        p = max(_student(top1, np.asarray(null), 1 / len(predictions)), floor)
+        return {"p": p, "smallest_p": floor, "test": "refit-t"}
+    if len(null):
+        floor = _smallest_refit_p(predictions, len(null), rng)
+        return {"p": _rank(top1, np.asarray(null)), "smallest_p": floor, "test": "refit"}
+    if count:
+        p = _rank(top1, held_out_null(predictions, count, rng))
+        floor = _rank(1, held_out_null(predictions.assign(predicted=predictions["true"]), count, rng))
+        return {"p": p, "smallest_p": floor, "test": "held-out"}
+    return {"p": np.nan, "smallest_p": np.nan, "test": None}
+
+
+def held_out_null(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> Array:
+    """Score fixed predictions against permuted labels, and widen the result if there are folds to depend."""
+    true, classes = pd.factorize(predictions["true"])
+    predicted = classes.get_indexer(predictions["predicted"])
+    null = (true[_orders(predictions, count, rng)] == predicted).mean(axis=1)
+    return null.mean() + (FOLD_DEPENDENCE if predictions["fold"].nunique() > 1 else 1) * (null - null.mean())
+
+
+def _orders(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> Array:
+    return permutations(predictions["item"].to_numpy(), predictions["block"].to_numpy(), count, rng)
+
+
+def _rank(accuracy: float, null: Array) -> float:
+    return (1 + np.sum(null >= accuracy - 1e-9)) / (1 + len(null))
+
+
+def _student(accuracy: float, null: Array, step: float) -> float:
+    """The chance that one more draw of a normal null reaches this accuracy, which moves by `step` with each trial."""
+    spread = max(null.std(ddof=1), step) * np.sqrt(1 + 1 / len(null))
+    return stdtr(len(null) - 1, (null.mean() - accuracy + step / 2) / spread)
+
+
+def _smallest_refit_p(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> float:
+    """Estimate the p-value of a perfect decoder, whose refit does as well on the true classes under other names."""
+    _, first, true = np.unique(predictions["true"].to_numpy(str), return_index=True, return_inverse=True)
+    labels = true[_orders(predictions, count, rng)]
+    return _rank(1, (labels == labels[:, first[true]]).all(axis=1))
