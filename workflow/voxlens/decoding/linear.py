@@ -16,11 +16,11 @@ from voxlens.types import Array, Settings
 
 
 class Span:
-    """Coordinates for trials that keep all their inner products, in no more dimensions than there are trials."""
+    """Coordinates for trials that keep all their inner products, in at most `slack` dimensions for each trial."""
 
-    def __init__(self, voxels: Array, gram: Array | None = None) -> None:
+    def __init__(self, voxels: Array, gram: Array | None = None, slack: int = 1) -> None:
         self.voxels, self.pivots = voxels, None
-        if len(voxels) <= voxels.shape[1]:
+        if len(voxels) <= slack * voxels.shape[1]:
             self.features = np.ascontiguousarray(voxels.T, float)
             return
         gram = voxels.T @ voxels if gram is None else gram
@@ -75,7 +75,8 @@ class LinearFold:
         if count == "auto":
             count = choose_count(self.voxels, self.gram, self.rankings[1:], labels, stimuli)
         selected = slice(None) if count == len(self.voxels) else self.rankings[0].best(labels, stimuli, count)
-        span = self.whole if count == len(self.voxels) else Span(self.voxels[selected])
+        slack = 2 if self.settings["kind"] == "svm" else 1  # It forms its own Gram matrix, so gains less from a span.
+        span = self.whole if count == len(self.voxels) else Span(self.voxels[selected], slack=slack)
         present, codes = np.unique(labels, return_inverse=True)  # A permutation may leave a rare class untrained.
         weights, intercepts = np.zeros((span.features.shape[1], self.classes)), np.full(self.classes, -np.inf)
         weights[:, present], intercepts[present] = self.solver(span.features, codes, self.settings, count)
