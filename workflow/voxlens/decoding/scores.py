@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
+from voxlens.decoding import FEW_REFITS
 from voxlens.decoding.significance import significance
 from voxlens.types import Array, Settings
 
 RESAMPLES = 2000
+Z = 1.959964
 
 
 def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 200, seed: int = 0) -> Settings:
@@ -17,9 +19,10 @@ def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 20
     rng = np.random.default_rng(seed)
     correct = predictions["rank"] == 1
     trials = predictions.drop_duplicates(["subject", "trial"])
-    top1 = correct.mean()
-    # The bootstrap shrinks to a point when all units score alike; the binomial interval is the floor.
-    bounds = np.array([interval(correct.to_numpy(), predictions["unit"].to_numpy(), rng), wilson(top1, len(trials))])
+    top1, tested = correct.mean(), significance(predictions, np.asarray(null), count, rng)
+    # The bootstrap shrinks to a point when all units score alike, and is blind to the dependence between folds.
+    floor = wilson(top1, len(trials), _reach(tested.null, len(trials)))
+    bounds = np.array([interval(correct.to_numpy(), predictions["unit"].to_numpy(), rng), floor])
     return {
         "top1": top1,
         "top3": (predictions["rank"] <= 3).mean(),
@@ -28,8 +31,18 @@ def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 20
         "n_test": len(trials),
         "ci_low": max(bounds[:, 0].min(), 0),
         "ci_high": min(bounds[:, 1].max(), 1),
-        **significance(predictions, null, count, rng),
+        "p": tested.p,
+        "smallest_p": tested.smallest_p,
+        "test": tested.test,
     }
+
+
+def _reach(null: Array, trials: int) -> float:
+    """Count the binomial standard errors in half a 95% interval, given how much more the null accuracies vary."""
+    if len(null) < FEW_REFITS or not 0 < null.mean() < 1:
+        return Z
+    excess = null.std(ddof=1) / np.sqrt(null.mean() * (1 - null.mean()) / trials)
+    return max(stdtrit(len(null) - 1, 0.975) * excess, Z)
 
 
 def interval(values: Array, units: Array, rng: np.random.Generator) -> tuple[float, float]:
@@ -44,7 +57,7 @@ def interval(values: Array, units: Array, rng: np.random.Generator) -> tuple[flo
     return low, high
 
 
-def wilson(share: float, count: int, z: float = 1.959964) -> tuple[float, float]:
+def wilson(share: float, count: int, z: float = Z) -> tuple[float, float]:
     centre, half = share + z**2 / (2 * count), z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
     return (centre - half) / (1 + z**2 / count), (centre + half) / (1 + z**2 / count)
 

@@ -1,6 +1,6 @@
 """Is an accuracy above chance? Three tests, which refit the decoder for every permutation, for a few, or for none."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,27 +8,33 @@ from scipy.special import stdtr
 
 from voxlens.decoding import FEW_REFITS
 from voxlens.decoding.splits import permutations
-from voxlens.types import Array, Settings
+from voxlens.types import Array
 
 # Folds train on each other's test trials, so each pair of folds counts its chance agreement about twice.
 FOLD_DEPENDENCE = np.sqrt(2)
 
 
-def significance(predictions: pd.DataFrame, null: Sequence[float], count: int, rng: np.random.Generator) -> Settings:
-    """Test predictions against `null`, the accuracies of refits. Without one, `count` permutations make it."""
+@dataclass(frozen=True, eq=False)
+class Significance:
+    test: str | None
+    p: float
+    smallest_p: float
+    null: Array  # Accuracies under permuted labels.
+
+
+def significance(predictions: pd.DataFrame, refits: Array, count: int, rng: np.random.Generator) -> Significance:
+    """Test predictions against the accuracies of refits or, without any, against `count` permutations."""
     top1 = np.mean(predictions["rank"] == 1)
-    if len(null) == FEW_REFITS < count:
+    if len(refits) == FEW_REFITS < count:
         floor = _smallest_refit_p(predictions, count, rng)
-        p = max(_student(top1, np.asarray(null), 1 / len(predictions)), floor)
-        return {"p": p, "smallest_p": floor, "test": "refit-t"}
-    if len(null):
-        floor = _smallest_refit_p(predictions, len(null), rng)
-        return {"p": _rank(top1, np.asarray(null)), "smallest_p": floor, "test": "refit"}
-    if count:
-        p = _rank(top1, held_out_null(predictions, count, rng))
-        floor = _rank(1, held_out_null(predictions.assign(predicted=predictions["true"]), count, rng))
-        return {"p": p, "smallest_p": floor, "test": "held-out"}
-    return {"p": np.nan, "smallest_p": np.nan, "test": None}
+        return Significance("refit-t", max(_student(top1, refits, 1 / len(predictions)), floor), floor, refits)
+    if len(refits):
+        return Significance("refit", _rank(top1, refits), _smallest_refit_p(predictions, len(refits), rng), refits)
+    if not count:
+        return Significance(None, np.nan, np.nan, refits)
+    null = held_out_null(predictions, count, rng)
+    perfect = held_out_null(predictions.assign(predicted=predictions["true"]), count, rng)
+    return Significance("held-out", _rank(top1, null), _rank(1, perfect), null)
 
 
 def held_out_null(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> Array:

@@ -123,6 +123,7 @@ def _decoding(own: Settings, splits: list[str], config: Settings) -> str:
     )
     if own["permutations"]:
         text += (
+            " They were at least as wide as a binomial interval scaled to the spread of the null distribution."
             f" P-values came from {own['permutations']} permutations of the labels within runs, or between whole "
             "stimuli where those were held out. Linear decoders were refitted for each or, with alignment or over "
             "1,000 trials, for ten, whose mean and spread gave a t-test. For networks and for each new subject the "
