@@ -39,7 +39,7 @@ NETWORKS = {
 class Case:
     """Random labels on a stretch of P2's trials or, given `voxels`, on noise."""
 
-    kind: str
+    decoder: str
     split: str
     refits: int
     trials: int = 360
@@ -50,10 +50,11 @@ class Case:
 
 
 CASES = [
+    Case("cnn 2D", "runs", 0, classes=2, words=30),
     *(Case(kind, "runs", 19, 360, 20_000, 3, 20, {"select": "none"}) for kind in ("svm", "lda", "logistic")),
     *(Case(kind, split, 19, 48, 0, 4, 3) for kind in ("svm", "lda", "logistic") for split in ("runs", "stimuli")),
     *(Case("svm", split, 19, 72, 0, 4, 3) for split in ("paper", "pooled", "subjects", "paper-pooled")),
-    Case("svm", "runs", 19, 48, 0, 4, 3, {"select": "stability"}),
+    Case("svm, stability", "runs", 19, 48, 0, 4, 3),
     Case("lda", "pooled", FEW_REFITS),
     Case("lda", "subjects", FEW_REFITS, options={"align": True}),
     Case("lda", "pooled", FEW_REFITS, 1440, 500, options={"voxels": 50}),
@@ -107,7 +108,7 @@ def uniformity(case: Case, repeats: int) -> dict:
     rng, rows = np.random.default_rng(derive_seed(0, str(case))), []
     for repeat in range(repeats):
         sample = labelled(responses_of(case.trials, case.voxels, rng), case.split, rng, case.classes, case.words)
-        decoded = decode(sample, case.split, decoder_settings(case.kind, **case.options), case.refits, repeat)
+        decoded = decode(sample, case.split, (LINEAR | NETWORKS)[case.decoder] | case.options, case.refits, repeat)
         result = score(decoded.predictions, decoded.null, seed=repeat)
         rank, gaps = result["p"], np.array(decoded.null) - result["top1"]
         if result["test"] == "refit":  # Ties make its p conservative; broken at random, they leave a uniform rank.
@@ -117,7 +118,7 @@ def uniformity(case: Case, repeats: int) -> dict:
     return {
         "Data": f"Noise, {case.trials:,} × {case.voxels:,}" if case.voxels else f"P2, {case.trials} trials",
         "Classes": case.classes,
-        "Decoder": ", ".join([case.kind, *(f"{key}: {value}".lower() for key, value in case.options.items())]),
+        "Decoder": ", ".join([case.decoder, *(f"{key}: {value}".lower() for key, value in case.options.items())]),
         "Split": case.split,
         "Test": result["test"],
         "Above chance": f"{(table['top1'] - table['chance']).mean():+.3f}",
