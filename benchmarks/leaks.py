@@ -133,6 +133,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["chance", "uniformity"])
     parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--rows", type=int, nargs="+", help="only these rows of the uniformity table, from 1")
     arguments = parser.parse_args()
     with processes() as pool:
         if "chance" in arguments.parts:
@@ -140,5 +141,6 @@ if __name__ == "__main__":
             cases += [("P2 with a planted signal", name) for name in NETWORKS]
             show("Top-1; chance is .083, and * marks p ≤ .05", list(pool.map(at_chance, *zip(*cases))))
         if "uniformity" in arguments.parts:
-            rows = pool.map(uniformity, CASES, [arguments.repeats] * len(CASES))
+            chosen = [CASES[row - 1] for row in arguments.rows] if arguments.rows else CASES
+            rows = pool.map(uniformity, chosen, [arguments.repeats] * len(chosen))
             show(f"{arguments.repeats} random labellings", list(rows))
