@@ -39,7 +39,7 @@ def binary_loss(truth: Any, logits: Any) -> Any:
     """Binary cross-entropy of the softmax outputs. Keras's own would read their logits as a sigmoid's."""
     ops = keras.ops
     p = ops.clip(ops.softmax(logits), 1e-7, 1 - 1e-7)
-    return -ops.sum(truth * ops.log(p) + (1 - truth) * ops.log(1 - p), axis=-1)
+    return -ops.sum(ops.multiply(truth, ops.log(p)) + ops.multiply(1 - truth, ops.log(1 - p)), axis=-1)
 
 
 def attributions(network: Any, batches_by_class: Sequence[Iterable[Array]]) -> list[Array]:

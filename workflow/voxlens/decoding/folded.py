@@ -24,6 +24,7 @@ class MaxPooling3D(layers.MaxPooling3D):
         """Pool within each x slice, then across slices."""
         _, depth, *plane, channels = inputs.shape
         _, *pooled, _ = self.compute_output_shape(inputs.shape)
-        values = ops.max_pool(ops.reshape(inputs, (-1, *plane, channels)), self.pool_size[1:])
-        values = ops.max_pool(ops.reshape(values, (-1, depth, pooled[1] * pooled[2], channels)), (self.pool_size[0], 1))
+        within, across = self.pool_size[1:], (self.pool_size[0], 1)
+        values = ops.max_pool(ops.reshape(inputs, (-1, *plane, channels)), within, strides=within)
+        values = ops.max_pool(ops.reshape(values, (-1, depth, pooled[1] * pooled[2], channels)), across, strides=across)
         return ops.reshape(values, (-1, *pooled, channels))
