@@ -11,6 +11,6 @@ dependencies:
   - pandas=3.0.6
   - python=3.12
   - scipy=1.18.1
-  - tensorflow=2.19.1=cuda128* # conda-forge withdrew its first builds for CUDA 12.9.
+  - tensorflow=2.19.1=cuda128* # Its first builds for CUDA 12.9 were broken.
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
