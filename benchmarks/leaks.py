@@ -16,6 +16,7 @@ from voxlens.decoding.scores import score
 from voxlens.decoding.splits import make_split
 from voxlens.seeds import derive_seed
 from voxlens.study.config import decoder_settings
+from voxlens.study.decoding_jobs import calibration
 from voxlens.types import Array, Settings
 from voxlens.volumes import Grid
 
@@ -87,7 +88,7 @@ def labelled(responses: Array, split: str, rng: np.random.Generator, classes: in
 
 
 def decode(sample: Sample, split: str, settings: Settings, refits: int = 0, seed: int = 0) -> Decoded:
-    folds = make_split(split, sample.trials, seed, 10 if split == "paper" else 3, None if settings.get("align") else 0)
+    folds = make_split(split, sample.trials, seed, 10 if split == "paper" else 3, calibration(settings))
     return cross_validate(sample, folds, settings, refits, seed, threads=1)
 
 

@@ -34,7 +34,9 @@ def test_a_perfect_score_keeps_an_interval_and_the_smallest_p(simulate):
     result = score(decoded.predictions, decoded.null)
     assert (result["top1"], result["p"], result["test"]) == (1, 0.05, "refit")
     binomial = binomtest(64, 64).proportion_ci(method="wilson").low
-    assert result["ci_low"] < score(decoded.predictions, count=0)["ci_low"] + 1e-9 == pytest.approx(binomial)
+    untested = score(decoded.predictions, count=0)["ci_low"]
+    assert untested == pytest.approx(binomial)
+    assert result["ci_low"] <= untested
 
 
 def test_an_interval_is_as_wide_as_the_null_shows_accuracies_to_vary(simulate):

@@ -15,8 +15,8 @@ REFIT_TRIALS = 1000  # With more trials, or with alignment, a refit is slow,
 FEW_REFITS = 10  # and only this many are made: enough to estimate the null's mean and spread.
 
 
-def slow_to_refit(trials: int, subjects: int, align: bool) -> bool:
-    return trials > REFIT_TRIALS or (align and subjects > 1)
+def slow_to_refit(trials: int, aligned: bool) -> bool:
+    return trials > REFIT_TRIALS or aligned
 
 
 def modules(kind: str) -> list[str]:

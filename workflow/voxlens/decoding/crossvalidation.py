@@ -44,14 +44,14 @@ def cross_validate(
 
 def _linear(sample: Sample, split: Split, settings: Settings, refits: int, seed: int, threads: int | None) -> Decoded:
     stimuli = pd.factorize(sample.trials["stimulus"].str.casefold())[0]
-    subjects = sample.trials["subject"].nunique()
-    slow = slow_to_refit(len(stimuli), subjects, settings["align"])
+    aligned = settings["align"] and sample.trials["subject"].nunique() > 1
+    slow = slow_to_refit(len(stimuli), aligned)
     refits = min(refits, FEW_REFITS) if slow else refits
     orders = list(permutations(split.items, split.blocks, refits, np.random.default_rng(seed)))
     whole_stimuli = len(set(split.items)) < len(split.items)
-    tables, hits = [], np.zeros(refits)
+    linear, tables, hits = import_module(LINEAR), [], np.zeros(refits)
     for number, fold in enumerate(split.folds):
-        ready = import_module(LINEAR).LinearFold(sample, fold, settings)
+        ready = linear.LinearFold(sample, fold, settings)
         model = ready.fit(sample.labels, stimuli)
         table = _table(sample, split, number, ready.scores(model))
         tables.append(table.assign(voxels=len(model.span.voxels)))
@@ -59,9 +59,9 @@ def _linear(sample: Sample, split: Split, settings: Settings, refits: int, seed:
         def refit(order: Array, ready: Any = ready) -> int:
             # Stability and alignment look at stimuli, so where single trials trade labels they trade stimuli too.
             labels = sample.labels[order]
-            if settings["align"] and subjects > 1:
+            if aligned:
                 trials = sample.trials.assign(stimulus=sample.trials["stimulus"].to_numpy()[order])
-                ready = type(ready)(replace(sample, trials=trials), ready.fold, settings)
+                ready = linear.LinearFold(replace(sample, trials=trials), ready.fold, settings)
             scores = ready.scores(ready.fit(labels, stimuli if whole_stimuli else stimuli[order]))
             return np.sum(scores.argmax(axis=1) == labels[ready.fold.test])
 

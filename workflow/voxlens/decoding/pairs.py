@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 
+from voxlens.decoding.significance import permutation_p
 from voxlens.parallel import in_threads
 from voxlens.types import Array, Settings
 
@@ -27,7 +28,7 @@ def leave_two_out(
     rng = np.random.default_rng(seed)
     orders = [np.arange(len(features)), *(rng.permutation(len(features)) for _ in range(count))]
     scores = np.array(list(in_threads(lambda order: _accuracy(hat[order][:, order], pairs, grams), orders, threads)))
-    p = np.mean(scores >= scores[0] - 1e-9) if count else np.nan
+    p = permutation_p(scores[0], scores[1:]) if count else np.nan
     return {"accuracy": scores[0], "chance": 0.5, "n_pairs": len(pairs), "p": p}
 
 

@@ -29,12 +29,13 @@ def significance(predictions: pd.DataFrame, refits: Array, count: int, rng: np.r
         floor = _smallest_refit_p(predictions, count, rng)
         return Significance("refit-t", max(_student(top1, refits, 1 / len(predictions)), floor), floor, refits)
     if len(refits):
-        return Significance("refit", _rank(top1, refits), _smallest_refit_p(predictions, len(refits), rng), refits)
+        floor = _smallest_refit_p(predictions, len(refits), rng)
+        return Significance("refit", permutation_p(top1, refits), floor, refits)
     if not count:
         return Significance(None, np.nan, np.nan, refits)
     null = held_out_null(predictions, count, rng)
     perfect = held_out_null(predictions.assign(predicted=predictions["true"]), count, rng)
-    return Significance("held-out", _rank(top1, null), _rank(1, perfect), null)
+    return Significance("held-out", permutation_p(top1, null), permutation_p(1, perfect), null)
 
 
 def held_out_null(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> Array:
@@ -49,7 +50,8 @@ def _orders(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> 
     return permutations(predictions["item"].to_numpy(), predictions["block"].to_numpy(), count, rng)
 
 
-def _rank(accuracy: float, null: Array) -> float:
+def permutation_p(accuracy: float, null: Array) -> float:
+    """The share of permutations, the true labelling among them, that do at least this well."""
     return (1 + np.sum(null >= accuracy - 1e-9)) / (1 + len(null))
 
 
@@ -63,4 +65,4 @@ def _smallest_refit_p(predictions: pd.DataFrame, count: int, rng: np.random.Gene
     """Estimate the p-value of a perfect decoder, whose refit does as well on the true classes under other names."""
     _, first, true = np.unique(predictions["true"].to_numpy(str), return_index=True, return_inverse=True)
     labels = true[_orders(predictions, count, rng)]
-    return _rank(1, (labels == labels[:, first[true]]).all(axis=1))
+    return permutation_p(1, (labels == labels[:, first[true]]).all(axis=1))

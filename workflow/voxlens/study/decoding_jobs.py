@@ -63,7 +63,7 @@ def decode(study: Study, analysis: str, decoder: str, split: str, unit: str) -> 
     folds = repeats or by_split.get(split, size.runs)
     if options["kind"] == "cnn":
         return Job(inputs, settings, *costs.network(size, options, folds), data=size.megabytes / len(subjects))
-    if slow_to_refit(size.trials, len(subjects), options["align"]):
+    if slow_to_refit(size.trials, options["align"] and len(subjects) > 1):
         refits = min(refits, FEW_REFITS)
     group = None if unit == "all" else group_name("linear", own["dataset"], subjects[0])
     return Job(inputs, settings, *costs.linear(size, folds, refits), group, size.megabytes)
