@@ -6,7 +6,6 @@ import numpy as np
 
 from harness import processes, real_data, show
 from null_maps import Scenario, outcomes, rejections, unit_rows
-from voxlens.models import image_model
 from voxlens.models.images import find_images
 from voxlens.parallel import in_threads
 from voxlens.study.config import model_settings
@@ -53,8 +52,8 @@ def scene_features() -> dict[str, Array]:
     stimuli, others = (find_images(real_data(f"scenes/{folder}")) for folder in ("stimuli", "dictionary"))
     features = {}
     for kind in ("hmax", "bow"):
-        settings, model = model_settings(kind), image_model(kind)
-        extract = model.extractor(settings, model.learn(others, settings, 0))
+        model = model_settings(kind)
+        extract = model.extractor(model.learn(others, 0))
         features[kind] = unit_rows(np.array([found.values for found in in_threads(extract, stimuli)], float))
     return features
 

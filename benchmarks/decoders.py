@@ -4,11 +4,13 @@ import argparse
 from functools import partial
 
 import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import GridSearchCV, GroupKFold, LeaveOneGroupOut, permutation_test_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 from harness import show, timed
 from voxlens.decoding.crossvalidation import cross_validate
@@ -16,6 +18,7 @@ from voxlens.decoding.sample import Sample
 from voxlens.decoding.selection import COUNTS
 from voxlens.decoding.splits import make_split
 from voxlens.parallel import usable_threads
+from voxlens.spaces.loading import as_space
 from voxlens.study.config import decoder_settings
 
 WORDS, RUNS = np.tile(np.arange(60), 6), np.repeat(np.arange(6), 60)
@@ -58,22 +61,35 @@ def _peer(pipeline: object, responses: np.ndarray, count: int, threads: int) -> 
     return timed(test)[0] / ((count or 1) + 1) / len(folds) * 6 * 201 / threads
 
 
+def solvers() -> None:
+    """One fit on 500 selected voxels, which is what each permutation repeats: our solvers against the library's."""
+    rng, rows = np.random.default_rng(0), []
+    features = (rng.normal(size=(360, 500)) + 0.15 * rng.normal(size=(12, 500))[LABELS])[:300]
+    peers = {"svm": LinearSVC(), "lda": LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")}
+    with threadpool_limits(1):
+        for kind, peer in peers.items():
+            ours = timed(partial(decoder_settings(kind).solve, features, LABELS[:300], 500), 3)[0]
+            theirs = timed(partial(peer.fit, features, LABELS[:300]), 3)[0]
+            rows.append({"Solver": kind, "voxlens, s": ours, "scikit-learn, s": theirs, "Ratio": theirs / ours})
+    show("One fit, 300 × 500 simulated, one thread", rows)
+
+
 def networks() -> None:
-    from voxlens.decoding.cnn import Trainer
+    from voxlens.decoding.training import Trainer
 
     mask, rng, rows = np.ones((51, 61, 23), bool), np.random.default_rng(0), []
     batch = rng.standard_normal((128, mask.size), np.float32)
     for dimensions, precision in ((2, "float32"), (2, "bfloat16"), (3, "float32")):
-        trainer = Trainer(mask, 12, decoder_settings("cnn", dimensions=dimensions, precision=precision))
-        trainer.step(batch[: trainer.chunk], LABELS[: trainer.chunk])
+        trainer = Trainer(as_space(mask), 12, decoder_settings("cnn", dimensions=dimensions, precision=precision))
+        trainer.step(batch[: trainer.network.chunk], LABELS[: trainer.network.chunk])
         seconds = timed(partial(trainer.step, batch, LABELS[:128]), 3 if dimensions == 2 else 1)[0]
-        row = {"Network": f"{dimensions}D, {precision}", "Weights": f"{trainer.network.count_params():,}"}
+        row = {"Network": f"{dimensions}D, {precision}", "Weights": f"{trainer.model.count_params():,}"}
         rows.append(row | {"Seconds a step": seconds, "Hours for 6 folds of 1,500 steps": seconds * 2.5})
     show(f"The paper's networks, {usable_threads()} threads", rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["linear", "networks"])
+    parser.add_argument("parts", nargs="*", default=["linear", "solvers", "networks"])
     for part in parser.parse_args().parts:
-        {"linear": linear, "networks": networks}[part]()
+        {"linear": linear, "solvers": solvers, "networks": networks}[part]()

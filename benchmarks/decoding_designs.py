@@ -14,9 +14,9 @@ from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import score
 from voxlens.decoding.splits import make_split
+from voxlens.spaces.loading import as_space
 from voxlens.study.config import decoder_settings
-from voxlens.types import Settings
-from voxlens.volumes import Grid
+from voxlens.types import Facts
 
 REFITS = 19
 RARE = (np.arange(STIMULI) < 3).astype(int)  # Three stimuli against 21.
@@ -33,14 +33,14 @@ class Experiment:
     kind: str = "svm"
 
 
-def decode(experiment: Experiment, rng: np.random.Generator, refits: int = REFITS) -> Settings:
+def decode(experiment: Experiment, rng: np.random.Generator, refits: int = REFITS) -> Facts:
     order = real_noise.orders(experiment.order, experiment.runs, rng)
     mask, betas = real_noise.noise(experiment.runs, rng)
     labels = (RARE if experiment.unequal else CATEGORY)[order.ravel()]
     betas += experiment.gain * rng.normal(size=(CATEGORIES, betas.shape[1]))[labels]
     trials = real_noise.trials(order).assign(category=labels.astype(str))
     trials = trials if experiment.rows == "in time" else trials.sort_values(["run", "stimulus"])
-    dataset = Dataset(betas[trials.index], trials.reset_index(drop=True), mask, Grid(mask.shape, np.eye(4)))
+    dataset = Dataset(betas[trials.index], trials.reset_index(drop=True), as_space(mask))
     sample, seed = Sample.of({"1": dataset}, "category"), int(rng.integers(2**31))
     settings = decoder_settings(experiment.kind, voxels=100)
     decoded = cross_validate(sample, make_split(experiment.split, sample.trials, seed), settings, refits, seed, 1)

@@ -4,6 +4,7 @@ import argparse
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,14 @@ from scipy import ndimage
 from harness import real_data, show, timed
 from voxlens import ROOT, SNAKEFILE
 from voxlens.demo import nouns, photographs, scenes
+from voxlens.files.storage import save_table
 from voxlens.models.images import find_images
-from voxlens.storage import save_table
-from voxlens.types import Settings
+from voxlens.types import Facts
 
 FINISHED = re.compile(r"Finished in ([\d.]+) s, with ([\d.]+) s of processor time and a peak of (\d+) MB")
 
 
-def ready(name: str) -> Settings:
+def ready(name: str) -> Facts:
     return yaml.safe_load((ROOT / f"resources/studies/{name}.yaml").read_bytes())
 
 
@@ -33,16 +34,19 @@ def write_nouns(data: Path) -> None:
 
 def write_scenes(data: Path) -> None:
     stimuli, others = (find_images(real_data(f"scenes/{folder}")) for folder in ("stimuli", "dictionary"))
-    features, (mask, grid) = photographs.brain_features(stimuli, others, 1, 2), scenes.brain(3)
-    mask = np.argsort(np.argsort(-ndimage.distance_transform_edt(mask), axis=None)).reshape(mask.shape) < 60_000
+    features, brain = photographs.brain_features(stimuli, others, 1, 2), scenes.brain(3)
+    mask = (
+        np.argsort(np.argsort(-ndimage.distance_transform_edt(brain.mask), axis=None)).reshape(brain.mask.shape)
+        < 60_000
+    )
     for number in range(1, 5):
-        betas, trials = scenes.simulate(features, mask, grid, 9, 0, number)
-        paths = [data / f"sub-0{number}_{name}.nii.gz" for name in ("betas", "mask")]
-        scenes.write_images(paths, [betas, mask.astype(np.uint8)], grid)
+        betas, trials = scenes.simulate(features, replace(brain, mask=mask), 0, number, runs=9)
+        for name, volume in (("betas", betas), ("mask", mask.astype(np.uint8))):
+            scenes.write_image(data / f"sub-0{number}_{name}.nii.gz", volume, brain.grid)
         save_table(data / f"sub-0{number}_trials.tsv", trials)
 
 
-def study(name: str) -> Settings:
+def study(name: str) -> Facts:
     if name == "scenes":
         config = ready("ramakrishnan")
         for model in config["models"].values():
@@ -51,7 +55,9 @@ def study(name: str) -> Settings:
         return config
     config = ready("nathawani") | {"max_steps": 1}
     if name == "nathawani":
-        config["decoding"] = {key: own | {"repeats": 1, "permutations": 20} for key, own in config["decoding"].items()}
+        config["decoding"] = {
+            key: analysis | {"repeats": 1, "permutations": 20} for key, analysis in config["decoding"].items()
+        }
         return config
     decoders = {"svm": {"kind": "svm"}, "cnn2d": {"kind": "cnn"}, "cnn3d": {"kind": "cnn", "dimensions": 3}}
     analyses = {
@@ -67,7 +73,7 @@ def study(name: str) -> Settings:
     }
 
 
-def stages(logs: Path) -> list[Settings]:
+def stages(logs: Path) -> list[Facts]:
     rows = []
     for log in sorted(logs.glob("**/*.log")):
         parts = log.relative_to(logs).with_suffix("").parts

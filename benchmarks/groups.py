@@ -11,14 +11,14 @@ from scipy.spatial.distance import pdist
 
 import trial_order
 from harness import processes, real_data, show
-from voxlens.matrices import read_rdm
-from voxlens.rsa.correction import Correction
+from voxlens.files.matrices import read_rdm
 from voxlens.rsa.design import Design, gower
 from voxlens.rsa.group import GroupOutcome, infer_group
 from voxlens.rsa.patterns import Patterns
 from voxlens.rsa.person import Person
 from voxlens.rsa.searchlight import Searchlight
 from voxlens.rsa.standardise import standardise
+from voxlens.stats.correction import Correction
 from voxlens.types import Array
 
 STIMULI, FEATURES, DRAWS = 40, 6, 200

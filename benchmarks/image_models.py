@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from scipy.io import savemat
+from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
@@ -16,29 +17,30 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from harness import real_data, show, timed
-from voxlens.matrices import read_rdm
-from voxlens.models import bow, hmax, image_model
+from voxlens.files.matrices import read_rdm
+from voxlens.models import bow, hmax
 from voxlens.models.images import find_images, read_grey, resize, with_short_side
 from voxlens.models.nearest import WordIndex
 from voxlens.models.rdms import feature_rdm
 from voxlens.models.sift import opencv_sift
+from voxlens.models.words import ITERATIONS, kmeans
 from voxlens.parallel import in_threads
 from voxlens.study.config import model_settings
 from voxlens.types import Array
 
 
 def features(kind: str, dictionary: dict, images: list[str], **options: object) -> Array:
-    extract = image_model(kind).extractor(model_settings(kind, **options), dictionary)
+    extract = model_settings(kind, **options).extractor(dictionary)
     return np.array([found.values for found in in_threads(extract, images)])
 
 
 def bag_of_words(images: list[str], dictionary: dict) -> None:
     settings, words = model_settings("bow"), dictionary["words"]
-    extract, described = bow.extractor(settings, dictionary), [bow.describe(path, settings) for path in images]
+    extract, described = bow.extractor(settings, dictionary), [bow.descriptors_of(path, settings) for path in images]
 
     def peer(path: str, frames: Array) -> Array:
-        grey = with_short_side(read_grey(path), settings["size"])
-        found = np.vstack([opencv_sift(grey, frames[frames[:, 2] == size, :2], size) for size in settings["sizes"]])
+        grey = with_short_side(read_grey(path), settings.size)
+        found = np.vstack([opencv_sift(grey, frames[frames[:, 2] == size, :2], size) for size in settings.sizes])
         pairwise_distances_argmin(found, words)
         return found
 
@@ -55,6 +57,21 @@ def bag_of_words(images: list[str], dictionary: dict) -> None:
         "Median cosine with OpenCV's SIFT": np.median(np.sum(descriptors * np.vstack(outside), axis=1)),
     }
     show(f"Bag of 4,000 words, {len(images)} scenes, one thread", [row])
+
+
+def clustering(images: list[str]) -> None:
+    """Our k-means against scikit-learn's, with as many iterations, on the default dictionary's sample."""
+    settings, rng = model_settings("bow"), np.random.default_rng(0)
+    count = bow.SAMPLES_PER_WORD * settings.words
+    sampled = [rng.permutation(bow.descriptors_of(path, settings)[1])[: count // len(images)] for path in images]
+    points = np.vstack(sampled)
+    ours, (_, _, distances) = timed(lambda: kmeans(points, settings.words, rng))
+    peer = KMeans(settings.words, init="random", n_init=1, max_iter=ITERATIONS, tol=0, random_state=0)
+    theirs = timed(lambda: peer.fit(points))[0]
+    row = {"voxlens, s": ours, "scikit-learn, s": theirs, "Ratio": theirs / ours}
+    show(
+        f"K-means of {len(points):,} descriptors", [row | {"Error, ours over theirs": distances.sum() / peer.inertia_}]
+    )
 
 
 def hmax_speed(images: list[str], dictionary: dict, peer: Callable | None) -> None:
@@ -122,10 +139,11 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
     others, scenes = (find_images(real_data(f"scenes/{folder}")) for folder in ("dictionary", "stimuli"))
-    learned = {kind: image_model(kind).learn(others, model_settings(kind), 0) for kind in ("hmax", "bow")}
+    learned = {kind: model_settings(kind).learn(others, 0) for kind in ("hmax", "bow")}
     with threadpool_limits(1):
         bag_of_words(scenes[::12], learned["bow"])
         hmax_speed(scenes[::6], learned["hmax"], arguments.peer and torch_peer(arguments.peer, learned["hmax"]))
+    clustering(others)
     objects(learned)
     if arguments.scenes15:
         fifteen_scenes(arguments.scenes15)

@@ -9,16 +9,16 @@ import pandas as pd
 from scipy.stats import kstest
 
 from harness import processes, real_data, show
-from voxlens.decoding import WITHIN_SUBJECT
-from voxlens.decoding.crossvalidation import Decoded, cross_validate
+from voxlens.decoding.crossvalidation import cross_validate
+from voxlens.decoding.decoded import Decoded
+from voxlens.decoding.decoder import Decoder
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import score
-from voxlens.decoding.splits import make_split
+from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.seeds import derive_seed
+from voxlens.spaces.loading import as_space
 from voxlens.study.config import decoder_settings
-from voxlens.study.decoding_jobs import calibration
-from voxlens.types import Array, Settings
-from voxlens.volumes import Grid
+from voxlens.types import Array, Facts
 
 SPLITS = ("runs", "stimuli", "paper", "pooled", "subjects", "paper-pooled")
 SMALL_GRID = (11, 6, 4)  # It holds P2's 264 regions.
@@ -47,7 +47,7 @@ class Case:
     voxels: int = 0
     classes: int = 12
     words: int = 5
-    options: Settings = field(default_factory=dict)
+    options: Facts = field(default_factory=dict)
 
 
 CASES = [
@@ -76,18 +76,18 @@ def responses_of(trials: int, voxels: int, rng: np.random.Generator) -> Array:
 
 def labelled(responses: Array, split: str, rng: np.random.Generator, classes: int = 12, words: int = 5) -> Sample:
     """Cut the trials, in order, into runs and one or two subjects, and show each word once a run in random order."""
-    count, subjects = classes * words, 1 if split in WITHIN_SUBJECT else 2
+    count, subjects = classes * words, 2 if SCHEMES[split].across_subjects else 1
     runs = len(responses) // count // subjects
     word = np.concatenate([rng.permutation(count) for _ in range(runs * subjects)])
     position = np.arange(len(word)) // count
     columns = {"subject": position // runs, "run": position % runs, "stimulus": word, "label": word // words}
     trials = pd.DataFrame(columns).astype(str).assign(trial=np.arange(len(word)) + 1)
     shape = SMALL_GRID if responses.shape[1] == np.prod(SMALL_GRID) else (responses.shape[1], 1, 1)
-    return Sample(responses[: len(word)], trials, np.ones(shape, bool), Grid(shape, np.eye(4)))
+    return Sample(responses[: len(word)], trials, as_space(np.ones(shape)))
 
 
-def decode(sample: Sample, split: str, settings: Settings, refits: int = 0, seed: int = 0) -> Decoded:
-    folds = make_split(split, sample.trials, seed, 10 if split == "paper" else 3, calibration(settings))
+def decode(sample: Sample, split: str, settings: Decoder, refits: int = 0, seed: int = 0) -> Decoded:
+    folds = make_split(split, sample.trials, seed, 10 if split == "paper" else 3, settings.calibration)
     return cross_validate(sample, folds, settings, refits, seed, threads=1)
 
 
@@ -95,7 +95,7 @@ def at_chance(data: str, decoder: str) -> dict:
     rng, row = np.random.default_rng(derive_seed(0, data, decoder)), {"Data": data, "Decoder": decoder}
     voxels = 0 if data.startswith("P2") else 20_000 if decoder in LINEAR else np.prod(SMALL_GRID)
     for split in SPLITS:
-        trials = 720 if voxels and split not in WITHIN_SUBJECT else 360
+        trials = 720 if voxels and SCHEMES[split].across_subjects else 360
         sample = labelled(responses_of(trials, voxels, rng), split, rng)
         if "planted" in data:
             sample.responses[:] += sample.responses.std(axis=0) * rng.normal(size=(12, 264))[sample.labels]
@@ -108,7 +108,7 @@ def uniformity(case: Case, repeats: int) -> dict:
     rng, rows = np.random.default_rng(derive_seed(0, str(case))), []
     for repeat in range(repeats):
         sample = labelled(responses_of(case.trials, case.voxels, rng), case.split, rng, case.classes, case.words)
-        decoded = decode(sample, case.split, (LINEAR | NETWORKS)[case.decoder] | case.options, case.refits, repeat)
+        decoded = decode(sample, case.split, (LINEAR | NETWORKS)[case.decoder].but(**case.options), case.refits, repeat)
         result = score(decoded.predictions, decoded.null, seed=repeat)
         rank, gaps = result["p"], np.array(decoded.null) - result["balanced"]
         if result["test"] == "refit":  # Ties make its p conservative; broken at random, they leave a uniform rank.

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy import ndimage
 from scipy.spatial.distance import pdist
 
-from voxlens.rsa.correction import Correction, Outcome
 from voxlens.rsa.design import Design
 from voxlens.rsa.inference import infer
 from voxlens.rsa.patterns import BETWEEN_RUNS, Patterns
 from voxlens.rsa.searchlight import Searchlight
+from voxlens.stats.correction import Correction, Outcome
 from voxlens.types import Array
 
 STIMULI = 72

@@ -12,12 +12,12 @@ from scipy.spatial.distance import pdist
 
 from harness import peak_gigabytes, show, timed
 from voxlens.parallel import blocks, in_threads, usable_threads
-from voxlens.rsa.correction import Correction
 from voxlens.rsa.design import Design
 from voxlens.rsa.inference import infer
 from voxlens.rsa.partition import partition
 from voxlens.rsa.patterns import Patterns
 from voxlens.rsa.searchlight import Searchlight
+from voxlens.stats.correction import Correction
 from voxlens.types import Array
 
 PEER_CENTRES, PEER_CROSSNOBIS = 6000, 200

@@ -10,11 +10,11 @@ from scipy.stats import pearson3, skew
 import real_noise
 from harness import processes, show
 from real_noise import CATEGORIES, CATEGORY, STIMULI
-from voxlens.rsa.correction import Outcome
 from voxlens.rsa.design import Design
 from voxlens.rsa.inference import infer
 from voxlens.rsa.patterns import Patterns
 from voxlens.rsa.searchlight import Searchlight
+from voxlens.stats.correction import Outcome
 from voxlens.types import Array
 
 WHOLE_BRAIN = 114  # Slices, which make 60,420 centres.

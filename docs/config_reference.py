@@ -1,59 +1,114 @@
-"""Write config.md from the schema: uv run python docs/config_reference.py"""
+"""Write config.md and the config's schema from the option classes: uv run python docs/config_reference.py"""
 
 from pathlib import Path
 
 import yaml
 
-from voxlens.study.schema import schema, types_of
-from voxlens.types import Settings
+from voxlens import ROOT
+from voxlens.datasets.kinds import FORMATS
+from voxlens.decoding.kinds import DECODERS
+from voxlens.models.kinds import MODELS
+from voxlens.options import Options
+from voxlens.study.config import SECTIONS
+from voxlens.study.options import ComparisonOptions, Config, DecodingOptions
+from voxlens.types import Facts
 
 INTRODUCTION = """\
 # Config reference
 
-<!-- Generated from workflow/schemas/config.schema.yaml by docs/config_reference.py. -->
+<!-- Generated from the option classes by docs/config_reference.py. -->
 
 A file given with `--configfile` replaces the demo. Every section is optional, paths start at the working directory,
-and an unknown key is an error.
+and an unknown key is an error. Editors can complete and check a config by
+[its schema](../workflow/schemas/config.schema.yaml).
 
 In `models` and `decoders`, a list in place of one value is a **sweep**: `dropout: [0.25, 0.4]` turns the decoder `cnn`
 into `cnn_dropout-0.25` and `cnn_dropout-0.4`. Options that are lists already take a list of lists, and several swept
 options give every combination. A swept model gives one `rsa` analysis per point, named `<analysis>_<point>`.
 """
+SWEPT = ("models", "decoders")
+
+
+def entries() -> dict[str, dict[str, type[Options]]]:
+    """Return the classes that each section's entries may have, by their titles."""
+    return {
+        "datasets": {f"Dataset `format: {name}`": FORMATS[name] for name in FORMATS},
+        "models": {f"Model `kind: {name}`": MODELS[name] for name in MODELS},
+        "decoders": {f"Decoder `kind: {name}`": DECODERS[name] for name in DECODERS},
+        "decoding": {"An analysis under `decoding`": DecodingOptions},
+        "rsa": {"An analysis under `rsa`": ComparisonOptions},
+    }
+
+
+def properties(kind: type[Options]) -> dict[str, Facts]:
+    """Return each option's JSON schema, in the order for a reader."""
+    found = kind.model_json_schema()["properties"]
+    options = {name: {key: value for key, value in found[name].items() if key != "title"} for name in kind.own_first()}
+    for option in options.values():
+        if "description" in option:
+            option["description"] = " ".join(option["description"].split())
+    return options
+
+
+def required(kind: type[Options]) -> list[str]:
+    return [name for name, field in kind.own_first().items() if field.is_required()]
 
 
 def as_yaml(value: object) -> str:
     return f"`{yaml.safe_dump([value], default_flow_style=True, width=999, sort_keys=False).strip()[1:-1]}`"
 
 
-def values(option: Settings) -> str:
-    if "enum" in option:
-        return ", ".join(map(as_yaml, option["enum"]))
-    kind = option.get("format") or types_of(option)[0]
-    if kind == "array":
+def values(option: Facts) -> str:
+    if "anyOf" in option:
+        return " or ".join(values(choice) for choice in option["anyOf"] if choice.get("type") != "null")
+    if "enum" in option or "const" in option:
+        return ", ".join(map(as_yaml, option.get("enum") or [option["const"]]))
+    if option["type"] == "array":
         return f"list of {values(option['items'])}"
     signs = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
     bounds = ", ".join(f"{sign} {option[key]}" for key, sign in signs.items() if key in option)
-    return f"{kind.replace('object', 'mapping')} {bounds}".strip()
+    return f"{option.get('format') or option['type'].replace('object', 'mapping')} {bounds}".strip()
 
 
 def reference() -> str:
     lines = [INTRODUCTION]
-    for block in [schema(), *schema()["$defs"].values()]:
-        lines += [
-            f"## {block.get('title', 'Top level')}\n",
-            "| Option | Values | Default | Meaning |",
-            "|---|---|---|---|",
-        ]
-        for name, option in block["properties"].items():
-            if "const" not in option:
-                default = "required" if name in block.get("required", []) else as_yaml(option["default"])
+    kinds = {"Top level": Config} | {title: kind for section in entries().values() for title, kind in section.items()}
+    for title, kind in kinds.items():
+        lines += [f"## {title}\n", "| Option | Values | Default | Meaning |", "|---|---|---|---|"]
+        for name, option in properties(kind).items():
+            if name not in ("kind", "format"):
+                default = "required" if name in required(kind) else as_yaml(option["default"])
                 lines.append(f"| `{name}` | {values(option)} | {default} | {option['description']} |")
-        lines += [
-            f"\nPreset `{name}` has the defaults {as_yaml(own)}." for name, own in block.get("presets", {}).items()
-        ]
+        for name, defaults in getattr(kind, "presets", {}).items():
+            lines.append(f"\nPreset `{name}` has the defaults {as_yaml(defaults)}.")
         lines.append("")
     return "\n".join(lines)
 
 
+def entry_schema(kind: type[Options], sweeps: bool) -> Facts:
+    options = properties(kind)
+    keys = [name for name in options if name in ("kind", "format")]
+    for name, option in options.items():
+        if sweeps and name not in keys:
+            about = {key: option.pop(key) for key in ("description", "default") if key in option}
+            options[name] = about | {"anyOf": [option, {"type": "array", "items": option}]}
+    return {"type": "object", "additionalProperties": False, "required": keys + required(kind), "properties": options}
+
+
+def schema() -> str:
+    top = entry_schema(Config, sweeps=False)
+    for section in SECTIONS:
+        choices = [entry_schema(kind, section in SWEPT) for kind in entries()[section].values()]
+        top["properties"][section]["additionalProperties"] = {"oneOf": choices}
+    document = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | top
+    text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)
+    return f"# Generated from the option classes by docs/config_reference.py.\n{text}"
+
+
+def pages() -> dict[Path, str]:
+    return {ROOT / "docs/config.md": reference(), ROOT / "workflow/schemas/config.schema.yaml": schema()}
+
+
 if __name__ == "__main__":
-    Path(__file__).with_name("config.md").write_text(reference(), encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

@@ -12,6 +12,7 @@ dependencies:
   - numba=0.68.0
   - numpy=2.5.4
   - pandas=3.0.6
+  - pydantic=2.14.1
   - pymatreader=1.3.2
   - python=3.12
   - scikit-learn=1.9.1

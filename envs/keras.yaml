@@ -9,6 +9,7 @@ dependencies:
   - nibabel=5.4.2
   - numpy=2.5.4
   - pandas=3.0.6
+  - pydantic=2.14.1
   - python=3.12
   - scipy=1.18.1
   - tensorflow=2.19.1=cpu*

@@ -8,6 +8,7 @@ dependencies:
   - numpy=2.5.4
   - pandas=3.0.6
   - pillow=12.3.0
+  - pydantic=2.14.1
   - python=3.12
   - pytorch-cpu=2.13.0
   - safetensors=0.8.0

@@ -12,6 +12,7 @@ dependencies:
   - pandas=3.0.6
   - pillow=12.3.0
   - py-opencv=4.13.0=headless*
+  - pydantic=2.14.1
   - python=3.12
   - scikit-image=0.26.0
   - scikit-learn=1.9.1

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import nibabel as nib
@@ -13,8 +14,10 @@ from PIL import Image
 from scipy import ndimage, signal
 
 import real_noise
+from adapter import Means
 from voxlens import SNAKEFILE
-from voxlens.storage import load_table
+from voxlens.files.storage import load_table
+from voxlens.study.study import Study
 
 AFFINE = np.array([[2.0, 0, 0, -6], [0, 2, 0, -8], [0, 0, 3, -3], [0, 0, 0, 1]])
 SHAPE = (6, 5, 4)
@@ -112,3 +115,13 @@ def drifting_trials(rng, order, runs, voxels=125, memory=0.6):
     stimuli = real_noise.orders(order, runs, rng)
     noise = signal.lfilter([1], [1, -memory], rng.normal(size=(*stimuli.shape, voxels)), axis=1)
     return noise.reshape(-1, voxels).astype(np.float32), real_noise.trials(stimuli, onsets=True)
+
+
+def run_jobs(config, threads=1):
+    """Run a study's scripts in this process and folder, without Snakemake. Returns the study."""
+    study = Study(config)
+    study.check()
+    for job in study.jobs:
+        task = type(job.task).model_validate(job.task.model_dump(mode="json"))
+        import_module(task.script).main(task, Means(threads, Path("checkpoints"), job.name))
+    return study

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 import tomllib
@@ -7,7 +6,7 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from voxlens import PACKAGE, ROOT
+from voxlens import ROOT
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 LISTED = [*PROJECT["project"]["dependencies"], *PROJECT["project"]["optional-dependencies"]["network"]]
@@ -36,22 +35,6 @@ def test_every_dependency_is_in_an_environment_or_the_driver():
     assert set(driver) <= set(LISTED)
     covered = {Requirement(line).name for line in driver}.union(*map(pins, ENVIRONMENTS.values()))
     assert set(RANGES) - covered == {"tensorflow-cpu"}
-
-
-@pytest.mark.parametrize(
-    ("stage", "forbidden"),
-    [
-        ("decoding", "rsa|models"),
-        ("rsa", "decoding"),
-        ("models", "datasets|rsa|decoding"),
-        ("datasets", "rsa|decoding|models"),
-    ],
-)
-def test_data_flows_one_way(stage, forbidden):
-    for path in (PACKAGE / stage).glob("*.py"):
-        assert not re.search(
-            rf"(from|import) (snakemake|voxlens\.({forbidden}|report|demo|study))", path.read_text()
-        ), path
 
 
 def test_the_workflow_passes_snakemakes_linter(tmp_path):

@@ -9,9 +9,7 @@ from nilearn.masking import apply_mask
 from numpy.testing import assert_allclose
 
 from samples import save_image
-from voxlens.datasets import bids
 from voxlens.errors import InputError
-from voxlens.study.check import check_inputs
 from voxlens.study.study import Study
 
 EVENTS = "onset\tduration\ttrial_type\trt\n10\t4\tface\tn/a\n50\t4\t007\t0.5\n90\t4\tface\t0.7\n120\tn/a\tn/a\tn/a\n"
@@ -23,8 +21,8 @@ def study(**options):
     return Study({"datasets": {"d": dataset | options}})
 
 
-def settings(**options):
-    return study(**options).reading("d", "01")
+def reader(**options):
+    return study(**options).config.datasets["d"].for_subject("01")
 
 
 @pytest.fixture
@@ -48,7 +46,7 @@ def folder(here, rng):
 
 
 def test_planted_amplitudes_come_back_across_sessions(folder):
-    dataset = bids.read(settings(space="MNI", confounds=["trans_*"]))
+    dataset = reader(space="MNI", confounds=["trans_*"]).read()
     rows = dataset.trials[["run", "stimulus"]].to_numpy().tolist()
     assert rows == [["ses-a", "face"], ["ses-a", "007"], ["ses-b", "face"], ["ses-b", "007"]]
     assert list(dataset.trials["onset"]) == ["50"] * 4  # The mean of 10 and 90, and 50.
@@ -56,7 +54,7 @@ def test_planted_amplitudes_come_back_across_sessions(folder):
 
 
 def test_one_beta_per_trial_keeps_the_events_labels(folder):
-    dataset = bids.read(settings(space="MNI", confounds=["trans_x"], betas="trial", sessions=["b"], ignore=["007"]))
+    dataset = reader(space="MNI", confounds=["trans_x"], betas="trial", sessions=["b"], ignore=["007"]).read()
     assert list(dataset.trials["rt"]) == ["n/a", "0.7"]
     assert_allclose(dataset.responses, AMPLITUDES[[0, 0]], atol=0.02)
 
@@ -72,25 +70,25 @@ def test_one_beta_per_trial_keeps_the_events_labels(folder):
 )
 def test_ambiguous_folders_name_the_cause(folder, options, cause):
     with pytest.raises(InputError, match=cause):
-        bids.outline(settings(**options))
+        reader(**options).outline()
 
 
 def test_ignored_conditions_match_in_any_case_and_must_exist(folder):
-    assert set(bids.outline(settings(space="MNI", confounds=[], ignore=["FACE"])).trials["stimulus"]) == {"007"}
+    assert set(reader(space="MNI", confounds=[], ignore=["FACE"]).outline().trials["stimulus"]) == {"007"}
     with pytest.raises(InputError, match="Did you mean 'face'"):
-        check_inputs(study(space="MNI", confounds=[], ignore=["faces"]))
+        study(space="MNI", confounds=[], ignore=["faces"]).check()
 
 
 def test_onsets_in_milliseconds_are_refused(folder):
     next(Path("raw").glob("**/*events.tsv")).write_text(EVENTS.replace("\n90", "\n90000"))
     with pytest.raises(InputError, match="onsets in seconds"):
-        bids.outline(settings(space="MNI", confounds=[]))
+        reader(space="MNI", confounds=[]).outline()
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_haxby_betas_match_a_direct_nilearn_fit(real):
     root = real / "haxby2001/bids"
-    dataset = bids.read(settings(root=str(root), raw=None, task="objects", high_pass=1 / 128))
+    dataset = reader(root=str(root), raw=None, task="objects", high_pass=1 / 128).read()
     for run in ("01", "12"):
         stem = f"{root}/sub-01/func/sub-01_task-objects_run-{run}"
         mask = f"{stem}_space-T1w_desc-brain_mask.nii.gz"

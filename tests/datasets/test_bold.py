@@ -13,11 +13,9 @@ from nilearn.interfaces.fmriprep import load_confounds, load_confounds_strategy
 from numpy.testing import assert_allclose
 
 from samples import save_image
-from voxlens.datasets import bids
 from voxlens.datasets.confounds import STRATEGIES, read_confounds
 from voxlens.datasets.design_matrix import event_responses
 from voxlens.errors import InputError
-from voxlens.study.check import check_inputs
 from voxlens.study.study import Study
 
 SCANS, NAMES = 100, list("abcdefgh")
@@ -48,7 +46,7 @@ def study(**options):
 
 
 def read(**options):
-    return bids.read(study(**options).reading("d", "01"))
+    return study(**options).config.datasets["d"].for_subject("01").read()
 
 
 def assert_planted(dataset, scale=1):
@@ -100,7 +98,7 @@ def test_an_event_at_the_runs_end_is_left_out_by_name(here, onset):
     dataset = read()
     assert dataset.left_out == (f"late in run 1, at {onset:g} s",)
     assert_planted(dataset)
-    assert "late in run 1" in check_inputs(study())[0]
+    assert "late in run 1" in study().check()[0]
 
 
 def test_a_rapid_design_keeps_all_its_trials(here):
@@ -160,25 +158,25 @@ def test_patterns_keep_their_ranges_and_must_match_somewhere(fmriprep):
     for pattern in ("a_comp_cor_0[0-5]*", "A-Comp-Cor-0[0-5]"):
         assert read_confounds(fmriprep, SCANS, [pattern]).values.shape == (SCANS, 6)
     write_run(2)
-    check_inputs(study(confounds=["a_comp_cor_0?", "motion_outlier*", "non_steady_state*"]))
+    study(confounds=["a_comp_cor_0?", "motion_outlier*", "non_steady_state*"]).check()
     with pytest.raises(InputError, match=r"'acompcor\*' matches no column in any run"):
-        check_inputs(study(confounds=["acompcor*"]))
+        study(confounds=["acompcor*"]).check()
     with pytest.raises(InputError, match="no column 'motion_outliers'"):
-        check_inputs(study(confounds=["motion_outliers"]))
+        study(confounds=["motion_outliers"]).check()
     with pytest.raises(InputError, match="no subject has run-22"):
-        check_inputs(study(entities={"run": [1, 22]}))
+        study(entities={"run": [1, 22]}).check()
 
 
 def test_too_many_confounds_are_blamed_on_the_confounds(here, rng):
     write_run(1, confounds={f"c{number}": rng.normal(size=SCANS) for number in range(95)})
     with pytest.raises(InputError, match="95 confounds for 100 scans"):
-        check_inputs(study(confounds=["c*"]))
+        study(confounds=["c*"]).check()
 
 
 def test_events_at_one_moment_are_blamed_on_the_events(here):
     write_run(1, events=lambda table: pd.concat([table, table[:1].assign(trial_type="twin")]))
     with pytest.raises(InputError, match=r"events\.tsv has events that the 100 scans cannot tell apart"):
-        check_inputs(study())
+        study().check()
 
 
 @pytest.mark.parametrize("key", ["rec", "echo", "cohort", "part"])
@@ -231,4 +229,4 @@ def test_unused_columns_and_conditions_stop_nothing(here):
     config = {"models": {"m": {"kind": "category", "groups": {"x": NAMES[:4], "y": NAMES[4:]}}}}
     config |= {"rsa": {"a": {"dataset": "d", "models": ["m"], "exclude": ["feedback"]}}}
     dataset = {"format": "bids", "root": "prep", "task": "see", "subjects": ["01"], "confounds": []}
-    check_inputs(Study(config | {"datasets": {"d": dataset}}))
+    Study(config | {"datasets": {"d": dataset}}).check()

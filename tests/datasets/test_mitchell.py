@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.io import loadmat
 
-from voxlens.datasets import mitchell
+from voxlens.datasets.mitchell import MitchellReader
 from voxlens.demo.nouns import write_subject
 from voxlens.errors import InputError
 
@@ -16,20 +16,20 @@ def path(tmp_path):
 
 
 def read(path):
-    return mitchell.read({"path": str(path), "affine": None})
+    return MitchellReader(subjects=["P1"], path=str(path)).read()
 
 
 def test_each_column_lands_where_coord_to_col_says(path):
     raw, dataset = loadmat(path), read(path)
     assert (raw["data"].shape, raw["data"][0, 0].shape, raw["info"].shape) == ((360, 1), (1, 50), (1, 360))
     columns = raw["meta"]["coordToCol"][0, 0].astype(int)
-    assert (dataset.mask == (columns > 0)).all()
+    assert (dataset.space.mask == (columns > 0)).all()
     for trial in (0, 200):
-        assert_allclose(dataset.responses[trial], raw["data"][trial, 0][0, columns[dataset.mask] - 1], rtol=1e-6)
+        assert_allclose(dataset.responses[trial], raw["data"][trial, 0][0, columns[dataset.space.mask] - 1], rtol=1e-6)
         info = raw["info"][0, trial]
         assert list(dataset.trials.iloc[trial]) == [str(trial // 60 + 1), info["word"][0], info["cond"][0]]
     assert dataset.simulated
-    assert dataset.grid.code == 0
+    assert dataset.space.grid.code == 0
 
 
 def test_version_7_3_reads_as_version_5(path):

@@ -7,20 +7,30 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from samples import AFFINE, SHAPE, save_image, write_subject
-from voxlens.datasets import nifti
-from voxlens.datasets.dataset import Dataset, coverage
+from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.nifti import NiftiReader
 from voxlens.datasets.quality import summarise
 from voxlens.datasets.scans import read_scans
 from voxlens.datasets.trials import with_labels
 from voxlens.decoding.sample import Sample
 from voxlens.errors import InputError
-from voxlens.volumes import Grid, image_files, read_volume, write_map
+from voxlens.spaces.nifti import image_files, read_volume
+from voxlens.spaces.overlap import coverage
+from voxlens.spaces.unplaced import Unplaced
 
-FILES = {"betas": "sub-01_betas.nii.gz", "trials": "sub-01_trials.tsv", "mask": None}
+FILES = {"subjects": ["01"], "betas": "sub-01_betas.nii.gz", "trials": "sub-01_trials.tsv"}
 MASK = np.zeros(SHAPE, bool)
 MASK[:4, 1:, 2:] = True
 FLIP = np.array([[-1, 0, 0, SHAPE[0] - 1], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
 FINER = nib.affines.from_matvec(np.eye(3) / 3, [-1 / 3] * 3)
+
+
+def read(files, unused=()):
+    return NiftiReader.of(files).read(unused)
+
+
+def outline(files):
+    return NiftiReader.of(files).outline()
 
 
 @pytest.fixture
@@ -29,11 +39,11 @@ def subject(here):
 
 
 def test_a_dataset_keeps_its_values_and_names_through_storage(subject):
-    nifti.read(FILES).save("stored.npz")
+    read(FILES).save("stored.npz")
     dataset = Dataset.load("stored.npz")
     assert_allclose(dataset.responses, subject[0].reshape(-1, 24).T, rtol=1e-6)
     assert dataset.trials.to_dict("list") == subject[1].astype(str).to_dict("list")
-    assert_allclose(dataset.grid.affine, AFFINE)
+    assert_allclose(dataset.space.grid.affine, AFFINE)
 
 
 @pytest.mark.parametrize(
@@ -50,59 +60,59 @@ def test_a_dataset_keeps_its_values_and_names_through_storage(subject):
     ids=["255", "nan outside", "probabilities", "4d", "flipped", "transposed", "finer"],
 )
 def test_masks_on_any_grid_select_the_same_voxels(subject, values, affine):
-    dataset = nifti.read(FILES | {"mask": save_image("mask.nii", values, affine)})
-    assert_array_equal(dataset.mask, MASK)
+    dataset = read(FILES | {"mask": save_image("mask.nii", values, affine)})
+    assert_array_equal(dataset.space.mask, MASK)
     assert_allclose(dataset.responses, subject[0][MASK].T, rtol=1e-6)
 
 
 def test_a_mask_that_misses_the_data_is_refused(subject):
     far = save_image("mask.nii", MASK * 1.0, AFFINE + np.eye(4, k=3) * 500)
     with pytest.raises(InputError, match=r"mask\.nii misses the data"):
-        nifti.outline(FILES | {"mask": far})
+        outline(FILES | {"mask": far})
 
 
 def test_nan_and_constant_voxels_are_dropped_and_counted(subject):
     betas = subject[0]
     betas[0, 1, 2, 5], betas[1, 1, 2] = np.nan, 7
-    dataset = nifti.read(FILES | {"betas": save_image("b.nii", betas), "mask": save_image("m.nii", MASK * 1.0)})
-    assert (dataset.dropped, dataset.mask.sum()) == (2, MASK.sum() - 2)
-    assert_allclose(dataset.responses, betas[dataset.mask].T, rtol=1e-6)
+    dataset = read(FILES | {"betas": save_image("b.nii", betas), "mask": save_image("m.nii", MASK * 1.0)})
+    assert (dataset.dropped, dataset.space.mask.sum()) == (2, MASK.sum() - 2)
+    assert_allclose(dataset.responses, betas[dataset.space.mask].T, rtol=1e-6)
 
 
 def test_a_voxel_that_is_zero_throughout_one_run_is_dropped(subject):
     subject[0][2, 2, 2, 8:16] = 0
-    assert np.argwhere(~nifti.read(FILES | {"betas": save_image("b.nii", subject[0])}).mask).tolist() == [[2, 2, 2]]
+    assert np.argwhere(~read(FILES | {"betas": save_image("b.nii", subject[0])}).space.mask).tolist() == [[2, 2, 2]]
 
 
 def test_images_of_one_name_in_two_folders_are_not_merged(subject):
     subject[1].assign(stimulus=subject[1]["category"] + "/01.jpg").to_csv("folders.csv", index=False)
     with pytest.raises(InputError, match="share a name"):
-        nifti.outline(FILES | {"trials": "folders.csv"})
+        outline(FILES | {"trials": "folders.csv"})
 
 
 def test_runs_have_one_spelling_and_no_missing_marks(subject):
     subject[1].assign(run=["1", "01", "1.0", "1.000e+00"] * 6).to_csv("runs.csv", index=False)
-    assert set(nifti.outline(FILES | {"trials": "runs.csv"}).trials["run"]) == {"1"}
+    assert set(outline(FILES | {"trials": "runs.csv"}).trials["run"]) == {"1"}
     subject[1].assign(run=["1", "#N/A"] * 12).to_csv("runs.csv", index=False)
     with pytest.raises(InputError, match="'#N/A' as a run"):
-        nifti.outline(FILES | {"trials": "runs.csv"})
+        outline(FILES | {"trials": "runs.csv"})
 
 
 def test_an_empty_volume_is_named(subject):
     subject[0][..., 4] = np.nan
     with pytest.raises(InputError, match="trial 5"):
-        nifti.read(FILES | {"betas": save_image("b.nii", subject[0])})
+        read(FILES | {"betas": save_image("b.nii", subject[0])})
 
 
 def test_scaled_integers_read_as_their_values(subject):
     nib.save(nib.Nifti1Image(subject[0], AFFINE, dtype=np.int16), "scaled.nii")
-    assert_allclose(nifti.read(FILES | {"betas": "scaled.nii"}).responses, nifti.read(FILES).responses, atol=1e-3)
+    assert_allclose(read(FILES | {"betas": "scaled.nii"}).responses, read(FILES).responses, atol=1e-3)
 
 
 def test_a_row_count_that_differs_names_both_files(subject):
     subject[1][:-1].to_csv("short.csv", index=False)
     with pytest.raises(InputError, match=r"short\.csv has 23 rows, but sub-01_betas\.nii\.gz has 24 volumes"):
-        nifti.outline(FILES | {"trials": "short.csv"})
+        outline(FILES | {"trials": "short.csv"})
 
 
 def test_an_oversized_image_is_refused_from_its_header(subject):
@@ -110,7 +120,7 @@ def test_an_oversized_image_is_refused_from_its_header(subject):
     header.set_data_shape((300, 300, 300, 1000))
     Path("huge.nii").write_bytes(header.binaryblock + bytes(4))
     with pytest.raises(InputError, match="the limit is"):
-        nifti.outline(FILES | {"betas": "huge.nii"})
+        outline(FILES | {"betas": "huge.nii"})
 
 
 def test_one_file_per_trial_reads_as_the_4d_image(subject):
@@ -118,7 +128,7 @@ def test_one_file_per_trial_reads_as_the_4d_image(subject):
         save_image(f"glm/pe {trial}.nii.gz", subject[0][..., trial])
     messy = subject[1].assign(File=[f"pe {n}.nii.gz" for n in range(24)], run=[f"0{run}" for run in subject[1]["run"]])
     messy.assign(stimulus=messy["stimulus"] + ".JPG").to_csv("glm/trials.csv", sep=";", index=False)
-    listed, whole = nifti.read(FILES | {"betas": None, "trials": "glm/trials.csv"}), nifti.read(FILES)
+    listed, whole = read(FILES | {"betas": None, "trials": "glm/trials.csv"}), read(FILES)
     assert_allclose(listed.responses, whole.responses)
     assert listed.trials.equals(whole.trials)
 
@@ -140,9 +150,9 @@ def test_afnis_files_read_as_the_4d_image(subject, form):
         write_brik("stats+orig", betas, labels)
         path = "stats+orig" if form == "prefix" else "stats+orig.BRIK"
         assert set(image_files(path)) == {"stats+orig.HEAD", "stats+orig.BRIK"}
-    found, plain = nifti.read(FILES | {"betas": path}), nifti.read(FILES)
+    found, plain = read(FILES | {"betas": path}), read(FILES)
     assert_allclose(found.responses, plain.responses)
-    assert found.grid.matches(plain.grid)
+    assert found.space.grid.matches(plain.space.grid)
     assert_allclose(read_scans(Path(path)).responses, plain.responses)
 
 
@@ -179,7 +189,7 @@ def test_a_copied_run_is_refused(subject, rng, copy):
     trials.to_csv("trials.csv", index=False)
     files = FILES | {"betas": save_image("copied.nii", betas.astype(np.float32)), "trials": "trials.csv"}
     with pytest.raises(InputError, match=r"runs 1 and 3|in run 1, and as trial 17, in run 3"):
-        nifti.read(files)
+        read(files)
 
 
 @pytest.mark.parametrize(("runs", "stimuli", "voxels"), [(2, 8, 100), (6, 8, 100), (12, 2, 10), (12, 2, 600)])
@@ -195,42 +205,40 @@ def test_an_unused_stimulus_may_be_empty_or_spelt_twice(subject):
     betas[..., rows[0]], betas[0, 0, 0, rows[1]], trials.loc[rows[2], "stimulus"] = np.nan, np.nan, "IMG2"
     trials.assign(note="a", Note="b").to_csv("trials.csv", index=False)
     files = FILES | {"betas": save_image("holes.nii", betas), "trials": "trials.csv"}
-    assert_allclose(
-        nifti.read(files | {"unused": ["img2"]}).responses, np.delete(nifti.read(FILES).responses, rows[:2], 0)
-    )
+    assert_allclose(read(files, ["img2"]).responses, np.delete(read(FILES).responses, rows[:2], 0))
     with pytest.raises(InputError, match="letter case"):
-        nifti.read(files)
+        read(files)
 
 
 @pytest.mark.parametrize("content", [None, "/annex/objects/MD5E-s1--0.nii.gz\n"])
 def test_content_that_datalad_has_not_fetched_is_named_so(subject, content):
     Path("annexed.nii.gz").write_text(content) if content else Path("annexed.nii.gz").symlink_to(".git/annex/objects/x")
     with pytest.raises(InputError, match="datalad get"):
-        nifti.outline(FILES | {"betas": "annexed.nii.gz"})
+        outline(FILES | {"betas": "annexed.nii.gz"})
 
 
 @pytest.mark.parametrize("kind", [nib.Nifti1Image, nib.AnalyzeImage])
 def test_data_without_an_orientation_give_maps_without_one(subject, kind):
     nib.save(kind(subject[0].astype(np.float32), None), path := "bare" + kind.files_types[0][1])
-    dataset = nifti.read(FILES | {"betas": path, "mask": save_image("mask.nii", MASK.astype(np.uint8))})
-    assert (dataset.mask == MASK).all()
-    write_map("map.nii.gz", dataset.responses[0], dataset.mask, dataset.grid)
+    dataset = read(FILES | {"betas": path, "mask": save_image("mask.nii", MASK.astype(np.uint8))})
+    assert (dataset.space.mask == MASK).all()
+    dataset.space.write_map("map.nii.gz", dataset.responses[0])
     written = read_volume("map.nii.gz")[1]
-    assert (written.code, written.matches(dataset.grid)) == (0, True)
+    assert (written.code, written.matches(dataset.space.grid)) == (0, True)
 
 
 def test_subjects_stored_in_other_orientations_meet_at_the_same_places(subject):
-    first = nifti.read(FILES)
-    flipped = nifti.read(FILES | {"betas": save_image("flipped.nii", subject[0][::-1], AFFINE @ FLIP)})
-    assert (coverage([first, flipped]) == 2).all()
-    assert_allclose(flipped.on(first.grid, first.mask).responses, first.responses)
+    first = read(FILES)
+    flipped = read(FILES | {"betas": save_image("flipped.nii", subject[0][::-1], AFFINE @ FLIP)})
+    assert list(coverage([first.space, flipped.space])[1]) == [2] * 120
+    assert_allclose(flipped.on(first.space).responses, first.responses)
 
 
 def test_labels_join_by_name(subject):
     Path("labels.csv").write_text(
         "Stimulus,Odd\n" + "".join(f"{s.upper()},{s[-1]}\n" for s in set(subject[1]["stimulus"]))
     )
-    trials = with_labels(nifti.outline(FILES).trials, "labels.csv")
+    trials = with_labels(outline(FILES).trials, "labels.csv")
     assert list(trials["odd"]) == [name[-1] for name in trials["stimulus"]]
 
 
@@ -238,6 +246,6 @@ def test_labels_join_by_name(subject):
 def test_reliability_is_the_share_of_signal_in_half_the_runs(rng, stimuli, gain, expected):
     stimulus, run = np.tile(np.arange(stimuli), 4), np.repeat(np.arange(4), stimuli)
     responses = gain * rng.normal(size=(stimuli, 5000))[stimulus] + rng.normal(size=(len(run), 5000))
-    trials, shape = pd.DataFrame({"run": run, "stimulus": stimulus}).astype(str), (5000, 1, 1)
-    dataset = Dataset(responses, trials, np.ones(shape, bool), Grid(shape, np.eye(4)))
+    trials = pd.DataFrame({"run": run, "stimulus": stimulus}).astype(str)
+    dataset = Dataset(responses, trials, Unplaced.of(5000))
     assert summarise(dataset)["reliability"] == pytest.approx(expected, abs=0.03)

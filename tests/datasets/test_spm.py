@@ -7,11 +7,11 @@ from scipy.io import savemat
 from scipy.linalg import block_diag
 
 from samples import SHAPE, save_image
-from voxlens.datasets import spm
+from voxlens.datasets.spm import SPMReader
 from voxlens.errors import InputError
 
 STEP, REPETITION, SCANS = 0.125, 2, 120
-SETTINGS = {"path": ".", "mask": None, "ignore": []}
+READER = SPMReader(subjects=["01"], path=".")
 
 
 def structs(rows):
@@ -57,7 +57,7 @@ def write_model(*sessions, volterra=False, joined=None):
 
 
 def read(**options):
-    dataset = spm.read(SETTINGS | options)
+    dataset = READER.but(**options).read()
     found = zip(dataset.trials["run"], dataset.trials["stimulus"], dataset.responses[:, 0].astype(int))
     return list(found), dataset
 
@@ -105,4 +105,4 @@ def test_real_designs(here, real, name, expected):
 def test_a_real_fir_model_is_refused(here, real):
     shutil.copy(real / "spm/fir.mat", "SPM.mat")
     with pytest.raises(InputError, match="Finite Impulse Response"):
-        spm.outline(SETTINGS)
+        READER.outline()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from voxlens.decoding.sample import Sample
-from voxlens.volumes import Grid
+from voxlens.spaces.loading import as_space
 
 
 @pytest.fixture
@@ -26,6 +26,6 @@ def simulate():
             }
             tables.append(pd.DataFrame(columns).astype(str).assign(trial=np.arange(len(words)) + 1))
         trials = pd.concat(tables, ignore_index=True)
-        return Sample(np.concatenate(parts).astype(np.float32), trials, np.ones(shape, bool), Grid(shape, np.eye(4)))
+        return Sample(np.concatenate(parts).astype(np.float32), trials, as_space(np.ones(shape)))
 
     return make

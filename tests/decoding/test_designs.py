@@ -11,8 +11,9 @@ from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import difference, score
 from voxlens.decoding.splits import make_split
+from voxlens.spaces.loading import as_space
+from voxlens.spaces.unplaced import Unplaced
 from voxlens.study.config import decoder_settings
-from voxlens.volumes import Grid
 
 LDA = decoder_settings("lda", select="none")
 NETWORK = decoder_settings("cnn", preset="compact", steps=40, patience=0, learning_rate=0.005)
@@ -50,14 +51,14 @@ def test_rare_classes_are_found_among_many_voxels(rng, kind, counts):
 
 
 def test_a_network_sees_each_class_equally_often(rng):
-    table = decoded(unequal(rng, [57, 3], [4, 4, 2], 0), NETWORK | {"steps": 10}).predictions
+    table = decoded(unequal(rng, [57, 3], [4, 4, 2], 0), NETWORK.but(steps=10)).predictions
     assert (table["predicted"] == "1").mean() > 0.1
 
 
 def test_a_new_persons_chance_is_their_own(simulate):
     sample = simulate(1, subjects=3)
     kept = ((sample.trials["subject"] != "0") | sample.trials["label"].isin(["0", "1"])).to_numpy()
-    sample = Sample(sample.responses[kept], sample.trials[kept].reset_index(drop=True), sample.mask, sample.grid)
+    sample = Sample(sample.responses[kept], sample.trials[kept].reset_index(drop=True), sample.space)
     table = decoded(sample, split="subjects").predictions
     assert [score(own)["chance"] for _, own in table.groupby("subject")] == [0.5, 0.25, 0.25]
     assert set(table.query("subject == '0'")["predicted"]) == {"0", "1"}
@@ -67,8 +68,7 @@ def drifting(rng, order, runs, rows="with onsets", gain=0):
     betas, trials = drifting_trials(rng, order, runs, 60, memory=0.8)
     betas += gain * rng.normal(size=(4, 60))[trials["category"].astype(int)]
     trials = trials if rows == "with onsets" else trials.drop(columns="onset").sort_values(["run", "stimulus"])
-    grid = Grid((5, 4, 3), np.eye(4))
-    dataset = Dataset(betas[trials.index], trials.reset_index(drop=True), np.ones(grid.shape, bool), grid)
+    dataset = Dataset(betas[trials.index], trials.reset_index(drop=True), as_space(np.ones((5, 4, 3))))
     return Sample.of({"1": dataset}, "category")
 
 
@@ -90,7 +90,7 @@ def test_mini_blocks_keep_their_power_on_new_stimuli(rng):
     [
         ("fixed", 4, "runs", LDA, "keep their positions"),
         ("mini-blocks", 1, "stimuli", LDA, "share noise"),
-        ("mini-blocks", 4, "paper", NETWORK | {"steps": 1}, "share noise"),
+        ("mini-blocks", 4, "paper", NETWORK.but(steps=1), "share noise"),
     ],
 )
 def test_a_design_without_a_valid_test_gets_no_p(rng, order, runs, split, settings, cause):
@@ -111,11 +111,11 @@ def test_a_design_without_a_valid_test_gets_no_p(rng, order, runs, split, settin
     ],
 )
 def test_blocks_must_change_their_positions_between_training_and_test(rng, people, split, withheld):
-    datasets, grid = {}, Grid((5, 1, 1), np.eye(4))
+    datasets = {}
     for name, runs in enumerate(people):
         rows = [(str(run), label) for run, blocks in enumerate(runs) for label in blocks for _ in range(6)]
         trials = pd.DataFrame(rows, columns=["run", "stimulus"]).assign(onset=np.arange(len(rows)))
-        datasets[str(name)] = Dataset(rng.normal(size=(len(rows), 5)), trials, np.ones(grid.shape, bool), grid)
+        datasets[str(name)] = Dataset(rng.normal(size=(len(rows), 5)), trials, Unplaced.of(5))
     assert bool(make_split(split, Sample.of(datasets, "stimulus").trials).withheld) == withheld
 
 

@@ -15,13 +15,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.class_weight import compute_sample_weight
 
-from voxlens.datasets import nifti
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding import svm
+from voxlens.datasets.nifti import NiftiReader
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.linear import LinearFold
+from voxlens.decoding.linear_fold import LinearFold
+from voxlens.decoding.patterns import activation_patterns
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.saved import apply_decoder, train_and_save
+from voxlens.decoding.saved import Trained, apply_decoder
 from voxlens.decoding.selection import stability
 from voxlens.decoding.splits import make_split
 from voxlens.study.config import decoder_settings
@@ -44,7 +44,7 @@ def fitted(sample, settings, fold):
 def test_the_svm_solves_linearsvcs_problem(seed, width, c):
     features, labels = np.random.default_rng(seed).normal(size=(45, width)), np.arange(45) % (3 + seed % 4) % 3
     peer = LinearSVC(C=c, dual=False, **EXACT).fit(features, labels, compute_sample_weight("balanced", labels))
-    weights, intercepts = svm.fit(features, labels, {"c": c}, width)
+    weights, intercepts = decoder_settings("svm", c=c).solve(features, labels, width)
     assert_allclose(features @ weights + intercepts, peer.decision_function(features), atol=1e-3)
 
 
@@ -106,7 +106,7 @@ def test_inner_folds_keep_few_voxels_for_a_focal_signal_and_many_for_a_broad_one
 )
 def test_changing_the_test_fold_changes_nothing_fitted(simulate, rng, split, options):
     sample, settings = simulate(0.2, subjects=3 if split in ("pooled", "subjects") else 1), decoder_settings(**options)
-    fold = make_split(split, sample.trials, calibration=None if settings["align"] else 0).folds[0]
+    fold = make_split(split, sample.trials, calibration=settings.calibration).folds[0]
     other = replace(sample, responses=sample.responses.copy(), trials=sample.trials.copy())
     other.responses[fold.test] = 100 * rng.normal(size=(len(fold.test), 120))
     other.trials.loc[fold.test, ["label", "stimulus"]] = "0"
@@ -147,16 +147,17 @@ def test_activation_patterns_ignore_a_voxel_that_only_cancels_noise(rng):
         np.column_stack([4 * labels + noise, noise + rng.normal(0, 0.1, 400)]), labels, np.arange(400) // 200
     )
     ready, model = fitted(sample, decoder_settings("lda"), make_split("runs", sample.trials).folds[0])
-    weights, pattern = ready.voxel_weights(model)[:, 1], ready.activation_patterns(model)[1]
+    values, every = ready.voxels.T, ready.voxel_weights(model)
+    weights, pattern = every[:, 1], activation_patterns(values, values @ every)[1]
     assert abs(weights[1]) > 0.7 * weights[0]
     assert abs(pattern[1]) < 0.3 * pattern[0]
 
 
 def test_haxby_scores_and_agreement_with_linearsvc(real):
     stem = real / "haxby2001/betas/sub-01"
-    dataset = nifti.read(
-        {"betas": f"{stem}_betas.nii.gz", "trials": f"{stem}_trials.tsv", "mask": f"{stem}_mask.nii.gz"}
-    )
+    dataset = NiftiReader(
+        subjects=["01"], betas=f"{stem}_betas.nii.gz", trials=f"{stem}_trials.tsv", mask=f"{stem}_mask.nii.gz"
+    ).read()
     sample = Sample.of({"01": dataset}, "category")
     assert accuracy(sample, "runs", decoder_settings("svm")) >= 0.6
     ours = cross_validate(sample, make_split("runs", sample.trials), decoder_settings("svm", select="none")).predictions
@@ -186,9 +187,9 @@ def test_zeros_in_new_scans_count_as_missing(rng, tmp_path):
     labels = np.arange(120) % 4
     responses = (100 + rng.normal(size=(4, 60))[labels] + rng.normal(size=(120, 60))).astype(np.float32)
     sample = Sample.from_arrays(responses[:80], labels[:80], np.arange(80) // 20)
-    train_and_save(path := tmp_path / "lda.npz", sample, decoder_settings("lda", select="none"))
+    Trained.on(sample, decoder_settings("lda", select="none")).save(path := tmp_path / "lda.npz")
     zeroed, holed = responses[80:].copy(), responses[80:].copy()
     zeroed[:20, :3], holed[:20, :3] = 0, np.nan
-    found, expected = (apply_decoder(path, Dataset(own, None, sample.mask, sample.grid)) for own in (zeroed, holed))
+    found, expected = (apply_decoder(path, Dataset(own, None, sample.space)) for own in (zeroed, holed))
     assert found.equals(expected)
     assert (found["predicted"].astype(int) == labels[80:]).mean() > 0.9

@@ -5,16 +5,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding import cnn
+from voxlens.decoding import network, training
 from voxlens.decoding.architecture import binary_loss, build
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.grids import InputGrid
-from voxlens.decoding.saved import apply_decoder, train_and_save
+from voxlens.decoding.saved import Trained, apply_decoder
 from voxlens.decoding.splits import make_split
 from voxlens.errors import InputError
+from voxlens.spaces.grid import Grid
+from voxlens.spaces.loading import as_space
+from voxlens.spaces.volume import Volume
 from voxlens.study.config import decoder_settings
-from voxlens.volumes import Grid
 
 
 def small(**options):
@@ -44,7 +46,7 @@ def test_the_fast_3d_layers_equal_keras_own_on_any_grid(rng, shape):
 @pytest.mark.parametrize(("shape", "axis"), [((5, 4, 3), 3), ((5, 4, 1), 3), ((1, 4, 3), 1)])
 def test_the_2d_input_is_the_mean_along_z_or_the_single_slice(rng, shape, axis):
     mask, volumes = rng.random(shape) < 0.7, rng.normal(size=(2, *shape))
-    assert_allclose(InputGrid(mask, 2)(volumes[:, mask])[..., 0], (volumes * mask).mean(axis=axis), atol=1e-6)
+    assert_allclose(InputGrid(as_space(mask), 2)(volumes[:, mask])[..., 0], (volumes * mask).mean(axis=axis), atol=1e-6)
 
 
 def test_the_binary_loss_is_taken_of_the_softmax():
@@ -74,13 +76,13 @@ def test_a_network_learns_a_real_signal_and_not_noise(simulate, options):
 def test_splitting_a_batch_changes_no_weight(simulate, monkeypatch):
     sample, weights = simulate(1), []
     for budget in (10**9, 35_000):
-        monkeypatch.setattr(cnn, "ACTIVATION_BYTES", budget)
-        trainer = cnn.Trainer(sample.mask, 4, small(dropout=0, dense_dropout=0, noise=0))
+        monkeypatch.setattr(network, "ACTIVATION_BYTES", budget)
+        trainer = training.Trainer(sample.space, 4, small(dropout=0, dense_dropout=0, noise=0))
         trainer.restart(0)
         for _ in range(2):
             trainer.step(sample.responses[:32], sample.labels[:32])
-        weights.append(trainer.network.get_weights()[0])
-    assert trainer.chunk == 8
+        weights.append(trainer.model.get_weights()[0])
+    assert trainer.network.chunk == 8
     assert_allclose(*weights, atol=1e-4)
 
 
@@ -88,19 +90,19 @@ def test_changing_the_test_fold_changes_no_weight(simulate):
     sample, weights = simulate(0.5), []
     fold, trainer = (
         make_split("runs", sample.trials).folds[0],
-        cnn.Trainer(sample.mask, 4, small(patience=20, steps=100)),
+        training.Trainer(sample.space, 4, small(patience=20, steps=100)),
     )
     for test, label in ((sample.responses[fold.test], 0), (100 * sample.responses[:16] + 1, 1)):
         labels = sample.labels.copy()
         labels[fold.test] = label
         trainer.train(sample.responses[fold.train], test, labels, fold, seed=1)
-        weights.append(np.concatenate([layer.ravel() for layer in trainer.network.get_weights()]))
+        weights.append(np.concatenate([layer.ravel() for layer in trainer.model.get_weights()]))
     assert_array_equal(*weights)
 
 
 @pytest.mark.parametrize("options", [{"snapshots": 2, "steps": 60}, {"patience": 100, "steps": 60}])
 def test_a_killed_training_resumes_to_the_same_result(simulate, tmp_path, monkeypatch, options):
-    sample, settings, steps, real_step = simulate(0.3, runs=2), small(**options), [], cnn.Trainer.step
+    sample, settings, steps, real_step = simulate(0.3, runs=2), small(**options), [], training.Trainer.step
     split = make_split("runs", sample.trials)
     whole = cross_validate(sample, split, settings)
 
@@ -110,7 +112,7 @@ def test_a_killed_training_resumes_to_the_same_result(simulate, tmp_path, monkey
             raise KeyboardInterrupt
         real_step(*arguments)
 
-    monkeypatch.setattr(cnn.Trainer, "step", dying_step)
+    monkeypatch.setattr(training.Trainer, "step", dying_step)
     with pytest.raises(KeyboardInterrupt):
         cross_validate(sample, split, settings, checkpoints=Checkpoints(tmp_path, "key", seconds=0))
     assert Checkpoints(tmp_path, "other settings").load("current") is None
@@ -128,17 +130,20 @@ def test_a_saved_decoder_maps_the_planted_voxels_and_reads_new_scans(simulate, t
     planted = planted.reshape(4, -1)
     sample.responses[:] += 2 * planted[sample.labels]
     train = replace(sample, responses=sample.responses[:128], trials=sample.trials[:128])
-    maps = train_and_save(tmp_path / "decoder.npz", train, settings)
+    (trained := Trained.on(train, settings)).save(tmp_path / "decoder.npz")
+    maps = trained.maps(train)
     assert planted[range(4), maps.argmax(axis=1)].all()
 
     flip = np.array([[-1, 0, 0, 5], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]])
     flipped = sample.responses[128:].reshape(-1, 6, 20)[:, ::-1].reshape(32, -1)
-    scans = Dataset(flipped, sample.trials[128:], sample.mask, Grid((6, 5, 4), flip))
+    scans = Dataset(flipped, sample.trials[128:], Volume.on(Grid((6, 5, 4), flip)))
     assert (
         np.mean(apply_decoder(tmp_path / "decoder.npz", scans)["predicted"].to_numpy() == sample.trials["label"][128:])
         > 0.9
     )
-    unplaced = Dataset(sample.responses[128:], scans.trials, sample.mask, Grid((6, 5, 4), np.diag([3, 3, 6, 1]), 0))
+    unplaced = Dataset(sample.responses[128:], scans.trials, Volume.on(Grid((6, 5, 4), np.diag([3, 3, 6, 1]), 0)))
     assert apply_decoder(tmp_path / "decoder.npz", unplaced).equals(apply_decoder(tmp_path / "decoder.npz", scans))
     with pytest.raises(InputError, match="scans in its space"):
-        apply_decoder(tmp_path / "decoder.npz", replace(scans, grid=Grid((6, 5, 4), flip + 3 * np.eye(4, k=3))))
+        apply_decoder(
+            tmp_path / "decoder.npz", replace(scans, space=Volume.on(Grid((6, 5, 4), flip + 3 * np.eye(4, k=3))))
+        )

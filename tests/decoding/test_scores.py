@@ -13,8 +13,10 @@ from sklearn.linear_model import Ridge
 from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.pairs import leave_two_out
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.scores import difference, score, wilson
-from voxlens.decoding.splits import make_split, permutations
+from voxlens.decoding.scores import difference, score
+from voxlens.decoding.splits import make_split
+from voxlens.stats.draws import permutations
+from voxlens.stats.intervals import wilson
 from voxlens.study.config import decoder_settings
 
 LDA = decoder_settings("lda", voxels=20)
@@ -103,7 +105,7 @@ def test_refits_that_all_tie_do_not_make_one_more_hit_significant(simulate):
 
 def test_a_refit_aligns_the_permuted_trials_afresh(simulate):
     sample = simulate(0.3, subjects=3, mixed=True)
-    split, settings = make_split("subjects", sample.trials, calibration=2), LDA | {"align": True}
+    split, settings = make_split("subjects", sample.trials, calibration=2), LDA.but(align=True)
     naive = []
     for order in permutations(split.items, split.blocks, 10, np.random.default_rng(0)):
         moved = {name: sample.trials[name].to_numpy()[order] for name in ("stimulus", "label")}

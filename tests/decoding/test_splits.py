@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from voxlens.decoding.sample import labelled_trials
-from voxlens.decoding.splits import make_split, permutations
+from voxlens.decoding.splits import make_split
 from voxlens.errors import InputError
+from voxlens.stats.draws import permutations
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from voxlens.models import bow
 from voxlens.models.images import find_images
 from voxlens.models.nearest import WordIndex
 from voxlens.models.sift import dense_sift
+from voxlens.models.words import assign, histogram, kmeans
 from voxlens.study.config import model_settings
 
 PHOTO = (data.camera()[60:260, 150:330] / 255).astype(np.float32)
@@ -47,21 +48,21 @@ def test_the_pruned_search_finds_the_exact_nearest_words(descriptors, seed, voca
 
 
 def test_kmeans_is_as_good_as_scikit_learns(descriptors, rng):
-    error = bow.kmeans(descriptors, 40, rng)[2].sum()
+    error = kmeans(descriptors, 40, rng)[2].sum()
     assert error < 1.05 * KMeans(40, n_init=1, random_state=0).fit(descriptors).inertia_
 
 
 def test_soft_assignment_follows_its_kernel_and_lowers_the_error(descriptors, rng):
-    words = bow.kmeans(descriptors, 40, rng)[0]
+    words = kmeans(descriptors, 40, rng)[0]
     exact = np.sort(cdist(descriptors, words, "sqeuclidean"))[:, :5]
     kernel = np.exp(-exact / 0.05)
-    _, weights, error = bow.assign(descriptors, WordIndex(words), 0.05)
+    _, weights, error = assign(descriptors, WordIndex(words), 0.05)
     assert_allclose(weights, kernel / kernel.sum(axis=1, keepdims=True), atol=1e-4)
-    assert error < bow.assign(descriptors, WordIndex(words))[2] == pytest.approx(exact[:, 0].mean(), rel=1e-4)
+    assert error < assign(descriptors, WordIndex(words))[2] == pytest.approx(exact[:, 0].mean(), rel=1e-4)
 
 
 def test_the_pyramid_counts_by_cell_with_lazebniks_weights():
-    counts = bow.histogram(np.array([[0], [1]]), np.ones((2, 1)), np.array([[0.1, 0.1], [0.6, 0.9]]), 2, levels=2)
+    counts = histogram(np.array([[0], [1]]), np.ones((2, 1)), np.array([[0.1, 0.1], [0.6, 0.9]]), 2, levels=2)
     assert len(counts) == 2 * 21
     assert dict(zip(np.flatnonzero(counts), 2 * counts[counts > 0])) == {
         0: 0.25,
@@ -82,4 +83,4 @@ def test_a_dictionary_depends_on_its_seed_and_not_on_threads(tmp_path):
     assert_array_equal(one, two)
     assert not np.allclose(one, other)
     with pytest.raises(InputError, match="too few for 4000 words"):
-        bow.learn(images, settings | {"words": 4000}, 0)
+        bow.learn(images, settings.but(words=4000), 0)

@@ -8,7 +8,7 @@ from scipy import ndimage
 from skimage import data
 
 from samples import texture, write_pictures
-from voxlens.models import hmax, pixels
+from voxlens.models import hmax
 from voxlens.models.images import find_images
 from voxlens.study.config import model_settings
 
@@ -108,6 +108,4 @@ def test_c2_tolerates_changes_better_than_pixels(tmp_path, change):
         likeness = np.corrcoef(first - first.mean(axis=0), second - second.mean(axis=0))[:12, 12:]
         return np.diag(likeness).mean()
 
-    assert (
-        recognised(hmax.extractor(settings, dictionary)) > recognised(pixels.extractor(model_settings("pixels"))) + 0.1
-    )
+    assert recognised(hmax.extractor(settings, dictionary)) > recognised(model_settings("pixels").extractor()) + 0.1

@@ -10,10 +10,9 @@ from scipy.spatial.distance import pdist
 
 from samples import texture, write_pictures
 from voxlens.errors import InputError
-from voxlens.models import gabor, pixels
 from voxlens.models.features import write_features
 from voxlens.models.images import find_images, on_one_scale, read_grey
-from voxlens.models.rdms import feature_rdm, given_rdm, stored_rdm
+from voxlens.models.rdms import feature_rdm, stored_rdm
 from voxlens.study.config import model_settings
 
 CLEAN = texture(0, (40, 60))
@@ -67,7 +66,7 @@ def test_system_files_are_passed_over(tmp_path):
 def test_a_bad_image_is_named_and_leaves_no_features(tmp_path, write, cause):
     write(path := tmp_path / "bad.png")
     with pytest.raises(InputError, match=f"bad.png {cause}"):
-        write_features(tmp_path / "features.h5", [path], pixels.extractor(model_settings("pixels")))
+        write_features(tmp_path / "features.h5", [path], model_settings("pixels").extractor())
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -75,7 +74,7 @@ def test_one_picture_at_two_sizes_gives_nearly_the_same_features(tmp_path):
     Image.fromarray(CLEAN).save(tmp_path / "a.png")
     Image.fromarray(CLEAN).resize((180, 120), Image.Resampling.LANCZOS).save(tmp_path / "b.png")
     Image.fromarray(texture(1)).save(tmp_path / "c.png")
-    write_features(tmp_path / "features.h5", find_images(tmp_path), gabor.extractor(model_settings("gabor")))
+    write_features(tmp_path / "features.h5", find_images(tmp_path), model_settings("gabor").extractor())
     same, *different = stored_rdm(tmp_path / "features.h5", "correlation", "")[0].pairs("abc")
     assert same < min(different) / 50
 
@@ -84,7 +83,7 @@ def test_gabor_energy_peaks_at_a_gratings_orientation_and_frequency(tmp_path):
     Image.fromarray(np.uint8(127 + 100 * np.sin(np.indices((128, 128))[0] * 2 * np.pi / 16))).save(
         tmp_path / "bars.png"
     )
-    energy = gabor.extractor(model_settings("gabor"))(tmp_path / "bars.png").values.mean(axis=(1, 2))
+    energy = model_settings("gabor").extractor()(tmp_path / "bars.png").values.mean(axis=(1, 2))
     assert divmod(energy.argmax(), 8) == (2, 4)
 
 
@@ -99,11 +98,11 @@ def test_feature_rdms_match_scipy_from_disk(tmp_path, rng, distance, metric, sca
 
 def test_categories_come_from_a_column_or_from_groups():
     trials = pd.DataFrame({"stimulus": list("abcab"), "kind": list("xyxxy")})
-    by_column = given_rdm(model_settings("category", column="Kind"), trials)
-    by_groups = given_rdm(model_settings("category", groups={"x": ["c", "a"], "y": ["b"]}))
+    by_column = model_settings("category", column="Kind").read(trials)
+    by_groups = model_settings("category", groups={"x": ["c", "a"], "y": ["b"]}).read()
     assert list(by_column.pairs("abc")) == list(by_groups.pairs("abc")) == [1, 0, 1]
     with pytest.raises(InputError, match="more than one kind"):
-        given_rdm(model_settings("category", column="kind"), trials.assign(kind=list("xyxyy")))
+        model_settings("category", column="kind").read(trials.assign(kind=list("xyxyy")))
 
 
 def test_linked_folders_are_searched_once(tmp_path):

@@ -22,16 +22,16 @@ def test_the_pretrained_network_sees_a_cat_and_its_layers_match_timm(settings, t
     import torch
 
     (image := Image.fromarray(data.chelsea()).resize((224, 224))).save(path := tmp_path / "cat.png")
-    assert network.extractor(settings)(path).values.argmax() in range(281, 286)  # ImageNet's cats.
+    assert settings.extractor()(path).values.argmax() in range(281, 286)  # ImageNet's cats.
     pixels = (np.array(image) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     stages = timm.create_model(NAME, pretrained=True, features_only=True).eval()
     expected = stages(torch.tensor(pixels, dtype=torch.float32).permute(2, 0, 1)[None])[3].detach()
-    assert_allclose(network.extractor(settings | {"layer": "layer3"})(path).values, expected, atol=1e-3)
+    assert_allclose(settings.but(layer="layer3").extractor()(path).values, expected, atol=1e-3)
 
 
 def test_a_misspelt_layer_gets_the_nearest_name(settings):
     with pytest.raises(InputError, match="Did you mean 'layer3'"):
-        network.extractor(settings | {"layer": "layer_3"})
+        settings.but(layer="layer_3").extractor()
 
 
 def cat(folder):
@@ -46,7 +46,7 @@ def cat(folder):
 def test_swins_published_weights_load_as_in_timm(tmp_path):
     name, (path, pixels) = "swin_tiny_patch4_window7_224.ms_in1k", cat(tmp_path)
     network.download(name, weights := tmp_path / "weights.safetensors")
-    found = network.extractor(model_settings("network", name=name, layer="head", weights=str(weights)))(path).values
+    found = model_settings("network", name=name, layer="head", weights=str(weights)).extractor()(path).values
     assert_allclose(found, timm.create_model(name, pretrained=True).eval()(pixels).detach(), atol=1e-3)
     assert found.argmax() in range(281, 286)
 
@@ -57,7 +57,7 @@ def test_a_fine_tuned_head_runs_as_in_testing_and_a_list_of_layers_is_refused(tm
     model, (path, pixels) = timm.create_model("efficientvit_m0", num_classes=5).eval(), cat(tmp_path)
     save_file(model.state_dict(), weights := tmp_path / "own.safetensors")
     settings = model_settings("network", name="efficientvit_m0", layer="head", weights=str(weights))
-    assert_allclose(network.extractor(settings)(path).values, model(pixels).detach(), rtol=1e-3, atol=1e-7)
+    assert_allclose(settings.extractor()(path).values, model(pixels).detach(), rtol=1e-3, atol=1e-7)
     listed = next(name for name, layer in model.named_modules() if type(layer).__name__ == "ModuleList")
     with pytest.raises(InputError, match=f"no output of its own at '{listed}'. Did you mean '{listed}"):
-        network.extractor(settings | {"layer": listed})
+        settings.but(layer=listed).extractor()

@@ -7,9 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from samples import drifting_trials, save_image, snakemake
+from voxlens.files.storage import load_table
 from voxlens.report.maps import read_layers
-from voxlens.rsa.regions import Criterion
-from voxlens.storage import load_table
+from voxlens.spaces.loading import read_map
+from voxlens.stats.options import Criterion
 
 SUBJECTS = ["1", "2", "3", "4", "5"]
 STIMULI = [f"{number:02}" for number in range(24)]
@@ -94,6 +95,6 @@ def test_only_what_a_test_supports_is_coloured(tmp_path):
         }
     for name, values in maps.items():
         save_image(tmp_path / f"{name}.nii.gz", np.float32(values).reshape(4, 1, 1))
-    layers = read_layers(tmp_path, {"a": "red", "b": "blue"}, Criterion(100, "corrected", "max", 0.05, 1))[0]
+    layers = read_layers(lambda name: read_map(tmp_path / f"{name}.nii.gz"), {"a": "red", "b": "blue"}, Criterion())[0]
     shown = {layer.key: np.flatnonzero(layer.shown).tolist() for layer in layers}
     assert (shown["a"], shown["b"], shown["gain"]) == ([0, 1], [0], [0])

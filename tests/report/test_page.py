@@ -12,11 +12,11 @@ import pytest
 
 from browser import opened
 from samples import AFFINE, SHAPE, STIMULI, save_image, snakemake, write_study
+from voxlens.files.storage import load_table
 from voxlens.report.decoding import finding
 from voxlens.report.maps import Layer, view
 from voxlens.report.rsa import VIEWER_CHARACTERS
-from voxlens.storage import load_table
-from voxlens.volumes import Grid
+from voxlens.spaces.loading import as_space
 
 MARKUP = "=<img src=x onerror=alert(1)></script>$\\x$"
 
@@ -160,9 +160,11 @@ def test_a_design_that_cannot_reach_significance_is_not_reported_as_a_negative()
 
 def test_thirty_subjects_at_2_mm_fit_the_viewers_budget_with_their_clusters_intact(rng):
     shape = (97, 115, 97)
-    depth = np.linalg.norm(np.indices(shape) - 48, axis=0)
-    layers = [Layer("a", "a", "#000000", np.where(depth < 38, rng.random(shape), np.nan), depth < 20) for _ in range(4)]
-    packed = view("Subject", layers, Grid(shape, np.eye(4)), VIEWER_CHARACTERS // 32)
+    depth = np.linalg.norm(np.indices(shape) - 48, axis=0).ravel()
+    layers = [
+        Layer("a", "a", "#000000", np.where(depth < 38, rng.random(depth.size), np.nan), depth < 20) for _ in range(4)
+    ]
+    packed = view("Subject", layers, as_space(np.ones(shape)), VIEWER_CHARACTERS // 32)
     assert 32 * len(packed["data"]) <= VIEWER_CHARACTERS
-    codes = np.frombuffer(zlib.decompress(base64.b64decode(packed["data"])), np.uint8).reshape(4, *shape)
+    codes = np.frombuffer(zlib.decompress(base64.b64decode(packed["data"])), np.uint8).reshape(4, -1)
     assert ((codes[0] > 127) == layers[0].shown).all()

@@ -10,9 +10,9 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist
 
 from voxlens.errors import InputError
-from voxlens.rsa.neighbourhoods import cube, sphere
 from voxlens.rsa.patterns import Patterns
 from voxlens.rsa.searchlight import Searchlight
+from voxlens.spaces.neighbourhoods import cube, sphere
 
 
 def design(stimuli, runs):

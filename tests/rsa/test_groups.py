@@ -5,12 +5,12 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import permutation_test
 
 import groups
-from voxlens.rsa.correction import Correction
 from voxlens.rsa.design import Design
 from voxlens.rsa.group import BOTH, PEOPLE, as_group_maps, infer_group
-from voxlens.rsa.people import across_people
 from voxlens.rsa.person import Person
 from voxlens.rsa.shared_draws import SharedDesign
+from voxlens.stats.correction import Correction
+from voxlens.stats.people import across_people
 
 
 def names(stimuli):

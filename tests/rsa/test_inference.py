@@ -12,15 +12,17 @@ from scipy.stats import permutation_test
 
 from null_maps import Scenario, outcomes, rejections
 from voxlens.errors import InputError
-from voxlens.rsa import correction, draws, inference
-from voxlens.rsa.clusters import cluster_sizes, tfce
-from voxlens.rsa.correction import Correction
+from voxlens.rsa import draws, inference
 from voxlens.rsa.design import Design
 from voxlens.rsa.draws import null_weights
 from voxlens.rsa.inference import as_maps, infer
-from voxlens.rsa.neighbourhoods import faces, neighbours
 from voxlens.rsa.partition import partition
-from voxlens.rsa.regions import Criterion
+from voxlens.spaces.loading import as_space
+from voxlens.spaces.neighbourhoods import faces, neighbours
+from voxlens.stats import correction
+from voxlens.stats.clusters import cluster_sizes, tfce
+from voxlens.stats.correction import Correction
+from voxlens.stats.options import Criterion
 
 
 def random_rdms(rng, count, stimuli=16):
@@ -170,7 +172,7 @@ def test_tfce_agrees_with_nilearn(rng):
 def test_the_papers_rule_keeps_large_positive_clusters_and_is_called_uncorrected():
     p, beta = np.ones((3, 40, 1), np.float32), np.ones((3, 40, 1))
     p[0, :25], p[2, :24] = 0.04, 0.001
-    rule = Criterion(1000, "uncorrected", "max", 0.05, 25)
-    assert np.count_nonzero(rule.clusters(beta, p)) == 25
-    assert not rule.clusters(-beta, p).any()
-    assert str(rule).startswith("uncorrected")
+    rule, space = Criterion(significance="uncorrected", min_cluster=25), as_space(beta)
+    assert np.count_nonzero(rule.clusters(space, beta.ravel(), p.ravel())) == 25
+    assert not rule.clusters(space, -beta.ravel(), p.ravel()).any()
+    assert rule.wording.startswith("uncorrected")

@@ -11,10 +11,7 @@ from scipy.io import savemat
 
 from samples import STIMULI, write_study
 from voxlens.errors import InputError
-from voxlens.study.check import check_inputs
-from voxlens.study.decoding_jobs import split_units
 from voxlens.study.hardware import GPU, find_gpu
-from voxlens.study.model_jobs import extract_features, features_key
 from voxlens.study.study import Study
 
 
@@ -25,12 +22,12 @@ def config(here):
 
 def problems(config):
     with pytest.raises(InputError) as caught:
-        check_inputs(Study(config))
+        Study(config).check()
     return str(caught.value).splitlines()
 
 
 def test_all_problems_are_listed_together_and_each_once(config):
-    check_inputs(Study(config))
+    Study(config).check()
     Path("the data/sub-02_betas.nii.gz").unlink()
     (trials := Path("the data/sub-03_trials.tsv")).write_text(trials.read_text().rsplit("\n", 2)[0])
     Path("the data/stimuli/NA.png").unlink()
@@ -77,7 +74,7 @@ def test_no_fault_of_an_excluded_stimulus_counts(config):
     config["rsa"]["vision"]["models"].append("rated")
     assert len(problems(config)) >= 3
     config["rsa"]["vision"]["exclude"] = ["img2", "never shown"]
-    check_inputs(Study(config))
+    Study(config).check()
 
 
 def test_more_stimuli_than_the_limit_can_be_cut_to_fewer(config, rng):
@@ -90,11 +87,8 @@ def test_more_stimuli_than_the_limit_can_be_cut_to_fewer(config, rng):
     config["rsa"]["vision"]["models"].append("rated")
     config["datasets"]["given"] = {"format": "rdm", "subjects": ["01"], "regions": ["IT"], "path": "many.npy"}
     config["rsa"]["cut"] = {"dataset": "given", "models": ["rated"], "exclude": names[30:]}
-    check_inputs(study := Study(config))
-    assert (
-        len(extract_features(study, features_key(study.config["models"]["bow"], "the data/stimuli")).inputs["images"])
-        == 8
-    )
+    (study := Study(config)).check()
+    assert [len(study.vision.extract_features(key).task.images) for key in study.vision.features] == [8, 8]
     del config["rsa"]["cut"]["exclude"]
     assert "2,108 stimuli; the limit is 2,000" in problems(config)[0]
 
@@ -102,7 +96,7 @@ def test_more_stimuli_than_the_limit_can_be_cut_to_fewer(config, rng):
 def test_two_columns_of_one_name_matter_only_if_it_is_used(config):
     trials = pd.read_csv(path := "the data/sub-01_trials.tsv", sep="\t", keep_default_na=False)
     trials.assign(feedback="a", Feedback="b").to_csv(path, sep="\t", index=False)
-    check_inputs(Study(config))
+    Study(config).check()
     config["decoding"]["category"]["target"] = "feedback"
     assert "Two columns have that name" in problems(config)[0]
 
@@ -116,20 +110,24 @@ def test_one_rdm_for_several_subjects_is_refused(here, rng):
 def test_an_exclusion_must_match_a_stimulus_however_it_is_spelt(config):
     Path("the data/stimuli/beach 1.png").unlink()
     config["rsa"]["vision"]["exclude"] = ["Beach 1.JPG"]
-    check_inputs(Study(config))
+    Study(config).check()
     config["rsa"]["vision"]["exclude"].append("img1O")
     assert "Did you mean 'img10'" in problems(config)[0]
 
 
 def test_the_stimuli_split_is_a_default_only_where_classes_have_several(config):
     del config["decoding"]["category"]["splits"]
-    assert {split for split, _ in split_units(Study(config), "category")} == {"runs", "stimuli"}
+    assert {split for split, _ in Study(config).decoding["category"].splits} == {"runs", "stimuli"}
     config["decoding"]["category"]["target"] = "stimulus"
-    assert {split for split, _ in split_units(Study(config), "category")} == {"runs"}
+    assert {split for split, _ in Study(config).decoding["category"].splits} == {"runs"}
 
 
-def test_planning_and_checking_import_nothing_heavy():
-    code = "import sys, voxlens.study.start, voxlens.study.check; print(*sys.modules)"
+def test_planning_and_checking_import_nothing_heavy(here):
+    code = (
+        "import sys; from voxlens.study import config, outputs, rules, study;"
+        "kinds = [table[name] for table in (config.FORMATS, config.MODELS, config.DECODERS) for name in table];"
+        "demo = study.Study(config.with_demo({})); demo.check(); outputs.Outputs(demo).outdated(); print(*sys.modules)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"cv2", "keras", "matplotlib", "nilearn", "numba", "sklearn", "snakemake", "tensorflow"}
 

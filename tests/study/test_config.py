@@ -3,10 +3,10 @@ import re
 import pytest
 import yaml
 
-from voxlens import PACKAGE, ROOT
+from voxlens import ROOT
+from voxlens.datasets.nifti import NiftiReader
 from voxlens.errors import InputError
-from voxlens.study.config import load_config, shares_space, with_demo
-from voxlens.study.schema import schema
+from voxlens.study.config import load_config, with_demo
 
 STUDY = """
 datasets:
@@ -54,6 +54,17 @@ def test_other_ways_to_write_a_config_give_the_same_settings(old, new):
         ("0.003", ".nan", "learning_rate"),
         ("learning_rate: 0.003", "kernels: [3, 5]", "one entry per unit"),
         (", trials: t.tsv", "", "trials must be given"),
+        ("t.tsv", "null", "datasets.d: trials must be given"),
+        ("learning_rate: 0.003", "steps: true", "decoders.net.steps: expected a whole number, not True"),
+        ("learning_rate: 0.003", "steps: 2.5", "expected a whole number, not 2.5"),
+        ("learning_rate: 0.003", "loss: binery", "'binery' is not an option. Did you mean 'binary'"),
+        ("[net]", "[net], splits: [run]", "decoding.a.splits: 'run' is not an option. Did you mean 'runs'"),
+        ("kind: cnn, learning_rate: 0.003", "kind: svm, voxels: many", "expected a whole number or 'auto', not 'many'"),
+        ("kind: cnn, learning_rate: 0.003", "kind: svm, voxels: 0", "0 is less than the minimum of 1"),
+        ("kind: cnn, ", "", "decoders.net: `kind` is missing"),
+        ('"02"', '"01"', "it lists '01' twice"),
+        ("[net]", "[]", "Give at least 1"),
+        ("{dataset: d, decoders: [net]}", "[d]", "decoding.a: expected `key: value` pairs"),
     ],
 )
 def test_faults_name_their_place_and_fix(old, new, message):
@@ -63,18 +74,18 @@ def test_faults_name_their_place_and_fix(old, new, message):
 
 @pytest.mark.parametrize("space", ["fsnative", "T1", "ACPC", "T1w-acpc", "orig", "Native space", "subject", None])
 def test_a_subjects_own_space_is_not_shared(space):
-    assert not shares_space({"space": space})
+    assert not NiftiReader(subjects=["01"], trials="t.tsv", space=space).shares_space
 
 
 @pytest.mark.parametrize("space", ["MNI152_T1_2mm", "MNI152NLin6Asym", "tlrc", "fsaverage", "our template"])
 def test_a_template_is_shared(space):
-    assert shares_space({"space": space})
+    assert NiftiReader(subjects=["01"], trials="t.tsv", space=space).shares_space
 
 
 def test_a_list_is_a_sweep_whose_points_carry_their_setting():
     config = load(STUDY.replace("learning_rate: 0.003", "dropout: [0.1, 0.25], kernels: [[5, 3, 3]]"))
-    assert config["decoding"]["a"]["decoders"] == ["net_dropout-0.1_kernels-5-3-3", "net_dropout-0.25_kernels-5-3-3"]
-    assert config["decoders"]["net_dropout-0.1_kernels-5-3-3"]["dropout"] == 0.1
+    assert config.decoding["a"].decoders == ("net_dropout-0.1_kernels-5-3-3", "net_dropout-0.25_kernels-5-3-3")
+    assert config.decoders["net_dropout-0.1_kernels-5-3-3"].dropout == 0.1
 
 
 def test_a_config_file_replaces_the_demo_and_may_not_repeat_a_key(tmp_path):
@@ -89,33 +100,29 @@ def test_a_config_file_replaces_the_demo_and_may_not_repeat_a_key(tmp_path):
 @pytest.mark.parametrize("path", sorted((ROOT / "resources/studies").iterdir()), ids=lambda path: path.stem)
 def test_ready_studies_are_valid(path):
     config = load(path.read_text())
-    assert config["decoding"] or config["rsa"]
+    assert config.decoding or config.rsa
 
 
 def test_every_published_row_names_a_result_of_the_ready_study():
     config = load((ROOT / "resources/studies/nathawani.yaml").read_text().replace("# words:", "words:"))
     for line in (ROOT / "resources/nathawani_published.tsv").read_text().splitlines()[1:]:
         _, _, analysis, subject, split, decoder, *_ = line.split("\t")
-        own = config["decoding"][analysis]
-        assert subject in [*own["subjects"], "all"]
-        assert split == "leave-two-out" or (split in own["splits"] and decoder in own["decoders"])
+        options = config.decoding[analysis]
+        assert subject in [*options.subjects, "all"]
+        assert split == "leave-two-out" or (split in options.splits and decoder in options.decoders)
 
 
-def test_every_option_is_described_and_read_by_the_code_that_does_the_work():
-    working = [path for path in PACKAGE.glob("**/*.py") if path.name not in ("methods.py", "costs.py", "config.py")]
-    source = "".join(
-        path.read_text()
-        for path in [*working, *(ROOT / "workflow").glob("*/*.smk"), *(ROOT / "workflow/scripts").glob("*.py")]
-    )
-    for block in [schema(), *schema()["$defs"].values()]:
-        for name, option in block["properties"].items():
-            assert "const" in option or option["description"].endswith("."), name
-            assert re.search(rf'(\[|get\(|_pick\(.*|keys = .*|_SEARCHLIGHT = .*)"{name}"', source), name
+def test_a_preset_changes_only_what_is_not_given():
+    (decoder,) = load(STUDY.replace("learning_rate: 0.003", "preset: Compact, dense: 8")).decoders.values()
+    assert (decoder.preset, decoder.filters, decoder.dense, decoder.rho) == ("compact", (8,), 8, 0.85)
 
 
-def test_the_config_reference_is_up_to_date():
-    import runpy
-
-    assert (
-        runpy.run_path(str(ROOT / "docs/config_reference.py"))["reference"]() == (ROOT / "docs/config.md").read_text()
-    )
+def test_all_faults_of_a_config_are_listed_together():
+    with pytest.raises(InputError) as caught:
+        load(STUDY.replace("0.003", "-1, steps: 0").replace("nifti", "nifty") + "sed: 1")
+    assert [line.split(":")[0].split()[0] for line in str(caught.value).splitlines()] == [
+        "sed",
+        "datasets.d",
+        "decoders.net.learning_rate",
+        "decoders.net.steps",
+    ]

@@ -17,8 +17,8 @@ import yaml
 
 from samples import assert_same_results, snakemake, write_study
 from voxlens import ROOT, SNAKEFILE
-from voxlens.matrices import read_rdm
-from voxlens.storage import load_table
+from voxlens.files.matrices import read_rdm
+from voxlens.files.storage import load_table
 
 SLURM_CONF = """
 ClusterName=voxlens

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import time
@@ -10,7 +11,8 @@ import pytest
 import yaml
 
 from samples import command, jobs_run, snakemake, write_study
-from voxlens.storage import load_table
+from voxlens.files.storage import load_table
+from voxlens.parallel import usable_threads
 
 
 @pytest.fixture
@@ -90,14 +92,27 @@ def test_subjects_with_their_own_stimuli_and_labels_get_group_maps_but_no_averag
 def test_another_workflow_can_use_it_as_a_module(here, config):
     Path("Own").write_text(
         "import voxlens\nmodule lens:\n    snakefile: voxlens.SNAKEFILE\n    config: config\nuse "
-        "rule * from lens as lens_*\n"
+        "rule * from lens as lens_*\nprint('The host has', workflow.cores)\n"
     )
     config["models"], config["rsa"] = (
         {"kind": {"kind": "category"}},
         {"a": {"dataset": "main", "models": ["kind"], "draws": 0}},
     )
     del config["datasets"]["main"]["space"]
-    snakemake(here, config, snakefile="Own")
+    assert "The host has 64" in snakemake(here, config, "--cores", "64", snakefile="Own")
     assert load_table("results/decoding/category/scores.tsv")["top1"].min() > 0.9
     assert "analysed singly" in Path("results/report.html").read_text()
     assert not list(Path("results").glob("**/*_p.nii.gz"))
+
+
+def test_alone_it_takes_no_more_cores_than_there_are(here, config):
+    del config["decoding"]
+    assert f"Provided cores: {min(usable_threads(), 64)}\n" in snakemake(here, config, "--cores", "64")
+
+
+def test_on_a_cluster_each_subjects_small_jobs_share_one_job(here, config):
+    config["decoders"]["lda"]["voxels"] = [5, 10, 20]
+    output = snakemake(
+        here, config, "--dry-run", "--executor", "slurm", "--jobs", "9", "--group-components", "subject=50"
+    )
+    assert len(re.findall(r"^ *[Gg]roup job linear-main-sub-0[12] ", output, re.M)) == 2

@@ -14,8 +14,8 @@ import yaml
 
 from samples import assert_same_results, command, jobs_run, snakemake, write_study, write_subject
 from voxlens import ROOT
-from voxlens.ledger import LOG_TITLE, RECORDS, checksum
-from voxlens.storage import load_table
+from voxlens.files.ledger import LOG_TITLE, RECORDS, checksum
+from voxlens.files.storage import load_table
 
 CODE = {"Snakefile", "workflow", "envs", "profiles"}
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from samples import snakemake
 from voxlens import ROOT
-from voxlens.storage import load_table
+from voxlens.files.storage import load_table
 
 
 def test_objects92_reproduces_the_reference_partition_and_takes_our_models(here, real):

@@ -11,7 +11,7 @@ from PIL import Image
 
 from samples import assert_same_results, jobs_run, snakemake, texture, write_study, write_subject
 from voxlens import ROOT
-from voxlens.storage import load_table
+from voxlens.files.storage import load_table
 
 SUMMARY = {"write_report", "write_manifest"}
 NETWORK = {"kind": "cnn", "preset": "compact", "steps": 2}
@@ -58,6 +58,13 @@ def test_comments_key_order_and_written_defaults_rerun_nothing(bench):
         0,
     )
     assert bench.run("# A comment.\n" + yaml.safe_dump(reverse(bench.config), sort_keys=False)) == set()
+
+
+def test_comments_and_docstrings_in_the_code_rerun_nothing(bench):
+    for name in ("voxlens/errors.py", "voxlens/decoding/cnn.py", "scripts/decode.py"):
+        text = (path := bench.code / "workflow" / name).read_text()
+        path.write_text(text.replace('"""', '"""Reworded. ', 1).replace("dense units", "units") + "# A comment.\n")
+    assert bench.run() == SUMMARY  # The network's phrase in the methods text is new.
 
 
 def test_one_decoders_dropout(bench):

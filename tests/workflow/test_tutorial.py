@@ -14,7 +14,7 @@ import pytest
 
 from browser import opened
 from voxlens import ROOT
-from voxlens.storage import load_table
+from voxlens.files.storage import load_table
 
 
 @pytest.fixture(scope="module")

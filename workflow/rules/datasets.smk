@@ -1,10 +1,12 @@
-import_dataset_jobs = Jobs(partial(data_jobs.import_dataset, study))
+from voxlens.study.datasets import ResponseData
+
+importing = engine.jobs(ResponseData.import_dataset, dataset=study.responses)
 
 
 rule import_dataset:
-    """Read one subject's files into responses, trials and a grid."""
+    """Read one subject's files into responses, trials and a space."""
     input:
-        unpack(import_dataset_jobs.inputs),
+        files=importing.input("files"),
     output:
         dataset=layout.dataset(),
         quality=layout.dataset(suffix="json"),
@@ -14,9 +16,9 @@ rule import_dataset:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=import_dataset_jobs.memory,
-        runtime=import_dataset_jobs.runtime,
+        mem_mb=importing.memory,
+        runtime=importing.runtime,
     params:
-        settings=import_dataset_jobs.settings,
+        task=importing.task,
     script:
         "../scripts/import_dataset.py"

@@ -1,34 +1,37 @@
-gpu = find_gpu(study.config["gpu"])
+from voxlens.study.decoding import TABLES, Decoding
+
+linear = [name for name, decoder in study.config.decoders.items() if decoder.family == "linear"]
+networks = [name for name, decoder in study.config.decoders.items() if decoder.family == "network"]
+gpu = engine.gpu(is_wanted=bool(networks))
 keras_env = "../../envs/keras-gpu.yaml" if gpu.present else "../../envs/keras.yaml"
-networks = [name for name, decoder in study.config["decoders"].items() if decoder["kind"] == "cnn"]
-linear = [name for name in study.config["decoders"] if name not in networks]
-in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-if workflow.is_main_process and networks and gpu.present and not in_conda:
-    mention_idle_gpu()
-decode_jobs = Jobs(partial(decoding_jobs.decode, study))
-save_jobs = Jobs(partial(decoding_jobs.save_decoder, study))
+
+decoding = engine.jobs(Decoding.decode, analysis=study.decoding)
+saving = engine.jobs(Decoding.save_decoder, analysis=study.decoding)
+matching = engine.jobs(Decoding.leave_two_out, analysis=study.decoding)
+gathering_pairs = engine.jobs(Decoding.gather_pairs, analysis=study.decoding)
+scoring = engine.jobs(Decoding.score_decoders, analysis=study.decoding)
 
 
 rule decode_linear:
     """Cross-validate a linear decoder, and again for every permutation of the labels."""
     input:
-        unpack(decode_jobs.inputs),
+        sample=decoding.input("sample"),
     output:
-        layout.decoded(),
+        decoded=layout.decoded(),
     log:
         layout.log("decode_linear/{analysis}/{decoder}/{split}/{unit}"),
     wildcard_constraints:
         decoder=one_of(linear),
     group:
-        decode_jobs.group
+        decoding.group
     conda:
         "../../envs/analysis.yaml"
-    threads: decode_jobs.threads(2)
+    threads: decoding.threads(2)
     resources:
-        mem_mb=decode_jobs.memory,
-        runtime=decode_jobs.runtime,
+        mem_mb=decoding.memory,
+        runtime=decoding.runtime,
     params:
-        settings=decode_jobs.settings,
+        task=decoding.task,
     script:
         "../scripts/decode.py"
 
@@ -36,23 +39,23 @@ rule decode_linear:
 rule decode_network:
     """Train and test a network on every fold of a split."""
     input:
-        unpack(decode_jobs.inputs),
+        sample=decoding.input("sample"),
     output:
-        layout.decoded(),
+        decoded=layout.decoded(),
     log:
         layout.log("decode_network/{analysis}/{decoder}/{split}/{unit}"),
     wildcard_constraints:
         decoder=one_of(networks),
     conda:
         keras_env
-    threads: decode_jobs.threads(4)
+    threads: decoding.threads(4)
     resources:
-        mem_mb=decode_jobs.memory,
-        runtime=decode_jobs.runtime,
+        mem_mb=decoding.memory,
+        runtime=decoding.runtime,
         gpu=gpu.request,
         slurm_partition=gpu.partition,
     params:
-        settings=decode_jobs.settings,
+        task=decoding.task,
     script:
         "../scripts/decode.py"
 
@@ -60,24 +63,24 @@ rule decode_network:
 rule save_linear:
     """Fit a linear decoder to all of a subject's trials, and map its activation patterns."""
     input:
-        unpack(save_jobs.inputs),
+        sample=saving.input("sample"),
     output:
-        decoder=layout.saved(".npz"),
+        saved=layout.saved(".npz"),
         map=layout.saved("_map.nii.gz"),
     log:
         layout.log("save_linear/{analysis}/{decoder}/sub-{subject}"),
     wildcard_constraints:
         decoder=one_of(linear),
     group:
-        save_jobs.group
+        saving.group
     conda:
         "../../envs/analysis.yaml"
     threads: 2
     resources:
-        mem_mb=save_jobs.memory,
-        runtime=save_jobs.runtime,
+        mem_mb=saving.memory,
+        runtime=saving.runtime,
     params:
-        settings=save_jobs.settings,
+        task=saving.task,
     script:
         "../scripts/save_decoder.py"
 
@@ -85,10 +88,10 @@ rule save_linear:
 rule save_network:
     """Train a network on all of a subject's trials, and map its attributions."""
     input:
-        unpack(save_jobs.inputs),
+        sample=saving.input("sample"),
     output:
-        decoder=layout.saved(".npz"),
-        network=layout.saved(".keras"),
+        saved=layout.saved(".npz"),
+        companion=layout.saved(".keras"),
         map=layout.saved("_map.nii.gz"),
     log:
         layout.log("save_network/{analysis}/{decoder}/sub-{subject}"),
@@ -98,50 +101,46 @@ rule save_network:
         keras_env
     threads: 4
     resources:
-        mem_mb=save_jobs.memory,
-        runtime=save_jobs.runtime,
+        mem_mb=saving.memory,
+        runtime=saving.runtime,
         gpu=gpu.request,
         slurm_partition=gpu.partition,
     params:
-        settings=save_jobs.settings,
+        task=saving.task,
     script:
         "../scripts/save_decoder.py"
-
-
-leave_two_out_jobs = Jobs(partial(decoding_jobs.leave_two_out, study))
 
 
 rule leave_two_out:
     """Tell two unseen words apart by the images that their features predict."""
     input:
-        unpack(leave_two_out_jobs.inputs),
+        sample=matching.input("sample"),
+        features=matching.input("features"),
+        names=matching.input("names"),
     output:
-        layout.pairs(),
+        matching=layout.pairs(),
     log:
         layout.log("leave_two_out/{analysis}/sub-{subject}"),
     group:
-        leave_two_out_jobs.group
+        matching.group
     conda:
         "../../envs/analysis.yaml"
     threads: 2
     resources:
-        mem_mb=leave_two_out_jobs.memory,
-        runtime=leave_two_out_jobs.runtime,
+        mem_mb=matching.memory,
+        runtime=matching.runtime,
     params:
-        settings=leave_two_out_jobs.settings,
+        task=matching.task,
     script:
         "../scripts/leave_two_out.py"
-
-
-gather_pairs_jobs = Jobs(partial(decoding_jobs.gather_pairs, study))
 
 
 rule gather_pairs:
     """Join the subjects' leave-two-out results."""
     input:
-        unpack(gather_pairs_jobs.inputs),
+        matchings=gathering_pairs.input("matchings"),
     output:
-        layout.decoding("leave_two_out.tsv"),
+        table=layout.decoding("leave_two_out.tsv"),
     log:
         layout.log("gather_pairs/{analysis}"),
     localrule: True
@@ -149,23 +148,20 @@ rule gather_pairs:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=gather_pairs_jobs.memory,
-        runtime=gather_pairs_jobs.runtime,
+        mem_mb=gathering_pairs.memory,
+        runtime=gathering_pairs.runtime,
     params:
-        settings=gather_pairs_jobs.settings,
+        task=gathering_pairs.task,
     script:
         "../scripts/gather_pairs.py"
-
-
-score_decoders_jobs = Jobs(partial(decoding_jobs.score_decoders, study))
 
 
 rule score_decoders:
     """Turn predictions into scores, intervals, p-values and comparisons."""
     input:
-        unpack(score_decoders_jobs.inputs),
+        decoded=scoring.input("decoded"),
     output:
-        [layout.decoding(f"{table}.tsv") for table in decoding_jobs.TABLES],
+        tables=[layout.decoding(f"{table}.tsv") for table in TABLES],
     log:
         layout.log("score_decoders/{analysis}"),
     localrule: True
@@ -173,9 +169,9 @@ rule score_decoders:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=score_decoders_jobs.memory,
-        runtime=score_decoders_jobs.runtime,
+        mem_mb=scoring.memory,
+        runtime=scoring.runtime,
     params:
-        settings=score_decoders_jobs.settings,
+        task=scoring.task,
     script:
         "../scripts/score_decoders.py"

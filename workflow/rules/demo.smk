@@ -1,17 +1,17 @@
-folder = study.config["demo"]
-
-
-simulate_images_jobs = Jobs(partial(data_jobs.simulation, study), script="simulate_images")
+demo = study.setting.demo
+simulating_images = engine.jobs(demo.simulate_images)
+simulating_scenes = engine.jobs(demo.simulate_scenes)
+simulating_nouns = engine.jobs(demo.simulate_nouns)
 
 
 rule simulate_images:
     """Cut stimuli from photographs, and plant the regions that respond to them."""
     output:
-        images=demo.image_files(folder),
-        features=f"{folder}/features.npz",
-        mask=f"{folder}/mask.nii.gz",
-        atlas=f"{folder}/planted.nii.gz",
-        labels=f"{folder}/planted.tsv",
+        images=demo.images,
+        features=demo.features,
+        mask=demo.mask,
+        atlas=demo.atlas,
+        labels=demo.labels,
     log:
         layout.log("simulate_images"),
     localrule: True
@@ -19,24 +19,21 @@ rule simulate_images:
         "../../envs/vision.yaml"
     threads: 2
     resources:
-        mem_mb=simulate_images_jobs.memory,
-        runtime=simulate_images_jobs.runtime,
+        mem_mb=simulating_images.memory,
+        runtime=simulating_images.runtime,
     params:
-        settings=simulate_images_jobs.settings,
+        task=simulating_images.task,
     script:
         "../scripts/simulate_images.py"
-
-
-simulate_scenes_jobs = Jobs(partial(data_jobs.simulation, study), script="simulate_scenes")
 
 
 rule simulate_scenes:
     """Simulate one subject's betas for those stimuli."""
     input:
-        unpack(simulate_scenes_jobs.inputs),
+        features=simulating_scenes.input("features"),
     output:
-        betas=f"{folder}/sub-{{subject}}_betas.nii.gz",
-        trials=f"{folder}/sub-{{subject}}_trials.tsv",
+        betas=demo.betas(),
+        trials=demo.trials(),
     log:
         layout.log("simulate_scenes/sub-{subject}"),
     localrule: True
@@ -44,21 +41,18 @@ rule simulate_scenes:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=simulate_scenes_jobs.memory,
-        runtime=simulate_scenes_jobs.runtime,
+        mem_mb=simulating_scenes.memory,
+        runtime=simulating_scenes.runtime,
     params:
-        settings=simulate_scenes_jobs.settings,
+        task=simulating_scenes.task,
     script:
         "../scripts/simulate_scenes.py"
-
-
-simulate_nouns_jobs = Jobs(partial(data_jobs.simulation, study), script="simulate_nouns")
 
 
 rule simulate_nouns:
     """Simulate one subject's Mitchell file."""
     output:
-        f"{folder}/data-science-{{subject}}.mat",
+        path=demo.nouns(),
     log:
         layout.log("simulate_nouns/sub-{subject}"),
     localrule: True
@@ -66,9 +60,9 @@ rule simulate_nouns:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=simulate_nouns_jobs.memory,
-        runtime=simulate_nouns_jobs.runtime,
+        mem_mb=simulating_nouns.memory,
+        runtime=simulating_nouns.runtime,
     params:
-        settings=simulate_nouns_jobs.settings,
+        task=simulating_nouns.task,
     script:
         "../scripts/simulate_nouns.py"

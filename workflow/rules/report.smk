@@ -1,12 +1,16 @@
-compare_published_jobs = Jobs(partial(report_jobs.compare_published, study))
+comparing_published = engine.jobs(study.summary.compare_published)
+reporting = engine.jobs(study.summary.write_report)
+listing_results = engine.jobs(study.summary.write_manifest)
 
 
 rule compare_published:
     """Set published scores beside ours."""
     input:
-        unpack(compare_published_jobs.inputs),
+        published=comparing_published.input("published"),
+        scores=comparing_published.input("scores"),
+        pairs=comparing_published.input("pairs"),
     output:
-        layout.top("published.tsv"),
+        table=layout.published,
     log:
         layout.log("compare_published"),
     localrule: True
@@ -14,23 +18,24 @@ rule compare_published:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=compare_published_jobs.memory,
-        runtime=compare_published_jobs.runtime,
+        mem_mb=comparing_published.memory,
+        runtime=comparing_published.runtime,
     params:
-        settings=compare_published_jobs.settings,
+        task=comparing_published.task,
     script:
         "../scripts/compare_published.py"
-
-
-write_report_jobs = Jobs(partial(report_jobs.write_report, study))
 
 
 rule write_report:
     """Tell what was run and found, on one page that opens offline."""
     input:
-        unpack(write_report_jobs.inputs),
+        data=reporting.input("data"),
+        decoding=reporting.input("decoding"),
+        comparisons=reporting.input("comparisons"),
+        published=reporting.input("published"),
+        versions=reporting.input("versions"),
     output:
-        page=layout.top("report.html"),
+        page=layout.report,
     log:
         layout.log("write_report"),
     localrule: True
@@ -38,23 +43,20 @@ rule write_report:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=write_report_jobs.memory,
-        runtime=write_report_jobs.runtime,
+        mem_mb=reporting.memory,
+        runtime=reporting.runtime,
     params:
-        settings=write_report_jobs.settings,
+        task=reporting.task,
     script:
         "../scripts/write_report.py"
-
-
-write_manifest_jobs = Jobs(partial(report_jobs.write_manifest, study))
 
 
 rule write_manifest:
     """List the results that the config now names."""
     input:
-        unpack(write_manifest_jobs.inputs),
+        results=listing_results.input("results"),
     output:
-        layout.top("manifest.tsv"),
+        manifest=layout.manifest,
     log:
         layout.log("write_manifest"),
     localrule: True
@@ -62,9 +64,9 @@ rule write_manifest:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=write_manifest_jobs.memory,
-        runtime=write_manifest_jobs.runtime,
+        mem_mb=listing_results.memory,
+        runtime=listing_results.runtime,
     params:
-        settings=write_manifest_jobs.settings,
+        task=listing_results.task,
     script:
         "../scripts/write_manifest.py"

@@ -1,37 +1,67 @@
-partition_regions_jobs = Jobs(partial(rsa_jobs.partition_regions, study))
+from voxlens.study.rsa import Comparison, MapComparison
+
+modelling = engine.jobs(Comparison.model_rdm, analysis=study.rsa)
+partitioning = engine.jobs(Comparison.partition_regions, analysis=study.rsa)
+gathering_regions = engine.jobs(Comparison.gather_regions, analysis=study.rsa)
+tabulating = engine.jobs(MapComparison.tabulate_maps, analysis=study.maps)
+
+
+rule model_rdm:
+    """Turn a model's features, labels or file into its RDM."""
+    input:
+        features=modelling.input("features"),
+        files=modelling.input("files"),
+        datasets=modelling.input("datasets"),
+    output:
+        table=layout.model("tsv"),
+        hdf5=layout.model("h5"),
+        facts=layout.facts("{model}", unit="models"),
+    log:
+        layout.log("model_rdm/{analysis}/{model}"),
+    localrule: True
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=modelling.memory,
+        runtime=modelling.runtime,
+    params:
+        task=modelling.task,
+    script:
+        "../scripts/model_rdm.py"
 
 
 rule partition_regions:
     """Partition and test the RDM of each whole region."""
     input:
-        unpack(partition_regions_jobs.inputs),
+        datasets=partitioning.input("datasets"),
+        models=partitioning.input("models"),
+        regions=partitioning.input("regions"),
     output:
-        rdms=layout.rsa("{unit}/region_rdms.h5"),
+        rdms=layout.region_rdms(),
         person=layout.person(),
         facts=layout.facts("regions"),
     log:
         layout.log("partition_regions/{analysis}/{unit}"),
     group:
-        partition_regions_jobs.group
+        partitioning.group
     conda:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=partition_regions_jobs.memory,
-        runtime=partition_regions_jobs.runtime,
+        mem_mb=partitioning.memory,
+        runtime=partitioning.runtime,
     params:
-        settings=partition_regions_jobs.settings,
+        task=partitioning.task,
     script:
         "../scripts/partition_regions.py"
-
-
-gather_regions_jobs = Jobs(partial(rsa_jobs.gather_regions, study))
 
 
 rule gather_regions:
     """Join the regions of all subjects, and test the group."""
     input:
-        unpack(gather_regions_jobs.inputs),
+        partitions=gathering_regions.input("partitions"),
+        people=gathering_regions.input("people"),
     output:
         subjects=layout.rsa("partition.tsv"),
         group=layout.rsa("partition_group.tsv"),
@@ -42,21 +72,19 @@ rule gather_regions:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=gather_regions_jobs.memory,
-        runtime=gather_regions_jobs.runtime,
+        mem_mb=gathering_regions.memory,
+        runtime=gathering_regions.runtime,
     params:
-        settings=gather_regions_jobs.settings,
+        task=gathering_regions.task,
     script:
         "../scripts/gather_regions.py"
-
-
-tabulate_maps_jobs = Jobs(partial(rsa_jobs.tabulate_maps, study))
 
 
 rule tabulate_maps:
     """Count significant voxels and find peaks, by region and by cluster."""
     input:
-        unpack(tabulate_maps_jobs.inputs),
+        mapped=tabulating.input("mapped"),
+        atlases=tabulating.input("atlases"),
     output:
         regions=layout.rsa("regions.tsv"),
         clusters=layout.rsa("clusters.tsv"),
@@ -67,79 +95,79 @@ rule tabulate_maps:
         "../../envs/analysis.yaml"
     threads: 1
     resources:
-        mem_mb=tabulate_maps_jobs.memory,
-        runtime=tabulate_maps_jobs.runtime,
+        mem_mb=tabulating.memory,
+        runtime=tabulating.runtime,
     params:
-        settings=tabulate_maps_jobs.settings,
+        task=tabulating.task,
     script:
         "../scripts/tabulate_maps.py"
 
 
 # The maps are named after an analysis's models, so each analysis has rules of its own.
-for analysis, suffix in rule_suffixes(study.config["rsa"]).items():
-    settings = study.config["rsa"][analysis]
-    map_effects_jobs = Jobs(partial(rsa_jobs.map_effects, study), analysis=analysis)
+for analysis, suffix in rule_suffixes(study.maps).items():
+    comparison = study.maps[analysis]
+    effects, tests = engine.jobs(comparison.map_effects), engine.jobs(comparison.map_tests)
+    group_effects, group_tests = engine.jobs(comparison.group_effects), engine.jobs(comparison.group_tests)
 
     # Partition the variance in every searchlight.
     rule:
         name:
             f"map_effects_{suffix}"
         input:
-            unpack(map_effects_jobs.inputs),
+            datasets=effects.input("datasets"),
+            models=effects.input("models"),
         output:
-            maps=layout.maps(rsa_jobs.effect_names(study, analysis), analysis),
+            maps=list(comparison.effect_maps().values()),
             facts=layout.facts("effects", analysis),
         log:
             layout.log(f"map_effects/{analysis}/{{unit}}"),
         group:
-            map_effects_jobs.group
+            effects.group
         conda:
             "../../envs/analysis.yaml"
-        threads: map_effects_jobs.threads(4)
+        threads: effects.threads(4)
         resources:
-            mem_mb=map_effects_jobs.memory,
-            runtime=map_effects_jobs.runtime,
+            mem_mb=effects.memory,
+            runtime=effects.runtime,
         params:
-            settings=map_effects_jobs.settings,
+            task=effects.task,
         script:
             "../scripts/map_effects.py"
-
-    map_tests_jobs = Jobs(partial(rsa_jobs.map_tests, study), analysis=analysis)
 
     # Test each model's total and unique part in every searchlight.
     rule:
         name:
             f"map_tests_{suffix}"
         input:
-            unpack(map_tests_jobs.inputs),
+            datasets=tests.input("datasets"),
+            models=tests.input("models"),
         output:
-            maps=layout.maps(inference_maps(settings["models"]), analysis),
+            maps=list(comparison.inference_maps().values()),
             facts=layout.facts("tests", analysis),
         log:
             layout.log(f"map_tests/{analysis}/{{unit}}"),
         group:
-            map_tests_jobs.group
+            tests.group
         conda:
             "../../envs/analysis.yaml"
-        threads: map_tests_jobs.threads(4)
+        threads: tests.threads(4)
         resources:
-            mem_mb=map_tests_jobs.memory,
-            runtime=map_tests_jobs.runtime,
+            mem_mb=tests.memory,
+            runtime=tests.runtime,
         params:
-            settings=map_tests_jobs.settings,
+            task=tests.task,
         script:
             "../scripts/map_tests.py"
-
-    group_effects_jobs = Jobs(partial(rsa_jobs.group_effects, study), analysis=analysis)
 
     # Average the subjects' maps.
     rule:
         name:
             f"group_effects_{suffix}"
         input:
-            unpack(group_effects_jobs.inputs),
+            datasets=group_effects.input("datasets"),
+            effects=group_effects.input("effects"),
         output:
-            maps=layout.maps(rsa_jobs.group_names(study, analysis), analysis, "group"),
+            maps=list(comparison.effect_maps("group").values()),
             facts=layout.facts("effects", analysis, "group"),
         log:
             layout.log(f"group_effects/{analysis}"),
@@ -147,23 +175,22 @@ for analysis, suffix in rule_suffixes(study.config["rsa"]).items():
             "../../envs/analysis.yaml"
         threads: 4
         resources:
-            mem_mb=group_effects_jobs.memory,
-            runtime=group_effects_jobs.runtime,
+            mem_mb=group_effects.memory,
+            runtime=group_effects.runtime,
         params:
-            settings=group_effects_jobs.settings,
+            task=group_effects.task,
         script:
             "../scripts/group_effects.py"
-
-    group_tests_jobs = Jobs(partial(rsa_jobs.group_tests, study), analysis=analysis)
 
     # Test the group's mean effects.
     rule:
         name:
             f"group_tests_{suffix}"
         input:
-            unpack(group_tests_jobs.inputs),
+            datasets=group_tests.input("datasets"),
+            models=group_tests.input("models"),
         output:
-            maps=layout.maps(inference_maps(settings["models"], group=True), analysis, "group"),
+            maps=list(comparison.inference_maps("group").values()),
             facts=layout.facts("tests", analysis, "group"),
         log:
             layout.log(f"group_tests/{analysis}"),
@@ -171,9 +198,9 @@ for analysis, suffix in rule_suffixes(study.config["rsa"]).items():
             "../../envs/analysis.yaml"
         threads: 4
         resources:
-            mem_mb=group_tests_jobs.memory,
-            runtime=group_tests_jobs.runtime,
+            mem_mb=group_tests.memory,
+            runtime=group_tests.runtime,
         params:
-            settings=group_tests_jobs.settings,
+            task=group_tests.task,
         script:
             "../scripts/group_tests.py"

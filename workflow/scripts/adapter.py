@@ -8,8 +8,9 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 # A conda environment does not hold the library. In a clone it lies beside the scripts; from a wheel, Snakemake has
 # already put its own site-packages last on the path.
@@ -17,9 +18,19 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Images run side by side instead.
 
 from voxlens.errors import InputError
-from voxlens.ledger import LOG_TITLE, fingerprint, fingerprint_of, recording
+from voxlens.files.ledger import LOG_TITLE, fingerprint, fingerprint_of, recording
+from voxlens.study.tasks.task import Task, listable
 
-Job = Any  # Snakemake's script object, with the job's `settings` added.
+Kind = TypeVar("Kind", bound=Task)
+
+
+@dataclass(frozen=True)
+class Means:
+    """What a job has to work with, none of which changes its result."""
+
+    threads: int
+    scratch: Path  # It lies beside the log and is no output, or Snakemake would delete it before a retry.
+    fingerprint: str
 
 
 class _LogAndTerminal(io.TextIOBase):
@@ -34,23 +45,17 @@ class _LogAndTerminal(io.TextIOBase):
         return len(text)
 
 
-def run(main: Callable[[Job], None]) -> None:
+def run(kind: type[Kind], main: Callable[[Kind, Means], None]) -> None:
     job, started = sys.modules["__main__"].snakemake, time.monotonic()
-    job.settings = job.params.settings
-    own_fingerprint = fingerprint(job.settings, map(fingerprint_of, sorted(job.input)))
-    for name, files in job.settings["unlisted_inputs"].items():
-        setattr(job.input, name, files)
-    terminal = os.dup(2)
-    with Path(job.log[0]).open("w") as log:
-        print(LOG_TITLE, file=log, flush=True)
-        for stream in (1, 2):
-            os.dup2(log.fileno(), stream)
-    logging.basicConfig(stream=sys.stdout)
-    logging.captureWarnings(True)
-    sys.stderr = _LogAndTerminal(terminal)
+    task, log = kind.model_validate(job.params.task["fields"]), Path(job.params.task["log"])
+    declared = {*map(Path, [*job.input, *job.output, *job.log])}
+    if differing := declared ^ {*map(Path, [*listable(task.inputs()), *task.outputs()]), log}:
+        raise RuntimeError(f"Rule {job.rule} and its task disagree on these files: {sorted(map(str, differing))}")
+    job_fingerprint = fingerprint(job.params.task["recipe"], map(fingerprint_of, task.inputs()))
+    _redirect(log)
     try:
-        with recording(own_fingerprint, scratch=Path(job.log[0]).parent):
-            main(job)
+        with recording(job_fingerprint, scratch=log.parent):
+            main(task, Means(job.threads, log.with_suffix(".checkpoints"), job_fingerprint))
     except (InputError, OSError, MemoryError) as error:
         traceback.print_exc(file=sys.stdout)
         sys.exit(f"voxlens: {str(error) or 'Out of memory.'}")
@@ -58,3 +63,14 @@ def run(main: Callable[[Job], None]) -> None:
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     seconds, processor = time.monotonic() - started, usage.ru_utime + usage.ru_stime
     print(f"Finished in {seconds:.1f} s, with {processor:.1f} s of processor time and a peak of {megabytes:.0f} MB.")
+
+
+def _redirect(log: Path) -> None:
+    terminal = os.dup(2)
+    with log.open("w") as file:
+        print(LOG_TITLE, file=file, flush=True)
+        for stream in (1, 2):
+            os.dup2(file.fileno(), stream)
+    logging.basicConfig(stream=sys.stdout)
+    logging.captureWarnings(True)
+    sys.stderr = _LogAndTerminal(terminal)

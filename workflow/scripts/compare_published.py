@@ -1,22 +1,16 @@
 """Write published scores beside ours."""
 
-from pathlib import Path
-
-import pandas as pd
-
-from adapter import Job, run
+from adapter import Means, run
 from voxlens.decoding.published import compare, read_published
-from voxlens.storage import load_table, save_table
+from voxlens.files.storage import load_table, save_table
+from voxlens.study.tasks.summary import ComparePublished
 
 
-def main(job: Job) -> None:
-    scores: dict[str, pd.DataFrame] = {}
-    for path in map(Path, job.input.scores):
-        table = load_table(path)
-        if path.stem == "leave_two_out":
-            table = table.assign(split="leave-two-out", decoder="encoding")
-        scores[path.parent.name] = pd.concat([scores.get(path.parent.name), table])
-    save_table(job.output[0], compare(read_published(job.input.published), scores, job.settings["max_steps"]))
+def main(task: ComparePublished, means: Means) -> None:
+    scores = {analysis: load_table(path) for analysis, path in task.scores.items()}
+    pairs = {analysis: load_table(path) for analysis, path in task.pairs.items()}
+    save_table(task.table, compare(read_published(task.published), scores, pairs, task.max_steps))
 
 
-run(main)
+if __name__ == "__main__":
+    run(ComparePublished, main)

@@ -1,28 +1,19 @@
 """Cross-validate one decoder on one split."""
 
-from adapter import Job, run
-from decoding_inputs import checkpoints, read_sample
+from adapter import Means, run
+from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.splits import make_split
-from voxlens.decoding.stored import save_decoded
+from voxlens.study.tasks.decoding import Decode
 
 
-def main(job: Job) -> None:
-    settings, sample, progress = job.settings, read_sample(job), checkpoints(job)
-    split = make_split(trials=sample.trials, seed=settings["split_seed"], **settings["split"])
-    decoded = cross_validate(
-        sample, split, settings["decoder"], settings["refits"], settings["seed"], job.threads, progress
-    )
-    calibration = [sample.trials.iloc[fold.calibration] for fold in split.folds if len(fold.calibration)]
-    facts = {
-        "null": decoded.null,
-        "curve": decoded.curve,
-        "steps": settings["decoder"].get("steps"),
-        "calibration": {trials["subject"].iloc[0]: ", ".join(trials["run"].unique()) for trials in calibration},
-        "simulated": sample.simulated,
-    }
-    save_decoded(job.output[0], decoded.predictions, facts)
-    progress.clear()
+def main(task: Decode, means: Means) -> None:
+    sample = task.sample.load(shared_voxels=not task.decoder.aligns)
+    split = make_split(task.split, sample.trials, task.split_seed, task.repeats, task.decoder.calibration)
+    checkpoints = Checkpoints(means.scratch, means.fingerprint)
+    cross_validate(sample, split, task.decoder, task.refits, task.seed, means.threads, checkpoints).save(task.decoded)
+    checkpoints.clear()
 
 
-run(main)
+if __name__ == "__main__":
+    run(Decode, main)

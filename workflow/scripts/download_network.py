@@ -1,11 +1,13 @@
 """Fetch a pretrained network's weights."""
 
-from adapter import Job, run
+from adapter import Means, run
 from voxlens.models.network import download
+from voxlens.study.tasks.models import DownloadNetwork
 
 
-def main(job: Job) -> None:
-    download(job.settings["name"], job.output[0])
+def main(task: DownloadNetwork, means: Means) -> None:
+    download(task.name, task.weights)
 
 
-run(main)
+if __name__ == "__main__":
+    run(DownloadNetwork, main)

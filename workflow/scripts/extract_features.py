@@ -1,17 +1,17 @@
 """Run an image model over the stimuli."""
 
-from adapter import Job, run
-from voxlens.models import image_model
+from adapter import Means, run
+from voxlens.files.storage import load_arrays
 from voxlens.models.features import write_features
 from voxlens.models.images import on_one_scale
-from voxlens.storage import load_arrays
+from voxlens.study.tasks.models import ExtractFeatures
 
 
-def main(job: Job) -> None:
-    model = job.settings["model"] | {"weights": job.input.get("weights")}
-    dictionary = load_arrays(job.input.dictionary)[1] if job.input.get("dictionary") else None
-    extract = image_model(model["kind"]).extractor(model, dictionary)
-    write_features(job.output[0], on_one_scale(job.input.images), extract, job.threads)
+def main(task: ExtractFeatures, means: Means) -> None:
+    model = task.model.with_download(task.download) if task.download else task.model
+    dictionary = load_arrays(task.dictionary)[1] if task.dictionary else None
+    write_features(task.features, on_one_scale(task.images), model.extractor(dictionary), means.threads)
 
 
-run(main)
+if __name__ == "__main__":
+    run(ExtractFeatures, main)

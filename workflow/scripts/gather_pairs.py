@@ -2,13 +2,15 @@
 
 import pandas as pd
 
-from adapter import Job, run
-from voxlens.storage import load_json, save_table
+from adapter import Means, run
+from voxlens.files.storage import load_json, save_table
+from voxlens.study.tasks.decoding import GatherPairs
 
 
-def main(job: Job) -> None:
-    rows = [{"subject": subject, **load_json(path)} for subject, path in zip(job.settings["subjects"], job.input.pairs)]
-    save_table(job.output[0], pd.DataFrame(rows))
+def main(task: GatherPairs, means: Means) -> None:
+    rows = [{"subject": subject, **load_json(path)} for subject, path in task.matchings.items()]
+    save_table(task.table, pd.DataFrame(rows))
 
 
-run(main)
+if __name__ == "__main__":
+    run(GatherPairs, main)

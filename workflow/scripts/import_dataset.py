@@ -1,21 +1,16 @@
 """Read one subject's files into a dataset."""
 
-from dataclasses import replace
-
-from adapter import Job, run
-from voxlens.datasets import reader
+from adapter import Means, run
 from voxlens.datasets.quality import summarise
-from voxlens.datasets.trials import with_labels
-from voxlens.storage import save_json
+from voxlens.files.storage import save_json
+from voxlens.study.tasks.datasets import ImportDataset
 
 
-def main(job: Job) -> None:
-    settings = job.settings["reading"]
-    dataset = reader(settings["format"]).read(settings)
-    trials = with_labels(dataset.trials, settings["labels"], settings["unused"])
-    dataset = replace(dataset, trials=trials, simulated=dataset.simulated or settings["simulated"])
-    dataset.save(job.output.dataset)
-    save_json(job.output.quality, summarise(dataset))
+def main(task: ImportDataset, means: Means) -> None:
+    dataset = task.reader.read(task.unused)
+    dataset.save(task.dataset)
+    save_json(task.quality, summarise(dataset))
 
 
-run(main)
+if __name__ == "__main__":
+    run(ImportDataset, main)

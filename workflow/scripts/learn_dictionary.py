@@ -1,17 +1,15 @@
 """Learn visual words or HMAX prototypes from independent images."""
 
-from adapter import Job, run
-from voxlens.models import image_model
+from adapter import Means, run
+from voxlens.files.storage import save_arrays
 from voxlens.models.images import on_one_scale
-from voxlens.storage import save_arrays
+from voxlens.study.tasks.models import LearnDictionary
 
 
-def main(job: Job) -> None:
-    model = job.settings["model"]
-    dictionary = image_model(model["kind"]).learn(
-        on_one_scale(job.input.images), model, job.settings["seed"], job.threads
-    )
-    save_arrays(job.output[0], model, **dictionary)
+def main(task: LearnDictionary, means: Means) -> None:
+    dictionary = task.model.learn(on_one_scale(task.images), task.seed, means.threads)
+    save_arrays(task.dictionary, task.model.model_dump(exclude=set(task.model.later_options())), **dictionary)
 
 
-run(main)
+if __name__ == "__main__":
+    run(LearnDictionary, main)

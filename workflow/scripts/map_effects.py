@@ -1,23 +1,16 @@
 """Partition the variance in every searchlight."""
 
-import numpy as np
-
-from adapter import Job, run
-from rsa_inputs import read_brain
-from voxlens.rsa.partition import partition
-from voxlens.storage import save_json
+from adapter import Means, run
+from voxlens.rsa.brain import Brain
+from voxlens.rsa.maps import effect_maps
+from voxlens.study.tasks.rsa import MapEffects
 
 
-def main(job: Job) -> None:
-    settings, (brain, design) = job.settings, read_brain(job)
-    maps = partition(brain.searchlight(settings), design, settings["method"], settings["coordinates"], job.threads)
-    if "noise_ceiling" in settings["maps"]:
-        maps["noise_ceiling"] = brain.noise_ceiling(settings, design, job.threads)
-    brain.write(job.output.maps, settings["maps"], maps)
-    failed = np.isnan(maps["combined"])
-    facts = {"centres": len(failed), "failed": int(failed.sum()), "stimuli": design.stimuli}
-    facts |= {"distance": brain.distance(settings), "run_nuisance": design.nuisance is not None}
-    save_json(job.output.facts, facts | {"simulated": brain.simulated})
+def main(task: MapEffects, means: Means) -> None:
+    brain = Brain.of(task.load_datasets(), task.measuring)
+    maps = effect_maps(brain, task.load_models(), task.neighbourhood, task.fitting, task.noise_ceiling, means.threads)
+    maps.write(task.maps, task.facts)
 
 
-run(main)
+if __name__ == "__main__":
+    run(MapEffects, main)

@@ -1,18 +1,16 @@
 """Test every model in every searchlight."""
 
-from adapter import Job, run
-from rsa_inputs import read_brain
-from voxlens.rsa.correction import Correction
-from voxlens.rsa.inference import as_facts, as_maps, infer
-from voxlens.storage import save_json
+from adapter import Means, run
+from voxlens.rsa.brain import Brain
+from voxlens.rsa.maps import inference_maps
+from voxlens.study.tasks.rsa import MapTests
 
 
-def main(job: Job) -> None:
-    settings, (brain, design) = job.settings, read_brain(job)
-    correction = Correction(settings["correction"], brain.mask, settings["cluster_threshold"])
-    outcomes = infer(brain.searchlight(settings), design, settings["draws"], correction, settings["seed"], job.threads)
-    brain.write(job.output.maps, settings["maps"], as_maps(outcomes))
-    save_json(job.output.facts, as_facts(outcomes))
+def main(task: MapTests, means: Means) -> None:
+    brain = Brain.of(task.load_datasets(), task.measuring)
+    maps = inference_maps(brain, task.load_models(), task.neighbourhood, task.testing, task.seed, means.threads)
+    maps.write(task.maps, task.facts)
 
 
-run(main)
+if __name__ == "__main__":
+    run(MapTests, main)

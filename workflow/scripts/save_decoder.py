@@ -1,16 +1,19 @@
 """Train one decoder on all of a subject's trials, and map what it uses."""
 
-from adapter import Job, run
-from decoding_inputs import checkpoints, read_sample
-from voxlens.decoding.saved import train_and_save
-from voxlens.volumes import write_map
+from adapter import Means, run
+from voxlens.decoding.checkpoints import Checkpoints
+from voxlens.decoding.decoder import Effort
+from voxlens.decoding.saved import Trained
+from voxlens.study.tasks.decoding import SaveDecoder
 
 
-def main(job: Job) -> None:
-    settings, sample, progress = job.settings, read_sample(job), checkpoints(job)
-    maps = train_and_save(job.output.decoder, sample, settings["decoder"], settings["seed"], job.threads, progress)
-    write_map(job.output.map, maps, sample.mask, sample.grid, sample.simulated)
-    progress.clear()
+def main(task: SaveDecoder, means: Means) -> None:
+    sample, checkpoints = task.sample.load(), Checkpoints(means.scratch, means.fingerprint)
+    trained = Trained.on(sample, task.decoder, Effort(task.seed, means.threads, checkpoints))
+    trained.save(task.saved)
+    sample.space.write_map(task.map, trained.maps(sample), sample.simulated)
+    checkpoints.clear()
 
 
-run(main)
+if __name__ == "__main__":
+    run(SaveDecoder, main)

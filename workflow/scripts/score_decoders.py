@@ -1,17 +1,18 @@
 """Write a decoding analysis's tables."""
 
-from pathlib import Path
-
-from adapter import Job, run
-from voxlens.decoding.tables import tabulate
-from voxlens.storage import save_table
-
-
-def main(job: Job) -> None:
-    jobs = [(*names, path) for names, path in zip(job.settings["jobs"], job.input.decoded)]
-    tables = tabulate(jobs, job.settings["permutations"], job.settings["seed"])
-    for path in job.output:
-        save_table(path, tables[Path(path).stem])
+from adapter import Means, run
+from voxlens.decoding.decoded import Decoded
+from voxlens.decoding.splits import SCHEMES
+from voxlens.decoding.tables import Entry, tabulate
+from voxlens.files.storage import save_table
+from voxlens.study.tasks.decoding import ScoreDecoders
 
 
-run(main)
+def main(task: ScoreDecoders, means: Means) -> None:
+    entries = (Entry(file.decoder, SCHEMES[file.split], file.subject, Decoded.load(file.path)) for file in task.decoded)
+    for name, table in tabulate(entries, task.permutations, task.seed).items():
+        save_table(task.tables[name], table)
+
+
+if __name__ == "__main__":
+    run(ScoreDecoders, main)

@@ -1,24 +1,17 @@
 """Write the demo's images, its planted regions, and the features that drive them."""
 
-from pathlib import Path
-
-import numpy as np
-
-from adapter import Job, run
-from voxlens import demo
+from adapter import Means, run
 from voxlens.demo import photographs, scenes
-from voxlens.storage import save_arrays, save_table
+from voxlens.files.storage import save_arrays
+from voxlens.study.tasks.demo import SimulateImages
 
 
-def main(job: Job) -> None:
-    crops = demo.crops(str(Path(job.output.atlas).parent))
-    photographs.write_crops(crops, np.random.default_rng(job.settings["seed"]))
-    stimuli = [path for path, photo in crops.items() if photo in demo.STIMULUS_PHOTOS]
-    others = [path for path in crops if path not in stimuli]
-    save_arrays(job.output.features, **photographs.brain_features(stimuli, others, job.settings["seed"], job.threads))
-    mask, grid = scenes.brain()
-    scenes.write_images([job.output.mask, job.output.atlas], [mask.astype(np.uint8), scenes.planted(mask, grid)], grid)
-    save_table(job.output.labels, scenes.region_table())
+def main(task: SimulateImages, means: Means) -> None:
+    photographs.write_crops({crop.path: crop.photo for crop in (*task.stimuli, *task.dictionary)}, task.seed)
+    stimuli, others = [crop.path for crop in task.stimuli], [crop.path for crop in task.dictionary]
+    save_arrays(task.features, **photographs.brain_features(stimuli, others, task.seed, means.threads))
+    scenes.write_truth(task.mask, task.atlas, task.labels)
 
 
-run(main)
+if __name__ == "__main__":
+    run(SimulateImages, main)

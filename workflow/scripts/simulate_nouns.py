@@ -1,11 +1,13 @@
 """Write one simulated subject's Mitchell file."""
 
-from adapter import Job, run
+from adapter import Means, run
 from voxlens.demo.nouns import write_subject
+from voxlens.study.tasks.demo import SimulateNouns
 
 
-def main(job: Job) -> None:
-    write_subject(job.output[0], job.wildcards.subject, job.settings["study_seed"], job.settings["seed"])
+def main(task: SimulateNouns, means: Means) -> None:
+    write_subject(task.path, task.subject, task.study_seed, task.seed)
 
 
-run(main)
+if __name__ == "__main__":
+    run(SimulateNouns, main)

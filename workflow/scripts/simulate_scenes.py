@@ -1,15 +1,17 @@
 """Write one simulated subject's betas and trials."""
 
-from adapter import Job, run
+from adapter import Means, run
 from voxlens.demo import scenes
-from voxlens.storage import load_arrays, save_table
+from voxlens.files.storage import load_arrays, save_table
+from voxlens.study.tasks.demo import SimulateScenes
 
 
-def main(job: Job) -> None:
-    features, (mask, grid) = load_arrays(job.input.features)[1], scenes.brain()
-    betas, trials = scenes.simulate(features, mask, grid, 4, job.settings["study_seed"], job.settings["seed"])
-    scenes.write_images([job.output.betas], [betas], grid)
-    save_table(job.output.trials, trials)
+def main(task: SimulateScenes, means: Means) -> None:
+    brain = scenes.brain()
+    betas, trials = scenes.simulate(load_arrays(task.features)[1], brain, task.study_seed, task.seed)
+    scenes.write_image(task.betas, betas, brain.grid)
+    save_table(task.trials, trials)
 
 
-run(main)
+if __name__ == "__main__":
+    run(SimulateScenes, main)

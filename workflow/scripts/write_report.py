@@ -1,17 +1,16 @@
 """Write the report and its figures."""
 
-from adapter import Job, run
-from voxlens.ledger import OutputFolder
+from adapter import Means, run
+from voxlens.files.ledger import OutputFolder
 from voxlens.report.page import write_report
-from voxlens.study.layout import Layout
+from voxlens.study.tasks.summary import WriteReport
 
 
-def main(job: Job) -> None:
-    layout = Layout(job.settings["config"]["output"])
-    OutputFolder(layout.root).clear(
-        layout.figures
-    )  # They are no output of the rule, or Snakemake would empty the folder.
-    write_report(job.output.page, layout.figures, job.settings)
+def main(task: WriteReport, means: Means) -> None:
+    # The figures are no output of the rule, or Snakemake would empty their folder of the user's files too.
+    OutputFolder(task.root).clear(task.figures)
+    write_report(task)
 
 
-run(main)
+if __name__ == "__main__":
+    run(WriteReport, main)

@@ -39,7 +39,7 @@ def main() -> None:
         else:
             from voxlens.datasets.scans import read_scans
             from voxlens.decoding.saved import apply_decoder
-            from voxlens.storage import save_table
+            from voxlens.files.storage import save_table
 
             save_table(arguments.path, apply_decoder(arguments.decoder, read_scans(arguments.scans)))
     except (InputError, OSError) as error:

@@ -65,6 +65,10 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggestion(name: object, known: Iterable[str]) -> str:
     """Point to the nearest known name, or list them."""
     known = list(known)

@@ -6,5 +6,5 @@ from typing import Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Settings = dict[str, Any]
+Facts = dict[str, Any]  # JSON-like values, such as a row of a table.
 PathLike = str | Path

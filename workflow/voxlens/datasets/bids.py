@@ -3,129 +3,209 @@
 import hashlib
 import json
 import re
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
+from pydantic import Field, field_validator
 
-from voxlens.datasets.bids_layout import Run, find_runs, missing_runs
+from voxlens.costs import Cost, Size
+from voxlens.datasets.bids_layout import Choice, Run, find_runs, missing_runs
 from voxlens.datasets.confounds import read_confounds
 from voxlens.datasets.copies import noise_signature, refuse_copied_scans, sampled
-from voxlens.datasets.dataset import Dataset, Outline
 from voxlens.datasets.events import read_events
 from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable
-from voxlens.datasets.trials import tidy_trials
+from voxlens.datasets.reader import Betas, GLMReader, Outline
 from voxlens.errors import InputError, Problems, reading
-from voxlens.types import Array, Settings
-from voxlens.volumes import Grid, is_simulated, open_image, read_mask, read_masked, volume_count
+from voxlens.options import File, planning
+from voxlens.spaces.grid import Grid
+from voxlens.spaces.nifti import is_simulated, open_image, volume_count
+from voxlens.spaces.volume import Volume
+from voxlens.types import Array, Facts
+
+Entities = dict[str, Annotated[tuple[str | int, ...], Field(min_length=1)]]
 
 
-def files(settings: Settings) -> list[str]:
-    paths = [p for run in find_runs(settings) for p in (run.bold, run.events, *run.sidecars, run.confounds, run.mask)]
-    optional = [path.with_suffix(".json") for path in paths if path and "desc-confounds" in path.name]
-    paths += [path for path in (*optional, _description(settings)) if path.exists()]
-    return list(dict.fromkeys(str(path) for path in [*paths, settings["mask"]] if path))
+class BIDSReader(GLMReader):
+    format: Literal["bids"] = "bids"
+    root: File
+    """The folder of preprocessed runs, as fMRIPrep writes it."""
+    raw: File | None = None
+    """The raw BIDS folder, if the events are there."""
+    task: str
+    """The `task-` label."""
+    sessions: tuple[str, ...] = ()
+    """The `ses-` labels to use; by default all."""
+    space: str | None = None
+    """The `space-` label, needed if there are several. Naming a template declares it shared."""
+    resolution: str | None = None
+    """The `res-` label, needed if there are several."""
+    entities: Entities = Field(default={})
+    """The labels to use of any other entity, as in `{acq: mb4, run: [1, 2]}`. `none` is a file without it."""
+    slice_time_ref: float | None = Field(default=None, ge=0, le=1)
+    """When in the repetition a scan counts as taken, 0.5 after the usual slice-timing correction. By default the
+    sidecars say."""
+    condition: str = "trial_type"
+    """The events column that names the stimulus."""
+    betas: Literal["condition", "trial"] = "condition"
+    """One beta per run and condition, or one per event."""
+    confounds: tuple[str, ...] = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
+    """What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`, `wm_csf`,
+    `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`."""
+    hrf: Literal["glover", "spm"] = "glover"
+    """The haemodynamic response."""
+    high_pass: float = Field(default=1 / 128, ge=0)
+    """The cut-off of the cosine drift model, in Hz."""
+    mask: File | None = None
+    """A brain mask on any grid of the data's space. By default, what all runs' masks share."""
+
+    @field_validator("entities")
+    @classmethod
+    def _other_entities(cls, entities: Entities) -> Entities:
+        entities = dict(sorted((key.lower(), labels) for key, labels in entities.items()))
+        if {"space", "sub"} & entities.keys():
+            raise InputError("choose those with `space` and `subjects`, not `entities`.")
+        return entities
+
+    def tells_subjects_apart(self) -> bool:
+        return True
+
+    def files(self) -> list[str]:
+        paths: list[object] = []
+        for run in self._runs():
+            paths += [run.bold, run.events, *run.sidecars, run.confounds, run.mask]
+            if run.confounds and (sidecar := run.confounds.with_suffix(".json")).exists():
+                paths.append(sidecar)
+        if self._description.exists():
+            paths.append(self._description)
+        return list(dict.fromkeys(str(path) for path in [*paths, self.mask, self.labels] if path))
+
+    def survey(self) -> Outline:
+        runs, problems, models, conditions = self._runs(), Problems(), [], set()
+        first = open_image(runs[0].bold, 4)
+        grid = Grid.of(first)
+        mask = Volume.on(grid, self.mask).mask
+        for run in runs:
+            with problems.noting():
+                image = open_image(run.bold, 4)
+                if not Grid.of(image).matches(grid):
+                    raise InputError(
+                        f"{run.bold} is on another grid than {runs[0].bold}. Choose a `space` that runs share."
+                    )
+                if run.mask and not self.mask:
+                    mask &= Volume.on(grid, run.mask).mask
+                model, modelled = self._model(run, volume_count(image))
+                models.append(model)
+                conditions |= modelled
+        problems.raise_all()
+
+        space, kept = Volume(mask, grid), estimable(models)
+        trials, marks = (
+            pd.concat([model.trials for model in models], ignore_index=True).fillna(""),
+            np.concatenate(kept),
+        )
+        lost = trials[~marks].itertuples()
+        return Outline(
+            trials[marks].reset_index(drop=True),
+            space,
+            partial(_fit, models, kept, space),
+            source=runs[0].bold.parent,
+            trials_source=runs[0].events.parent,
+            simulated=is_simulated(first),
+            conditions=frozenset(conditions),
+            left_out=tuple(f"{row.stimulus} in run {row.run}, at {float(row.onset):g} s" for row in lost),
+            unmatched=self._unmatched(models),
+        )
+
+    @property
+    def _choice(self) -> Choice:
+        labels = {"task": (self.task,), "ses": self.sessions, "space": (self.space,), "res": (self.resolution,)}
+        return Choice(labels, self.entities)
+
+    @property
+    def _description(self) -> Path:
+        return Path(self.root, "dataset_description.json")
+
+    def _runs(self) -> list[Run]:
+        return find_runs(Path(self.root), Path(self.raw) if self.raw else None, self.subjects[0], self._choice)
+
+    def _model(self, run: Run, scans: int) -> tuple[RunModel, set[str]]:
+        """Return a run's model, and all the conditions in it."""
+        if self.confounds and run.confounds is None:
+            raise InputError(f"{run.bold} has no desc-confounds_timeseries.tsv. Add it, or set `confounds: []`.")
+        times = self._scan_times(run, scans)
+        seconds = times[-1] + times[1] - times[0]
+        events, trials = read_events(run, seconds, self.condition, self.ignore, per_event=self.betas == "trial")
+        confounds = read_confounds(run.confounds, scans, self.confounds)
+        return RunModel.of(run, times, events, trials, confounds, self.hrf, self.high_pass), set(events["condition"])
+
+    def _unmatched(self, models: list[RunModel]) -> frozenset[str]:
+        patterns = frozenset.intersection(*(model.confounds.unmatched for model in models))
+        faults = {f"confounds: '{pattern}' matches no column in any run" for pattern in patterns}
+        lacking = missing_runs([model.run for model in models], self._choice)
+        return frozenset(faults | {f"entities: no subject has run-{label}" for label in lacking})
+
+    def _scan_times(self, run: Run, scans: int) -> Array:
+        sidecar: Facts = {}
+        for path in run.sidecars:
+            with reading(path, "JSON"):
+                sidecar |= json.loads(path.read_bytes())
+        repetition = sidecar.get("RepetitionTime")
+        if not isinstance(repetition, int | float) or not 0 < repetition < 100:
+            raise InputError(f"{run.bold} needs a JSON sidecar with its RepetitionTime in seconds, not {repetition}.")
+        if scans < 2:
+            raise InputError(f"{run.bold} has one scan. Remove it, or choose runs with `entities`.")
+        # Slice-timing correction moves every slice to one moment of the repetition: StartTime, by default the middle.
+        if self.slice_time_ref is not None:
+            start = self.slice_time_ref * repetition
+        else:
+            unrecorded = "SliceTiming" in sidecar and _corrects_silently(self._description)
+            start = sidecar.get("StartTime", repetition / 2 if sidecar.get("SliceTimingCorrected", unrecorded) else 0)
+        return start + repetition * np.arange(scans)
+
+    @planning
+    def cost(self, size: Size) -> Cost:
+        long_run = 4e-6 * size.voxels * 2000  # Megabytes.
+        return Cost(1000 + 6 * size.megabytes + long_run, 5 + (size.megabytes + long_run * size.runs) / 200)
+
+    @planning
+    def describe(self) -> str:
+        return (
+            f"One response per run and {self.betas} was estimated with nilearn (Abraham et al. 2014), using the "
+            f"{self.hrf} haemodynamic response, AR(1) noise, cosine drifts below {self.high_pass:.3g} Hz and these "
+            f"confounds: {', '.join(self.confounds) or 'none'}. "
+            "Any scan flagged as non-steady-state had a regressor of its own."
+        )
 
 
-def outline(settings: Settings) -> Outline:
-    return _survey(settings)[0]
-
-
-def read(settings: Settings) -> Dataset:
-    found, mask, models, kept = _survey(settings)
-    betas, units, signatures, checksums = [], {}, {}, {}
-    for model, own in zip(models, kept):
+def _fit(models: list[RunModel], kept: list[Array], space: Volume) -> Betas:
+    """Estimate the kept trials of every run, and refuse runs that are copies or differ in unit."""
+    betas, run_in, signatures, checksums = [], {}, {}, {}
+    for model, trials in zip(models, kept):
         path = model.run.bold
-        bold = read_masked(path, mask)
-        values, unit = model.fit(bold, own)
+        bold = space.read_values(path)
+        values, unit = model.fit(bold, trials)
         betas.append(values)
-        units[unit], checksums[path] = path, hashlib.sha256(bold.data).digest()
+        run_in[unit], checksums[path] = path, hashlib.sha256(bold.data).digest()
         sample = sampled(bold)
         signatures[path] = noise_signature(model.residuals(sample - sample[0]))
     refuse_copied_scans(signatures, checksums)
-    if len(units) > 1:
+    if len(run_in) > 1:
         raise InputError(
-            f"{units[PERCENT]} has a baseline and {units[OWN_UNITS]} has none, so their betas would differ in unit. "
+            f"{run_in[PERCENT]} has a baseline and {run_in[OWN_UNITS]} has none, so their betas would differ in unit. "
             "Give runs that were preprocessed alike."
         )
-    first = models[0].run.bold
-    simulated = is_simulated(open_image(first))
-    dataset = Dataset.cleaned(np.concatenate(betas), found.trials, mask, found.grid, first.parent, simulated)
-    return replace(dataset, unit=unit, left_out=found.left_out)
+    return Betas(np.concatenate(betas), unit)
 
 
-def _survey(settings: Settings) -> tuple[Outline, Array, list[RunModel], list[Array]]:
-    """Return the outline, the mask, each run's model, and marks on the trials that it can estimate."""
-    runs, problems, models, conditions = find_runs(settings), Problems(), [], set()
-    grid = Grid.of(open_image(runs[0].bold, 4))
-    mask = read_mask(settings["mask"], grid) if settings["mask"] else np.ones(grid.shape, bool)
-    for run in runs:
-        with problems.noting():
-            image = open_image(run.bold, 4)
-            if not Grid.of(image).matches(grid):
-                raise InputError(
-                    f"{run.bold} is on another grid than {runs[0].bold}. Choose a `space` that runs share."
-                )
-            if run.mask and not settings["mask"]:
-                mask &= read_mask(run.mask, grid)
-            if settings["confounds"] and run.confounds is None:
-                raise InputError(f"{run.bold} has no desc-confounds_timeseries.tsv. Add it, or set `confounds: []`.")
-            times = _scan_times(run, volume_count(image), settings)
-            events, trials = read_events(run, times[-1] + times[1] - times[0], settings)
-            conditions |= set(events["condition"])
-            confounds = read_confounds(run.confounds, len(times), settings["confounds"])
-            models.append(RunModel.of(run, times, events, trials, confounds, settings["hrf"], settings["high_pass"]))
-    problems.raise_all()
-    kept = estimable(models)
-    trials, marks = pd.concat([model.trials for model in models], ignore_index=True).fillna(""), np.concatenate(kept)
-    found = Outline(
-        tidy_trials(trials[marks].reset_index(drop=True), runs[0].events.parent, settings["unused"]),
-        grid,
-        int(mask.sum()),
-        frozenset(conditions),
-        tuple(f"{row.stimulus} in run {row.run}, at {float(row.onset):g} s" for row in trials[~marks].itertuples()),
-        _unmatched(models, settings),
-    )
-    return found, mask, models, kept
-
-
-def _unmatched(models: list[RunModel], settings: Settings) -> frozenset[str]:
-    patterns = frozenset.intersection(*(model.confounds.unmatched for model in models))
-    faults = {f"confounds: '{pattern}' matches no column in any run" for pattern in patterns}
-    lacking = missing_runs([model.run for model in models], settings)
-    return frozenset(faults | {f"entities: no subject has run-{label}" for label in lacking})
-
-
-def _scan_times(run: Run, scans: int, settings: Settings) -> Array:
-    sidecar: Settings = {}
-    for path in run.sidecars:
-        with reading(path, "JSON"):
-            sidecar |= json.loads(path.read_bytes())
-    repetition = sidecar.get("RepetitionTime")
-    if not isinstance(repetition, int | float) or not 0 < repetition < 100:
-        raise InputError(f"{run.bold} needs a JSON sidecar with its RepetitionTime in seconds, not {repetition}.")
-    if scans < 2:
-        raise InputError(f"{run.bold} has one scan. Remove it, or choose runs with `entities`.")
-    # Slice-timing correction moves every slice to one moment of the repetition: StartTime, by default the middle.
-    if settings["slice_time_ref"] is not None:
-        start = settings["slice_time_ref"] * repetition
-    else:
-        corrected = sidecar.get("SliceTimingCorrected", "SliceTiming" in sidecar and _corrects_silently(settings))
-        start = sidecar.get("StartTime", repetition / 2 if corrected else 0)
-    return start + repetition * np.arange(scans)
-
-
-def _description(settings: Settings) -> Path:
-    return Path(settings["root"], "dataset_description.json")
-
-
-def _corrects_silently(settings: Settings) -> bool:
+def _corrects_silently(description: Path) -> bool:
     """Before 20.2.4, fMRIPrep corrected slice timing wherever it knew the slices' times, and did not record it."""
-    if not (path := _description(settings)).exists():
+    if not description.exists():
         return False
-    with reading(path, "JSON"):
-        facts = json.loads(path.read_bytes())
+    with reading(description, "JSON"):
+        facts = json.loads(description.read_bytes())
         pipeline = (facts.get("GeneratedBy") or [facts.get("PipelineDescription", {})])[0]
         version = tuple(map(int, re.findall(r"\d+", pipeline.get("Version", ""))[:3]))
         return pipeline.get("Name", "").lower() == "fmriprep" and (1,) <= version < (20, 2, 4)

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import ndimage
 
 from voxlens.errors import InputError, reading, suggestion
-from voxlens.tables import column_name, numbers, read_table
+from voxlens.files.tables import column_name, numbers, read_table
 from voxlens.types import Array
 
 
@@ -73,7 +73,8 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
                 columns += _anatomical_components(table, path)
             elif set(entry) & set("*?[") or entry in _AT_NEED:
                 columns += (found := [column for column in table if fnmatchcase(column, entry)])
-                unmatched |= set() if found or any(fnmatchcase(own, entry) for own in _AT_NEED) else {given}
+                if not found and not any(fnmatchcase(column, entry) for column in _AT_NEED):
+                    unmatched.add(given)
             else:
                 _require(entry, table, path)
     values = pd.DataFrame(numbers(table[list(dict.fromkeys(columns))], path, blanks=True))

@@ -13,16 +13,15 @@ from voxlens.means import group_means
 from voxlens.types import Array
 
 FEWEST_VOXELS = 10  # With fewer, patterns can agree by chance.
-_SAMPLED_VOXELS = 2000
 _ROUNDING = 1e-6  # Of 1 - r, between a run and a rescaled or rounded copy.
 _TOO_ALIKE = 0.1  # A pair of runs whose 1 - r is under this share of the usual one.
 _FEWEST_VALUES = 500  # In a run. With fewer, one pair of runs can stand out so by luck.
 _SHARED_NOISE = 0.6
 
 
-def sampled(values: Array) -> Array:
-    """Return evenly spaced voxels of a (rows, voxels) array, with zeros in those that are not finite."""
-    sample = values[:, :: max(values.shape[1] // _SAMPLED_VOXELS, 1)].astype(float)
+def sampled(values: Array, voxels: int = 2000) -> Array:
+    """Return about so many evenly spaced columns of a (rows, voxels) array, with zeros in those that are not finite."""
+    sample = values[:, :: max(values.shape[1] // voxels, 1)].astype(float)
     return np.where(np.isfinite(sample).all(axis=0), sample, 0)
 
 
@@ -39,8 +38,11 @@ def refuse_copied_betas(responses: Array, trials: pd.DataFrame, source: object) 
                 f"and as trial {numbers[row]}, in run {runs[row]}. One is a copy; remove or correct it."
             )
     unlikeness = _unlikeness(sampled(responses), trials)
-    steady = (trials.groupby("run")["stimulus"].nunique().min() - 1) * responses.shape[1] >= _FEWEST_VALUES
-    if unlikeness.empty or unlikeness.min() > max(_ROUNDING, steady * _TOO_ALIKE * unlikeness.median()):
+    if unlikeness.empty:
+        return
+    values_per_run = (trials.groupby("run")["stimulus"].nunique().min() - 1) * responses.shape[1]
+    unusual = _TOO_ALIKE * unlikeness.median() if values_per_run >= _FEWEST_VALUES else 0
+    if unlikeness.min() > max(_ROUNDING, unusual):
         return
     one, other = unlikeness.idxmin()
     raise InputError(
@@ -59,11 +61,11 @@ def _unlikeness(sample: Array, trials: pd.DataFrame) -> pd.Series:
     varied = pd.Series(stimulus).groupby(run).nunique().to_numpy() > 1  # Centring leaves nothing of a lone stimulus.
     sums, counts = np.zeros((2, len(names), len(names)))
     for rows in pd.Series(run).groupby(stimulus).indices.values():
-        own, cell = np.unique(run[rows], return_inverse=True)
-        patterns = group_means(sample[rows], cell, len(own)).astype(float)
+        shown_in, cell = np.unique(run[rows], return_inverse=True)
+        patterns = group_means(sample[rows], cell, len(shown_in)).astype(float)
         lengths = np.linalg.norm(patterns, axis=1)
-        valid = (lengths > 1e-3) & varied[own]
-        patterns, pairs = patterns[valid] / lengths[valid, None], np.ix_(own[valid], own[valid])
+        valid = (lengths > 1e-3) & varied[shown_in]
+        patterns, pairs = patterns[valid] / lengths[valid, None], np.ix_(shown_in[valid], shown_in[valid])
         sums[pairs] += 1 - patterns @ patterns.T
         counts[pairs] += 1
     compared = np.argwhere(np.triu(counts, 1))

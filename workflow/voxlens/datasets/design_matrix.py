@@ -14,6 +14,7 @@ from voxlens.types import Array
 _SHAPES = {"glover": (6, 12, 0.9, 0.48), "spm": (6, 16, 1, 0.167)}
 RESPONSE_SECONDS = 32
 IMPULSE_SECONDS = 0.01  # Durations up to this stand for an impulse, which counts as one second of stimulation.
+SINGULAR = 1e4  # An inflation that only an exact dependence reaches.
 MOST_INFLATION = 5  # A beta this many times noisier than it should be is left out.
 
 

@@ -1,23 +1,26 @@
 """A BIDS events table, as the regressors of a run's model and the trials that they stand for."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
 from voxlens.datasets.bids_layout import Run
 from voxlens.errors import InputError
-from voxlens.tables import BLANK, column_name, numbers, read_table
-from voxlens.types import Settings
+from voxlens.files.tables import BLANK, column_name, numbers, read_table
 
 
-def read_events(run: Run, seconds: float, settings: Settings) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_events(
+    run: Run, seconds: float, condition: str, ignore: Collection[str], per_event: bool
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the events' onset, duration, condition and regressor; and the trials, indexed by their regressor."""
-    condition = column_name(settings["condition"])
+    condition = column_name(condition)
     table = read_table(run.events, ["onset", "duration", condition])
     table["onset"], table["duration"] = numbers(table[["onset", "duration"]], run.events, blanks=True).T
     table = table[table["onset"].notna() & ~table[condition].str.casefold().isin(BLANK)]
     table = table.sort_values("onset", kind="stable")
     conditions = table[condition].str.casefold()
-    wanted = ~conditions.isin(settings["ignore"])
+    wanted = ~conditions.isin(ignore)
     if not wanted.any():
         raise InputError(f"{run.events} has no event with an onset and a {condition}. Check `condition` and `ignore`.")
     if (table["duration"] < 0).any():
@@ -29,7 +32,7 @@ def read_events(run: Run, seconds: float, settings: Settings) -> tuple[pd.DataFr
         )
 
     codes = pd.factorize(table[condition])[0]
-    if settings["betas"] == "trial":
+    if per_event:
         codes = np.where(wanted, len(table) + np.arange(len(table)), codes)
     regressors = pd.Series(codes, index=table.index)
     # A column labels a response where all the events behind that response agree on it.

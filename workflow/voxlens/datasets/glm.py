@@ -9,12 +9,19 @@ import pandas as pd
 
 from voxlens.datasets.bids_layout import Run
 from voxlens.datasets.confounds import Confounds
-from voxlens.datasets.design_matrix import drifts, event_responses, inflation, inflation_limit, lone_sizes, span
+from voxlens.datasets.design_matrix import (
+    SINGULAR,
+    drifts,
+    event_responses,
+    inflation,
+    inflation_limit,
+    lone_sizes,
+    span,
+)
 from voxlens.errors import InputError, Problems
 from voxlens.types import Array
 
 PERCENT, OWN_UNITS = "percent signal change", "the data's own units"
-_SINGULAR = 1e4  # An inflation that only an exact dependence reaches.
 _FITTED_AT_ONCE = 20_000  # Voxels.
 
 
@@ -54,7 +61,7 @@ class RunModel:
         """Refuse a model that cannot be fitted, and blame the part that is too large."""
         scans, confounds = len(self.wanted), self.confounds.values
         recorded = np.linalg.norm(self.wanted, axis=0) > self.sizes / 2  # Not cut off by the run's end.
-        if span(self.wanted, self.fixed).shape[1] >= scans or (self.inflation_by_events[recorded] > _SINGULAR).any():
+        if span(self.wanted, self.fixed).shape[1] >= scans or (self.inflation_by_events[recorded] > SINGULAR).any():
             raise InputError(
                 f"{self.run.events} has events that the {scans} scans cannot tell apart, from each other or from "
                 "drifts. Merge or remove them, or lower `high_pass`."
@@ -97,7 +104,7 @@ def estimable(models: Sequence[RunModel]) -> list[Array]:
         with problems.noting():
             model.check()
     problems.raise_all()
-    limit = min(inflation_limit(np.concatenate([model.inflation_by_events for model in models])), _SINGULAR)
+    limit = min(inflation_limit(np.concatenate([model.inflation_by_events for model in models])), SINGULAR)
     kept = [
         inflation(model.wanted, model.sizes, span(model.fixed, model.confounds.values)) <= limit for model in models
     ]

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
+from voxlens.datasets.copies import sampled
 from voxlens.means import group_means
 from voxlens.types import Array
-
-_SAMPLED_VOXELS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +65,7 @@ def _onsets(trials: pd.DataFrame) -> Array | None:
 
 def residuals(responses: Array, item: Array, run: Array) -> Array:
     """Return a sample of voxels less their run's and item's means, as unit-length patterns; zero for a lone trial."""
-    noise = responses[:, :: max(responses.shape[1] // _SAMPLED_VOXELS, 1)].astype(float)
+    noise = sampled(responses)
     for groups in (run, item):
         noise -= group_means(noise, groups, groups.max() + 1)[groups]
     noise /= np.maximum(noise.std(axis=0), 1e-12)

@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from voxlens.datasets.copies import sampled
 from voxlens.datasets.dataset import Dataset
 from voxlens.means import group_means
-from voxlens.types import Settings
+from voxlens.types import Facts
 
 
-def summarise(dataset: Dataset) -> Settings:
+def summarise(dataset: Dataset) -> Facts:
     """Count what a dataset holds, find trials of unusual amplitude, and measure how well responses repeat."""
     trials = dataset.trials
-    sample = dataset.responses[:, :: max(dataset.responses.shape[1] // 20_000, 1)].astype(float)
+    sample = sampled(dataset.responses, 20_000)
     sample -= sample.mean(axis=0)
     amplitude = np.sqrt(np.mean(sample**2, axis=1))
 

@@ -3,46 +3,46 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
-from voxlens.datasets.dataset import Dataset, Outline
-from voxlens.datasets.nifti import read_volumes, survey_volumes
+from voxlens.datasets.nifti import survey_volumes
+from voxlens.datasets.reader import GLMReader, Outline
 from voxlens.datasets.spm_design import read_conditions
-from voxlens.datasets.trials import tidy_trials
 from voxlens.errors import InputError
-from voxlens.types import Array, Settings
+from voxlens.options import File
 
 
-def files(settings: Settings) -> list[str]:
-    betas = _beta_files(read_conditions(design := Path(settings["path"], "SPM.mat"), settings["ignore"]), design)
-    return [str(design), *betas, *filter(None, [settings["mask"]])]
+class SPMReader(GLMReader):
+    format: Literal["spm"] = "spm"
+    path: File
+    """A first-level folder, with `SPM.mat` and its betas."""
 
+    def files(self) -> list[str]:
+        others = [file for file in super().files() if file != self.path]
+        return [str(self._design), *self._beta_files(read_conditions(self._design, self.ignore)), *others]
 
-def outline(settings: Settings) -> Outline:
-    return _survey(settings)[0]
+    def survey(self) -> Outline:
+        conditions = read_conditions(self._design, self.ignore)
+        if not (paths := self._beta_files(conditions)):
+            raise InputError(f"{self._design} has only conditions that are ignored or empty. Check `ignore`.")
+        wanted = conditions[~conditions["ignored"]]
+        trials = wanted.loc[wanted["estimable"], ["run", "stimulus", "category", "onset"]].reset_index(drop=True)
+        return replace(
+            survey_volumes(trials, paths, self.mask, self.path),
+            trials_source=self._design,
+            conditions=frozenset(conditions["stimulus"].str.casefold()),
+            left_out=tuple(f"{row.stimulus} in session {row.run}" for row in wanted[~wanted["estimable"]].itertuples()),
+        )
 
+    @property
+    def _design(self) -> Path:
+        return Path(self.path, "SPM.mat")
 
-def read(settings: Settings) -> Dataset:
-    found, mask, paths = _survey(settings)
-    dataset = read_volumes(paths, found, mask, settings["path"], settings.get("unused", ()))
-    return replace(dataset, left_out=found.left_out)
+    def _beta_files(self, conditions: pd.DataFrame) -> list[str]:
+        def beta_file(column: int) -> str:
+            choices = [Path(self.path, f"beta_{column + 1:04}{suffix}") for suffix in (".nii", ".nii.gz", ".img")]
+            return str(next(filter(os.path.lexists, choices), choices[0]))
 
-
-def _survey(settings: Settings) -> tuple[Outline, Array, list[str]]:
-    conditions = read_conditions(design := Path(settings["path"], "SPM.mat"), settings["ignore"])
-    if not (paths := _beta_files(conditions, design)):
-        raise InputError(f"{design} has no condition regressors. Give the folder of a first-level model.")
-    wanted = conditions[~conditions["ignored"]]
-    trials = wanted.loc[wanted["estimable"], ["run", "stimulus", "category", "onset"]].reset_index(drop=True)
-    found, mask = survey_volumes(tidy_trials(trials, design, settings.get("unused", ())), paths, settings["mask"])
-    left_out = tuple(f"{row.stimulus} in session {row.run}" for row in wanted[~wanted["estimable"]].itertuples())
-    return replace(found, conditions=frozenset(conditions["stimulus"].str.casefold()), left_out=left_out), mask, paths
-
-
-def _beta_files(conditions: pd.DataFrame, design: Path) -> list[str]:
-    def beta_file(column: int) -> str:
-        choices = [design.with_name(f"beta_{column + 1:04}{suffix}") for suffix in (".nii", ".nii.gz", ".img")]
-        return str(next(filter(os.path.lexists, choices), choices[0]))
-
-    return list(map(beta_file, conditions.loc[conditions["estimable"] & ~conditions["ignored"], "column"]))
+        return list(map(beta_file, conditions.loc[conditions["estimable"] & ~conditions["ignored"], "column"]))

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from pymatreader import read_mat
 
-from voxlens.datasets.design_matrix import inflation, inflation_limit, span
+from voxlens.datasets.design_matrix import SINGULAR, inflation, inflation_limit, span
 from voxlens.errors import InputError, reading
-from voxlens.types import Array, Settings
+from voxlens.types import Array, Facts
 
 _SHORTEST_SESSION = 20  # Scans.
 
@@ -22,12 +22,12 @@ def read_conditions(path: Path, ignore: Collection[str] = ()) -> pd.DataFrame:
     if not rows:
         raise InputError(f"{path} has no condition regressors. Give the folder of a first-level model.")
     table = pd.DataFrame(rows)
-    recorded = table["inflation"] < 1e4
+    recorded = table["inflation"] < SINGULAR
     limit = inflation_limit(table["inflation"][recorded].to_numpy()) if recorded.any() else 0
     return table.assign(category=table["stimulus"], estimable=table.pop("inflation") <= limit)
 
 
-def _conditions(model: Settings, ignore: Collection[str], path: Path) -> Iterator[Settings]:
+def _conditions(model: Facts, ignore: Collection[str], path: Path) -> Iterator[Facts]:
     basis, matrix = model["xBF"], np.asarray(model["xX"]["X"], float)
     if basis["order"] > 1 and not basis["name"].startswith("hrf"):
         raise InputError(
@@ -41,9 +41,9 @@ def _conditions(model: Settings, ignore: Collection[str], path: Path) -> Iterato
             continue
         # Fc lists the conditions' columns first, then their Volterra terms. A condition's first is its canonical one.
         contrasts = _structs(session["Fc"], "name")[: len(conditions)]
-        columns = [int(np.ravel(session["col"])[int(np.ravel(own["i"])[0]) - 1]) - 1 for own in contrasts]
+        columns = [int(np.ravel(session["col"])[int(np.ravel(contrast["i"])[0]) - 1]) - 1 for contrast in contrasts]
         scans = matrix[np.ravel(session["row"]).astype(int) - 1]
-        sizes = np.array([_lone_size(model, own["dur"]) for own in conditions])
+        sizes = np.array([_lone_size(model, condition["dur"]) for condition in conditions])
         inflations = inflation(scans[:, columns], sizes, span(np.delete(scans, columns, axis=1)))
         for condition, contrast, column, inflated in zip(conditions, contrasts, columns, inflations):
             name, onsets = " ".join(str(contrast["name"]).split()), np.ravel(condition["ons"]).astype(float)
@@ -64,19 +64,19 @@ def _conditions(model: Settings, ignore: Collection[str], path: Path) -> Iterato
             }
 
 
-def _structs(fields: Settings, telling: str) -> list[Settings]:
+def _structs(fields: Facts, telling: str) -> list[Facts]:
     """Turn a MATLAB struct array into a list. With one element, its `telling` field arrives without a list."""
     if not isinstance(fields[telling], list):
         return [fields]
     return [dict(zip(fields, values)) for values in zip(*fields.values())]
 
 
-def _seconds(model: Settings) -> float:
+def _seconds(model: Facts) -> float:
     """Return the length of the unit of onsets and durations."""
     return model["xY"]["RT"] if model["xBF"]["UNITS"] == "scans" else 1
 
 
-def _lone_size(model: Settings, durations: Array) -> float:
+def _lone_size(model: Facts, durations: Array) -> float:
     """Return the norm of the regressor that SPM would build for the longest event alone."""
     step, functions = model["xBF"]["dt"], np.asarray(model["xBF"]["bf"], float)
     longest = np.nan_to_num(np.ravel(durations).astype(float)).max(initial=0) * _seconds(model)
@@ -85,13 +85,13 @@ def _lone_size(model: Settings, durations: Array) -> float:
     return float(np.linalg.norm(response) * np.sqrt(step / model["xY"]["RT"]))
 
 
-def _joins(model: Settings, matrix: Array) -> Array:
+def _joins(model: Facts, matrix: Array) -> Array:
     """Return the scans at which sessions were joined into one, by SPM or by hand with a regressor for each."""
     if np.size(model["nscan"]) > 1:
         return np.cumsum(np.ravel(model["nscan"]).astype(int))[:-1]
     blocks = (np.flatnonzero(column) for column in matrix.T if np.isin(column, (0, 1)).all())
-    blocks_of_scans = [own for own in blocks if _SHORTEST_SESSION <= len(own) == np.ptp(own) + 1 < len(matrix)]
-    edges = np.unique([0, len(matrix), *(edge for own in blocks_of_scans for edge in (own[0], own[-1] + 1))])
+    blocks_of_scans = [scans for scans in blocks if _SHORTEST_SESSION <= len(scans) == np.ptp(scans) + 1 < len(matrix)]
+    edges = np.unique([0, len(matrix), *(edge for scans in blocks_of_scans for edge in (scans[0], scans[-1] + 1))])
     # Session regressors cover all scans but those of one session, which the constant stands for.
     tiled, lengths = len(blocks_of_scans) >= len(edges) - 2, np.diff(edges)
     return edges[1:-1] if tiled and 3 * lengths.min() >= lengths.max() else np.empty(0)  # Else it marks an artefact.

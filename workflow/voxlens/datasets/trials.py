@@ -1,13 +1,20 @@
 """The table that says which run and stimulus each response belongs to."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import pandas as pd
 
 from voxlens.errors import InputError
-from voxlens.names import one_spelling, positions, refuse_case_twins, refuse_merging, refuse_repeats, stimulus_name
-from voxlens.tables import read_table, refuse_blanks
+from voxlens.files.names import (
+    one_spelling,
+    positions,
+    refuse_case_twins,
+    refuse_merging,
+    refuse_repeats,
+    stimulus_name,
+)
+from voxlens.files.tables import read_table, refuse_blanks
 from voxlens.types import PathLike
 
 
@@ -28,10 +35,6 @@ def _run_name(text: str, source: object) -> str:
         raise InputError(f"{source} has '{text}' as a run, which marks a missing value. Fill it in.")
     is_number = re.fullmatch(r"\d+([.,]0+|(\.\d+)?e\+\d+)?", text.lower())
     return f"{float(text.replace(',', '.')):.15g}" if is_number else text.lower()
-
-
-def read_trials(path: PathLike, also: Sequence[str] = (), unused: Collection[str] = ()) -> pd.DataFrame:
-    return tidy_trials(read_table(path, ["run", "stimulus", *also]), path, unused)
 
 
 def with_labels(trials: pd.DataFrame, path: PathLike | None, unused: Collection[str] = ()) -> pd.DataFrame:

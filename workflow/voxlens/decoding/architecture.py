@@ -7,19 +7,20 @@ import keras
 import numpy as np
 
 from voxlens.decoding import folded
-from voxlens.types import Array, Settings
+from voxlens.decoding.cnn import CNNDecoder
+from voxlens.types import Array
 
 
-def build(shape: tuple[int, ...], classes: int, settings: Settings, fold_3d: bool = False) -> Any:
+def build(shape: tuple[int, ...], classes: int, options: CNNDecoder, fold_3d: bool = False) -> Any:
     """Return a network from (*shape, 1) grids to class logits. It neither convolves nor pools along an axis of one."""
     layers = keras.layers
     source = folded if fold_3d and len(shape) == 3 else layers
     convolution, pooling = (getattr(source, f"{kind}{len(shape)}D") for kind in ("Conv", "MaxPooling"))
-    policy = {"float32": "float32", "bfloat16": "mixed_bfloat16"}[settings["precision"]]
+    policy = {"float32": "float32", "bfloat16": "mixed_bfloat16"}[options.precision]
     inputs = values = keras.Input((*shape, 1))
-    if settings["noise"]:
-        values = layers.GaussianNoise(settings["noise"])(values)
-    for filters, kernel, repeats in zip(settings["filters"], settings["kernels"], settings["convolutions"]):
+    if options.noise:
+        values = layers.GaussianNoise(options.noise)(values)
+    for filters, kernel, repeats in zip(options.filters, options.kernels, options.convolutions):
         sizes = values.shape[1:-1]
         for repeat in range(repeats):
             window = [kernel if size > 1 else 1 for size in sizes]
@@ -27,11 +28,11 @@ def build(shape: tuple[int, ...], classes: int, settings: Settings, fold_3d: boo
             if repeat == repeats - 1:
                 # A leaky ReLU keeps order, so pooling before it gives the same values for a fraction of the work.
                 values = pooling([min(size, 2) for size in sizes], dtype=policy)(values)
-            values = layers.LeakyReLU(settings["leak"], dtype=policy)(values)
-        values = layers.Dropout(settings["dropout"], dtype=policy)(values)
-    values = layers.Dense(settings["dense"], dtype=policy)(layers.Flatten(dtype=policy)(values))
-    values = layers.LeakyReLU(settings["leak"], dtype=policy)(values)
-    values = layers.Dropout(settings["dense_dropout"], dtype=policy)(values)
+            values = layers.LeakyReLU(options.leak, dtype=policy)(values)
+        values = layers.Dropout(options.dropout, dtype=policy)(values)
+    values = layers.Dense(options.dense, dtype=policy)(layers.Flatten(dtype=policy)(values))
+    values = layers.LeakyReLU(options.leak, dtype=policy)(values)
+    values = layers.Dropout(options.dense_dropout, dtype=policy)(values)
     return keras.Model(inputs, layers.Dense(classes, dtype="float32")(values))
 
 

@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from voxlens.ledger import has_format_version
-from voxlens.storage import load_arrays, save_arrays
-from voxlens.types import Array, PathLike, Settings
+from voxlens.files.ledger import has_format_version
+from voxlens.files.storage import load_arrays, save_arrays
+from voxlens.types import Array, Facts, PathLike
 
 
 class Checkpoints:
@@ -16,7 +16,7 @@ class Checkpoints:
         self.folder, self.key, self.seconds = folder and Path(folder), key, seconds
         self._saved = time.monotonic()
 
-    def load(self, name: str) -> tuple[Settings, dict[str, Array]] | None:
+    def load(self, name: str) -> tuple[Facts, dict[str, Array]] | None:
         if not self.folder or not (path := self.folder / f"{name}.npz").exists():
             return None
         facts, arrays = load_arrays(path)
@@ -25,7 +25,7 @@ class Checkpoints:
     def due(self) -> bool:
         return bool(self.folder) and time.monotonic() - self._saved >= self.seconds
 
-    def save(self, name: str, facts: Settings, **arrays: Array) -> None:
+    def save(self, name: str, facts: Facts, **arrays: Array) -> None:
         if self.folder:
             save_arrays(self.folder / f"{name}.npz", facts | {"key": self.key}, **arrays)
             self._saved = time.monotonic()

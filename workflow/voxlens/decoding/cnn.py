@@ -1,171 +1,154 @@
-"""Train convolutional decoders."""
+"""The convolutional decoder of Nathawani et al., and its variants."""
 
-import contextlib
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Self
 
-import keras
 import numpy as np
-from tqdm import tqdm
+from pydantic import Field, model_validator
 
-from voxlens.decoding.architecture import attributions, binary_loss, build
-from voxlens.decoding.balance import are_unequal, trial_weights
-from voxlens.decoding.checkpoints import Checkpoints
-from voxlens.decoding.grids import InputGrid
-from voxlens.decoding.splits import Fold
-from voxlens.errors import InputError
-from voxlens.parallel import blocks, usable_threads
-from voxlens.types import Array, PathLike, Settings
-
-ACTIVATION_BYTES = 200_000_000  # A batch whose first layer would take more is split, and its gradients are summed.
-CHECK_EVERY = 20  # Steps between looks at the inner validation fold.
-SNAPSHOT_EVERY = 25
-CURVE_POINTS = 10
+from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from voxlens.decoding.decoder import Effort, Readout, StudyDecoder, Tested
+from voxlens.decoding.folds import Fold
+from voxlens.decoding.preparation import Transform, fit_transforms, prepared
+from voxlens.decoding.sample import Sample
+from voxlens.errors import InputError, counted
+from voxlens.options import Count, planning
+from voxlens.seeds import derive_seed
+from voxlens.spaces.space import Space
+from voxlens.types import Array, Facts
 
 
-@dataclass
-class Progress:
-    """All that a training has recorded so far."""
+class CNNDecoder(StudyDecoder):
+    family: ClassVar[str] = "network"
+    can_refit: ClassVar[bool] = False
+    companion: ClassVar[str | None] = ".keras"
+    presets: ClassVar[dict[str, Facts]] = {
+        "deep": {"convolutions": [2, 3, 3]},
+        "compact": {
+            "dimensions": 3,
+            "filters": [8],
+            "kernels": [3],
+            "convolutions": [1],
+            "dense": 32,
+            "batch": 32,
+            "steps": 600,
+            "patience": 200,
+            "noise": 1.0,
+        },
+    }
 
-    step: int = 0
-    curve: list[tuple[int, float]] = field(default_factory=list)  # Test accuracy: shown, never acted on.
-    scores: list[list[list[float]]] = field(default_factory=list)  # (snapshots, test trials, classes)
-    best_loss: float = np.inf
-    best_step: int = 0
+    kind: Literal["cnn"] = "cnn"
+    preset: Literal["paper", "deep", "compact"] = "paper"
+    """Which defaults the other options take."""
+    dimensions: Literal[2, 3] = 2
+    """2 sees the mean along z, and 3 the volume."""
+    filters: tuple[Count, ...] = Field(default=(32, 64, 128), min_length=1)
+    """Kernels in each unit of convolution, pooling and dropout."""
+    kernels: tuple[Count, ...] = Field(default=(3, 3, 3), min_length=1)
+    """The kernels' side in each unit."""
+    convolutions: tuple[Count, ...] = Field(default=(1, 1, 1), min_length=1)
+    """Convolutions in each unit."""
+    dense: int = Field(default=625, ge=1)
+    """Units of the dense layer."""
+    leak: float = Field(default=0.1, ge=0, le=1)
+    """The leaky ReLU's slope below zero."""
+    dropout: float = Field(default=0.25, ge=0, lt=1)
+    """After each unit: the paper's α."""
+    dense_dropout: float = Field(default=0.5, ge=0, lt=1)
+    """After the dense layer: β."""
+    rho: float = Field(default=0.85, ge=0, lt=1)
+    """RMSprop's decay: ρ."""
+    learning_rate: float = Field(default=0.001, gt=0)
+    """RMSprop's step size."""
+    loss: Literal["categorical", "binary"] = "categorical"
+    """The cross-entropy of the softmax outputs."""
+    batch: int = Field(default=128, ge=1)
+    """Trials per step."""
+    steps: int = Field(default=1500, ge=1)
+    """Training steps."""
+    patience: int = Field(default=0, ge=0)
+    """Stops after this many steps without a lower loss on an inner fold; 0 never stops early."""
+    noise: float = Field(default=0.0, ge=0)
+    """The standard deviation of noise added to the input in training."""
+    initialisations: int = Field(default=1, ge=1)
+    """Trainings per fold; their accuracies are averaged."""
+    snapshots: int = Field(default=1, ge=1)
+    """Averages accuracy over this many final models, 25 steps apart. Not with `patience`."""
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """bfloat16 is faster only on hardware that has it."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return cls.presets.get(str(given.get("preset")).strip().lower(), {}) | given
 
-class Trainer:
-    """One compiled network, started afresh for each fold so that it is traced only once."""
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not len(self.filters) == len(self.kernels) == len(self.convolutions):
+            raise InputError("`filters`, `kernels` and `convolutions` need one entry per unit each.")
+        if self.snapshots > 1 and self.patience:
+            raise InputError("use either `snapshots` or `patience`.")
+        return self
 
-    def __init__(self, mask: Array, classes: int, settings: Settings, threads: int | None = None) -> None:
-        tensorflow_on_cpu = _configure_backend(usable_threads(threads))
-        self.settings, self.classes = settings, classes
-        self.grid = InputGrid(mask, settings["dimensions"])
-        batch, per_trial = settings["batch"], 4 * np.prod(self.grid.shape) * settings["filters"][0]
-        fitting = (size for size in range(batch, 0, -1) if batch % size == 0 and size * per_trial <= ACTIVATION_BYTES)
-        self.chunk = next(fitting, 1)
-        self.network = build(self.grid.shape, classes, settings, fold_3d=tensorflow_on_cpu)
-        optimiser = keras.optimizers.RMSprop(
-            settings["learning_rate"],
-            settings["rho"],
-            gradient_accumulation_steps=batch // self.chunk if self.chunk < batch else None,
+    @property
+    def training_steps(self) -> int:
+        return self.steps
+
+    def cut_to(self, steps: int | None) -> Self:
+        return self.but(steps=min(self.steps, steps or self.steps))
+
+    def test(self, sample: Sample, folds: Sequence[Fold], effort: Effort) -> Iterator[Tested]:
+        from voxlens.decoding.training import Trainer
+
+        trainer = Trainer(sample.space, len(sample.classes), self, effort.threads)
+        for number, fold in enumerate(folds):
+            transforms = fit_transforms(sample, fold, self.components)
+            train, test = prepared(sample, fold.train, transforms), prepared(sample, fold.test, transforms)
+            scores, curve = [], []
+            for start in range(self.initialisations):
+                seed = derive_seed(effort.seed, number, start)
+                progress = trainer.train(train, test, sample.labels, fold, seed, effort.checkpoints)
+                scores += [np.array(snapshot) for snapshot in progress.scores]
+                curve += progress.curve
+            yield Tested(scores, curve=curve)
+
+    def train(self, sample: Sample, fold: Fold, effort: Effort) -> tuple[Transform, Readout]:
+        from voxlens.decoding.training import Trainer
+
+        trainer = Trainer(sample.space, len(sample.classes), self, effort.threads)
+        transforms = fit_transforms(sample, fold, self.components)
+        values, (transform,) = prepared(sample, fold.train, transforms), transforms.values()
+        trainer.train(values, values[:0], sample.labels, fold, effort.seed, effort.checkpoints)
+        return transform, trainer.network
+
+    def restore(self, path: Path, arrays: Mapping[str, Array], space: Space) -> Readout:
+        from voxlens.decoding.network import Network
+
+        return Network.load(path, space, self)
+
+    @planning
+    def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
+        shape, channels, flops = sorted(size.shape)[-self.dimensions :], 1, 0
+        for filters, kernel, repeats in zip(self.filters, self.kernels, self.convolutions):
+            flops += prod(shape) * kernel ** len(shape) * filters * (channels + (repeats - 1) * filters + 16)
+            channels, shape = filters, [max(length // 2, 1) for length in shape]
+        weights = prod(shape) * channels * self.dense
+        trials_seen = folds * self.initialisations * self.steps * self.batch
+        minutes = 10 + trials_seen * 6 * (flops + weights) / FLOPS_A_MINUTE
+        return Cost(3000 + 6 * size.megabytes + 5e-5 * weights, minutes)
+
+    @planning
+    def describe(self) -> str:
+        stop = f", stopped after {self.patience} without gain on an inner fold" if self.patience else ""
+        noise = f" with input noise of SD {self.noise:g}" if self.noise else ""
+        return (
+            f"a {self.dimensions}D convolutional network after Nathawani et al. (filters {list(self.filters)}, "
+            f"kernels {list(self.kernels)}, convolutions {list(self.convolutions)}, {self.dense} dense units, "
+            f"dropout {self.dropout:g} and {self.dense_dropout:g}; {self.loss} cross-entropy, RMSprop at "
+            f"{self.learning_rate:g} with ρ = {self.rho:g}, {self.steps} steps of {self.batch} trials{stop}; "
+            f"{counted(self.initialisations, 'initialisation')}){noise}{self._reduction}"
         )
-        loss = binary_loss if settings["loss"] == "binary" else keras.losses.CategoricalCrossentropy(from_logits=True)
-        self.network.compile(optimiser, loss, auto_scale_loss=False)
-        optimiser.build(self.network.trainable_variables)
-        # Weights, dropout's random state and the optimiser's averages.
-        self.variables = [*self._own(self.network), *optimiser.variables]
-        self._fresh_optimiser = [variable.numpy().copy() for variable in optimiser.variables]
-
-    @staticmethod
-    def _own(network: keras.Model) -> list[keras.Variable]:
-        return [variable for layer in network.layers for variable in layer.variables]
-
-    def _assign(self, values: list[Array]) -> None:
-        for variable, value in zip(self.variables, values, strict=True):
-            variable.assign(value)
-
-    def restart(self, seed: int) -> None:
-        keras.utils.set_random_seed(seed)
-        fresh = self._own(build(self.grid.shape, self.classes, self.settings))
-        self._assign([variable.numpy() for variable in fresh] + self._fresh_optimiser)
-
-    def step(self, responses: Array, labels: Array) -> None:
-        for part in blocks(len(labels), self.chunk):
-            truth = np.eye(self.classes, dtype=np.float32)[labels[part]]
-            if not np.isfinite(self.network.train_on_batch(self.grid(responses[part]), truth)):
-                raise InputError("The network's loss became infinite. Lower `learning_rate`.")
-
-    def logits(self, responses: Array) -> Array:
-        parts = [self.network.predict_on_batch(self.grid(responses[p])) for p in blocks(len(responses), self.chunk)]
-        return np.concatenate(parts) if parts else np.empty((0, self.classes))
-
-    def train(
-        self, train: Array, test: Array, labels: Array, fold: Fold, seed: int, checkpoints: Checkpoints | None = None
-    ) -> Progress:
-        """Train on a fold's prepared responses, given the whole sample's labels. The network stays as it ends."""
-        checkpoints, settings = checkpoints or Checkpoints(), self.settings
-        if done := checkpoints.load(str(seed)):
-            return Progress(**done[0])
-        progress, best = self._resume(seed, checkpoints)
-        own, steps = labels[fold.train], settings["steps"]
-        held = fold.inner()[0] if settings["patience"] else np.zeros(len(own), bool)
-        sampled = range(steps, steps // 2, -SNAPSHOT_EVERY)[: settings["snapshots"]]
-        drawn = {-(-steps * point // CURVE_POINTS) for point in range(1, CURVE_POINTS + 1)}
-
-        for step in tqdm(range(progress.step + 1, steps + 1), "steps", delay=30, mininterval=30):
-            rows = _batch(np.flatnonzero(~held), own, settings["batch"], np.random.default_rng([seed, step]))
-            self.step(train[rows], own[rows])
-            progress.step = step
-            if len(test) and (step in drawn or step in sampled):
-                logits = self.logits(test)
-                progress.curve += [(step, float(np.mean(logits.argmax(axis=1) == labels[fold.test])))] * (step in drawn)
-                progress.scores += [logits.tolist()] * (step in sampled)
-            if held.any() and (step % CHECK_EVERY == 0 or step == steps):
-                logits = self.logits(train[held]).astype(float)
-                losses = np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), own[held]]
-                loss = np.mean(losses * trial_weights(own[held]))
-                if loss < progress.best_loss:
-                    progress.best_loss, progress.best_step, best = float(loss), step, self.network.get_weights()
-                elif step - progress.best_step >= settings["patience"]:
-                    break
-            if checkpoints.due():
-                state = {f"now{i}": variable.numpy() for i, variable in enumerate(self.variables)}
-                state |= {f"best{i}": weights for i, weights in enumerate(best)}
-                checkpoints.save("current", {"seed": seed, **asdict(progress)}, **state)
-        if best:
-            self.network.set_weights(best)
-            progress.scores = [self.logits(test).tolist()]
-        if len(test):
-            checkpoints.save(str(seed), asdict(progress))
-        return progress
-
-    def save(self, path: PathLike) -> None:
-        """Write the network without its optimiser and loss, so that plain Keras can load it."""
-        plain = build(self.grid.shape, self.classes, self.settings)
-        plain.set_weights(self.network.get_weights())
-        plain.save(path)
-
-    def attributions(self, responses: Array, labels: Array) -> Array:
-        """Return each class's gradient × input, (classes, voxels)."""
-
-        def batches(label: int) -> Iterator[Array]:
-            own = responses[labels == label]
-            return (self.grid(own[part]) for part in blocks(len(own), self.chunk))
-
-        maps = attributions(self.network, [batches(label) for label in range(self.classes)])
-        return np.array([self.grid.to_voxels(values) for values in maps])
-
-    def _resume(self, seed: int, checkpoints: Checkpoints) -> tuple[Progress, list[Array]]:
-        saved = checkpoints.load("current")
-        if not saved or saved[0].pop("seed") != seed:
-            self.restart(seed)
-            return Progress(), []
-        now, best = ([values for name, values in saved[1].items() if name.startswith(kind)] for kind in ("now", "best"))
-        self._assign(now)
-        return Progress(**saved[0]), best
-
-
-def _batch(trials: Array, labels: Array, size: int, rng: np.random.Generator) -> Array:
-    """Draw a step's trials, and of unequal classes each equally often."""
-    if are_unequal(labels[trials]):
-        return rng.choice(trials, size, p=trial_weights(labels[trials]) / len(trials))
-    return np.resize(rng.permutation(trials), size)
-
-
-def _configure_backend(threads: int) -> bool:
-    """Limit the back end's threads, and tell whether it is TensorFlow without a GPU."""
-    if keras.backend.backend() == "torch":
-        import torch
-
-        torch.set_num_threads(threads)
-    elif keras.backend.backend() == "tensorflow":
-        import tensorflow as tf
-
-        # Recent GPUs would otherwise round float32 products to ten bits.
-        tf.config.experimental.enable_tensor_float_32_execution(False)
-        with contextlib.suppress(RuntimeError):  # The pools are fixed once TensorFlow has run anything.
-            tf.config.threading.set_intra_op_parallelism_threads(threads)
-            tf.config.threading.set_inter_op_parallelism_threads(1)
-        return not tf.config.list_physical_devices("GPU")
-    return False

@@ -3,13 +3,17 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from voxlens.errors import InputError
+from voxlens.spaces.space import Space
 from voxlens.types import Array
 
 
 class InputGrid:
     """The volume, or for a 2D network its mean along z. A single slice is taken as it is, whichever way it lies."""
 
-    def __init__(self, mask: Array, dimensions: int) -> None:
+    def __init__(self, space: Space, dimensions: int) -> None:
+        if (mask := space.mask).ndim != 3:
+            raise InputError("A network needs voxels with positions. Give images, a mask, or trials by x, y and z.")
         flat = 2 if 1 not in mask.shape else 2 - mask.shape[::-1].index(1)
         kept = [axis for axis in range(3) if dimensions == 3 or axis != flat]
         self.shape = tuple(mask.shape[axis] for axis in kept)

@@ -1,136 +1,135 @@
-"""Train linear decoders, doing once per fold all that does not depend on the labels."""
+"""What all linear decoders share. Each adds only its solver."""
 
-from dataclasses import dataclass, replace
-from importlib import import_module
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Literal, Self
 
-import numpy as np
 import pandas as pd
-from scipy.linalg import lapack, solve_triangular
+from pydantic import Field, model_validator
 
-from voxlens.decoding import DECODERS
-from voxlens.decoding.balance import are_unequal
-from voxlens.decoding.preparation import fit_transforms, prepared
+from voxlens import limits
+from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from voxlens.decoding.decoder import Effort, Readout, StudyDecoder, Tested
+from voxlens.decoding.folds import INNER_FOLDS, Fold
+from voxlens.decoding.patterns import activation_patterns
+from voxlens.decoding.preparation import Transform
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.selection import Ranking, choose_count
-from voxlens.decoding.splits import Fold
-from voxlens.means import group_means
-from voxlens.types import Array, Settings
+from voxlens.errors import InputError
+from voxlens.options import Count, planning
+from voxlens.spaces.space import Space
+from voxlens.types import Array
 
-
-class Span:
-    """Coordinates for trials that keep all their inner products, in at most `slack` dimensions for each trial."""
-
-    def __init__(self, voxels: Array, gram: Array | None = None, slack: int = 1) -> None:
-        self.voxels, self.pivots = voxels, None
-        if len(voxels) <= slack * voxels.shape[1]:
-            self.features = np.ascontiguousarray(voxels.T, float)
-            return
-        gram = voxels.T @ voxels if gram is None else gram
-        factor, pivots, rank, _ = lapack.dpstrf(gram, tol=1e-5 * gram.diagonal().max(), lower=True)
-        factor = np.tril(factor[:, :rank])
-        self.pivots, self.triangle = pivots[:rank] - 1, factor[:rank]
-        self.features = factor[np.argsort(pivots)]
-
-    def dual(self, weights: Array) -> Array:
-        """Express weights on the coordinates as weights on the trials, (trials, classes)."""
-        dual = np.zeros((self.voxels.shape[1], weights.shape[1]), np.float32)
-        dual[self.pivots] = solve_triangular(self.triangle, weights, trans="T", lower=True, check_finite=False)
-        return dual
-
-    def on_voxels(self, weights: Array) -> Array:
-        return weights if self.pivots is None else self.voxels @ self.dual(weights)
+REFIT_TRIALS = 1000  # With more, a refit is slow.
 
 
 @dataclass(frozen=True, eq=False)
-class LinearModel:
-    selected: Array | slice
-    span: Span
-    weights: Array  # On the span's coordinates.
+class LinearReadout:
+    weights: Array  # (features, classes)
     intercepts: Array
 
+    def scores(self, values: Array) -> Array:
+        return values @ self.weights + self.intercepts
 
-class LinearFold:
-    """One fold, ready to be fitted to any labelling."""
+    def maps(self, values: Array, labels: Array) -> Array:
+        return activation_patterns(values, values @ self.weights)
 
-    def __init__(self, sample: Sample, fold: Fold, settings: Settings) -> None:
-        self.fold, self.settings, self.classes = fold, settings, len(sample.classes)
-        self.solver = import_module(DECODERS[settings["kind"]]).fit
-        self.transforms = fit_transforms(sample, fold, settings)
-        train = prepared(sample, fold.train, self.transforms)
-        self.voxels = train.T.copy()  # Selecting voxels then copies whole rows.
-        self.test = prepared(sample, fold.test, self.transforms).T.copy() if len(fold.test) else self.voxels[:, :0]
+    def store(self, path: Path) -> dict[str, Array]:
+        return {"weights": self.weights, "intercepts": self.intercepts}
 
-        self.count = len(self.voxels) if settings["select"] == "none" else settings["voxels"]
-        self.count = self.count if self.count == "auto" else min(self.count, len(self.voxels))
-        runs, labels = pd.factorize(sample.trials["run"])[0][fold.train], sample.labels[fold.train]
-        self.unequal = are_unequal(labels)
-        inner = [~held for held in fold.inner()] if self.count == "auto" or self.unequal else []
-        self.ranking, *self.inner = (
-            Ranking(train, used, settings["select"], runs) for used in [np.ones(len(runs), bool), *inner]
-        )
-        if not self.ranking.is_defined(labels):
-            self.count = len(self.voxels)
-        if self.count in ("auto", len(self.voxels)):
-            self.gram = self.voxels.T @ self.voxels
-            self.whole, self.to_test = Span(self.voxels, self.gram), self.test.T @ self.voxels
 
-    def fit(self, labels: Array, stimuli: Array) -> LinearModel:
-        """Fit to the training part of a whole sample's labels and stimulus codes."""
-        labels, stimuli, count = labels[self.fold.train], stimuli[self.fold.train], self.count
-        if count == "auto":
-            rankings = [ranking for ranking in self.inner if ranking.is_defined(labels)]
-            count = choose_count(self.voxels, self.gram, rankings, labels, stimuli)
-        model = self._fit_on(self.ranking, labels, stimuli, count)
-        means = self._unseen_outputs(labels, stimuli, count) if self.unequal else None
-        if means is None:
-            return model
-        # With many voxels a decoder learns a rare class's few trials by heart, whatever their weight, and new trials
-        # of that class fall on the common one's side. So each boundary moves to halfway between new trials' means.
-        own = np.diag(means)
-        halfway = (means + own - means.T - own[:, None]).mean(axis=1) / 2
-        return replace(model, intercepts=halfway - model.span.features.mean(axis=0) @ model.weights)
+class LinearDecoder(StudyDecoder):
+    # Up to so many voxels a trial, the solver is given the voxels themselves, and not coordinates in their span.
+    span_slack: ClassVar[int] = 1
 
-    def _fit_on(self, ranking: Ranking, labels: Array, stimuli: Array, count: int) -> LinearModel:
-        """Select voxels and fit weights on the trials that a ranking uses."""
-        selected = slice(None) if count == len(self.voxels) else ranking.best(labels, stimuli, count)
-        slack = 2 if self.settings["kind"] == "svm" else 1  # It forms its own Gram matrix, so gains less from a span.
-        span = self.whole if count == len(self.voxels) else Span(self.voxels[selected], slack=slack)
-        # A permutation may leave a rare class untrained.
-        present, codes = np.unique(labels[ranking.used], return_inverse=True)
-        weights, intercepts = np.zeros((span.features.shape[1], self.classes)), np.full(self.classes, -np.inf)
-        weights[:, present], intercepts[present] = self.solver(span.features[ranking.used], codes, self.settings, count)
-        return LinearModel(selected, span, weights, intercepts)
+    select: Literal["anova", "stability", "none"] = "anova"
+    """Ranks voxels by F-test, or by stability across runs."""
+    voxels: Count | Literal["auto"] = "auto"
+    """How many voxels to keep; `auto` chooses in inner folds."""
+    align: bool = False
+    """Aligns subjects by a shared response, in splits across subjects."""
+    shared_features: int = Field(default=30, ge=2)
+    """The dimensions of that shared response."""
+    calibration_runs: int | None = Field(default=None, ge=1)
+    """How many of a new subject's first runs align them and are not scored; by default half."""
 
-    def _unseen_outputs(self, labels: Array, stimuli: Array, count: int) -> Array | None:
-        """Return the (classes, outputs) means of centred outputs in the inner folds, or None if they lack a class."""
-        outputs, known = [], []
-        for ranking in self.inner:
-            if len(np.unique(labels[ranking.used])) == self.classes and ranking.is_defined(labels):
-                model = self._fit_on(ranking, labels, stimuli, count)
-                own = model.span.features @ model.weights
-                outputs.append(np.delete(own, ranking.used, axis=0) - own[ranking.used].mean(axis=0))
-                known.append(np.delete(labels, ranking.used))
-        if not known or len(np.unique(np.concatenate(known))) < self.classes:
-            return None
-        unseen = np.concatenate(outputs)
-        return group_means(unseen - unseen.mean(axis=0), np.concatenate(known), self.classes)
+    @abstractmethod
+    def solve(self, features: Array, labels: Array, dimensions: int) -> tuple[Array, Array]:
+        """Return (features, classes) weights and (classes,) intercepts, with every class counting alike.
 
-    def scores(self, model: LinearModel) -> Array:
-        """Return the test trials' decision values, (trials, classes)."""
-        if isinstance(model.selected, slice) and model.span.pivots is not None:
-            return self.to_test @ model.span.dual(model.weights) + model.intercepts
-        return self.test[model.selected].T @ model.span.on_voxels(model.weights) + model.intercepts
-
-    def voxel_weights(self, model: LinearModel) -> Array:
-        weights = np.zeros((len(self.voxels), self.classes), np.float32)
-        weights[model.selected] = model.span.on_voxels(model.weights)
-        return weights
-
-    def activation_patterns(self, model: LinearModel) -> Array:
-        """Return each voxel's covariance with each class's standardised output (Haufe et al. 2014), (classes, voxels).
-
-        Weights are large also where a voxel only cancels noise; patterns are large where the class's signal is.
+        `features` is (trials, features): the selected voxels, or a rotation of them that keeps all inner products
+        between trials. `dimensions` counts those voxels. `labels` numbers the classes from 0.
         """
-        outputs = self.voxels.T @ self.voxel_weights(model)
-        outputs = (outputs - outputs.mean(axis=0)) / np.maximum(outputs.std(axis=0), 1e-12)
-        return (self.voxels @ outputs).T / len(outputs)
+
+    @abstractmethod
+    def describe_solver(self) -> str:
+        """Name the classifier for the methods text, as in 'multinomial logistic regression'."""
+
+    @model_validator(mode="after")
+    def _a_count_needs_a_ranking(self) -> Self:
+        if self.select == "none" and self.voxels != "auto":
+            raise InputError("`voxels` needs a way to `select` them.")
+        return self
+
+    @property
+    def aligns(self) -> bool:
+        return self.align
+
+    @property
+    def calibration(self) -> int | None:
+        return self.calibration_runs if self.align else 0
+
+    def is_slow(self, trials: int, subjects: int) -> bool:
+        return trials > REFIT_TRIALS or (self.align and subjects > 1)
+
+    def test(self, sample: Sample, folds: Sequence[Fold], effort: Effort) -> Iterator[Tested]:
+        from voxlens.decoding.linear_fold import LinearFold
+
+        _refuse_too_many(len(sample.labels))
+        for fold in folds:
+            ready = LinearFold(sample, fold, self)
+            model = ready.fit(sample.labels, sample.stimuli)
+            yield Tested([ready.scores(model)], ready.refit, voxels=len(model.span.voxels))
+
+    def train(self, sample: Sample, fold: Fold, effort: Effort) -> tuple[Transform, Readout]:
+        from voxlens.decoding.linear_fold import LinearFold
+
+        ready = LinearFold(sample, fold, self)
+        model, (transform,) = ready.fit(sample.labels, sample.stimuli), ready.transforms.values()
+        return transform, LinearReadout(ready.voxel_weights(model), model.intercepts)
+
+    def restore(self, path: Path, arrays: Mapping[str, Array], space: Space) -> Readout:
+        return LinearReadout(arrays["weights"], arrays["intercepts"])
+
+    @planning
+    def check(self, trials: pd.DataFrame, folds: Sequence[Fold]) -> None:
+        _refuse_too_many(len(trials))
+        for fold in folds if self.select == "stability" else []:
+            runs_of = trials.iloc[fold.train].groupby("stimulus")["run"].nunique()
+            if (runs_of > 1).sum() < 3:
+                raise InputError("`select: stability` needs stimuli that recur across training runs. Use `anova`.")
+
+    @planning
+    def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
+        fits = folds * (1 + INNER_FOLDS) if unequal else folds
+        one_fit = 10 * size.trials**3 + 100 * size.trials * size.voxels
+        flops = fits * (size.trials**2 * size.voxels + (1 + refits) * one_fit)
+        return Cost(1000 + 7 * size.megabytes + 8e-5 * size.trials**2, 5 + flops / FLOPS_A_MINUTE)
+
+    @planning
+    def describe(self) -> str:
+        text = self.describe_solver()
+        if self.select != "none":
+            ranking = "F-test" if self.select == "anova" else "stability across runs (Mitchell et al. 2008)"
+            chosen = "their number chosen by a ridge classifier in inner folds"
+            text += f" on voxels ranked by {ranking}, {chosen if self.voxels == 'auto' else f'keeping {self.voxels}'}"
+        if self.align:
+            text += (
+                f", with subjects aligned by a shared response of {self.shared_features} features (Chen et al. 2015)"
+            )
+        return text + self._reduction
+
+
+def _refuse_too_many(trials: int) -> None:
+    limits.refuse_above(limits.LINEAR_TRIALS, trials, "The analysis", "trials", "Use fewer subjects.")

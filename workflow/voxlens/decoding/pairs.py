@@ -3,9 +3,11 @@
 import numpy as np
 from numba import njit
 
-from voxlens.decoding.significance import permutation_p
+from voxlens.decoding.sample import Sample
+from voxlens.decoding.word_design import word_features
 from voxlens.parallel import in_threads
-from voxlens.types import Array, Settings
+from voxlens.stats.pvalues import permutation_p
+from voxlens.types import Array, Facts, PathLike
 
 
 def leave_two_out(
@@ -16,7 +18,7 @@ def leave_two_out(
     count: int = 200,
     seed: int = 0,
     threads: int | None = None,
-) -> Settings:
+) -> Facts:
     """Predict two unseen words' images from their features, and match them to the observed two by cosine.
 
     `responses` is (runs, words, voxels). The p-value comes from `count` permutations of which word has which features.
@@ -30,6 +32,15 @@ def leave_two_out(
     scores = np.array(list(in_threads(lambda order: _accuracy(hat[order][:, order], pairs, grams), orders, threads)))
     p = permutation_p(scores[0], scores[1:]) if count else np.nan
     return {"accuracy": scores[0], "chance": 0.5, "n_pairs": len(pairs), "p": p}
+
+
+def match_words(sample: Sample, path: PathLike, count: int, seed: int, threads: int | None = None) -> Facts:
+    """Run the test on one subject's trials, with the features in a file."""
+    words, features = word_features(sample.trials, path)
+    rows = sample.trials.groupby(["run", "stimulus"]).indices
+    runs = sample.trials["run"].unique()
+    responses = np.array([[sample.responses[rows[run, word]].mean(axis=0) for word in words] for run in runs])
+    return leave_two_out(responses, features, count=count, seed=seed, threads=threads) | {"simulated": sample.simulated}
 
 
 def _pair_grams(responses: Array, pairs: Array, voxels: int, threads: int | None) -> Array:

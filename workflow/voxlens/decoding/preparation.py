@@ -1,14 +1,14 @@
 """What is fitted before any decoder: scaling, alignment and PCA. None of it sees a test trial."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from voxlens.decoding.alignment import align
+from voxlens.decoding.folds import Fold
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.splits import Fold
-from voxlens.types import Array, Settings
+from voxlens.types import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,28 +29,36 @@ class Transform:
         return values if self.components is None else values @ self.components.T @ self.components
 
 
-def fit_transforms(sample: Sample, fold: Fold, settings: Settings) -> dict[str, Transform]:
-    """Return every subject's transform, from the fold's training and calibration trials."""
+def fit_transforms(
+    sample: Sample, fold: Fold, components: int = 0, shared_features: int | None = None
+) -> dict[str, Transform]:
+    """Return every subject's transform, from the fold's training and calibration trials.
+
+    Given `shared_features`, several subjects are aligned in so many dimensions.
+    """
     subjects = sample.trials["subject"].to_numpy()
     fitted = np.concatenate([fold.train, fold.calibration])
-    rows = {name: fitted[subjects[fitted] == name] for name in dict.fromkeys(subjects[fitted])}
-    scalers = {name: _scaler(sample.responses[own]) for name, own in rows.items()}
+    rows_of = {name: fitted[subjects[fitted] == name] for name in dict.fromkeys(subjects[fitted])}
+    scalers = {name: _scaler(sample.responses[rows]) for name, rows in rows_of.items()}
     # A subject with no trials to fit on is scaled like the average of the others.
-    usual = Transform(*(np.mean([getattr(s, part) for s in scalers.values()], axis=0) for part in ("mean", "gain")))
-    transforms = {name: scalers.get(name, usual) for name in dict.fromkeys(subjects)}
+    usual = Transform(
+        np.mean([scaler.mean for scaler in scalers.values()], axis=0),
+        np.mean([scaler.gain for scaler in scalers.values()], axis=0),
+    )
+    transforms = {name: scalers.get(name, usual) for name in sample.subjects}
 
-    if settings.get("align") and len(transforms) > 1:
+    if shared_features and len(transforms) > 1:
         stimuli = sample.trials["stimulus"].str.casefold().to_numpy()
         means = {
-            name: pd.DataFrame(scalers[name](sample.responses[own])).groupby(stimuli[own]).mean()
-            for name, own in rows.items()
+            name: pd.DataFrame(scalers[name](sample.responses[rows])).groupby(stimuli[rows]).mean()
+            for name, rows in rows_of.items()
         }
         new = {name: means.pop(name) for name in set(subjects[fold.calibration])}
-        bases = align(means, new, settings["shared_features"])
-        transforms = {name: Transform(own.mean, own.gain, bases[name]) for name, own in transforms.items()}
-    if settings["components"]:
-        components = _principal_axes(prepared(sample, fold.train, transforms), settings["components"])
-        transforms = {name: Transform(own.mean, own.gain, own.basis, components) for name, own in transforms.items()}
+        bases = align(means, new, shared_features)
+        transforms = {name: replace(transform, basis=bases[name]) for name, transform in transforms.items()}
+    if components:
+        axes = _principal_axes(prepared(sample, fold.train, transforms), components)
+        transforms = {name: replace(transform, components=axes) for name, transform in transforms.items()}
     return transforms
 
 

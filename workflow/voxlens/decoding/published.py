@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from voxlens.tables import numbers, read_table
+from voxlens.files.tables import numbers, read_table
 from voxlens.types import PathLike
 
 COLUMNS = ("table", "row", "analysis", "subject", "split", "decoder", "measure", "published")
@@ -16,13 +16,22 @@ def read_published(path: PathLike) -> pd.DataFrame:
     return table.assign(published=numbers(table[["published"]], path, blanks=True).ravel())
 
 
-def compare(published: pd.DataFrame, scores: Mapping[str, pd.DataFrame], max_steps: int | None) -> pd.DataFrame:
-    """Add our figure to each row, with a note wherever it is no reproduction. `scores` is by analysis."""
+def compare(
+    published: pd.DataFrame,
+    scores: Mapping[str, pd.DataFrame],
+    pairs: Mapping[str, pd.DataFrame],
+    max_steps: int | None,
+) -> pd.DataFrame:
+    """Add our figure to each row, with a note wherever it is no reproduction. `scores` and `pairs` are by analysis."""
+    matchings = {name: table.assign(split="leave-two-out", decoder="encoding") for name, table in pairs.items()}
+    ours = {
+        (analysis, row["subject"], row["split"], row["decoder"]): row
+        for analysis, table in [*scores.items(), *matchings.items()]
+        for row in table.to_dict("records")
+    }
     rows = []
     for row in published.to_dict("records"):
-        own = scores.get(row["analysis"], pd.DataFrame(columns=COLUMNS))
-        own = own[(own[["subject", "split", "decoder"]] == [row["subject"], row["split"], row["decoder"]]).all(axis=1)]
-        found = own.iloc[0].to_dict() if len(own) else {}
+        found = ours.get((row["analysis"], row["subject"], row["split"], row["decoder"]), {})
         notes = {
             "not run": not found,
             "simulated data": found.get("simulated"),

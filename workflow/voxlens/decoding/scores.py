@@ -4,19 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
-from scipy.special import ndtr, stdtrit
+from scipy.special import stdtrit
 
-from voxlens.decoding import FEW_REFITS
 from voxlens.decoding.balance import balanced_accuracy
+from voxlens.decoding.decoder import FEW_REFITS
 from voxlens.decoding.significance import significance, withheld
-from voxlens.types import Array, Settings
-
-RESAMPLES = 2000
-Z = 1.959964
+from voxlens.stats.intervals import Z, bootstrap, wilson
+from voxlens.types import Array, Facts
 
 
-def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 200, seed: int = 0) -> Settings:
+def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 200, seed: int = 0) -> Facts:
     """Summarise predictions. `chance`, the interval and p are those of `balanced`, the mean accuracy over classes.
 
     Without a `null` from refitting, `count` permutations of the held-out labels give p.
@@ -28,7 +25,7 @@ def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 20
     # The bootstrap shrinks to a point when all units score alike, and is blind to the dependence between folds.
     trials = len(sizes) / np.mean(1 / sizes)  # So many, in equal classes, would be as precise.
     floor = wilson(balanced, trials, _reach(tested.null, trials))
-    bounds = np.array([interval(correct, true, predictions["unit"].to_numpy(), rng), floor])
+    bounds = np.array([bootstrap(correct, true, predictions["unit"].to_numpy(), rng), floor])
     return {
         "top1": correct.mean(),
         "top3": (predictions["rank"] <= 3).mean(),
@@ -52,25 +49,7 @@ def _reach(null: Array, trials: float) -> float:
     return max(stdtrit(len(null) - 1, 0.975) * excess, Z)
 
 
-def interval(values: Array, classes: Array, units: Array, rng: np.random.Generator) -> tuple[float, float]:
-    """A 95% interval of the mean of the classes' means, from whole units, expanded for few (Hesterberg 2015)."""
-    units = np.unique(units, return_inverse=True)[1]
-    if (count := units.max() + 1) < 2:
-        return -np.inf, np.inf
-    chosen = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
-    sums, sizes = (chosen @ csr_array((own, (units, classes))) for own in (values.astype(float), np.ones(len(values))))
-    means = (sums / np.maximum(sizes, 1)).sum(axis=1) / np.count_nonzero(sizes, axis=1)
-    tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
-    low, high = np.quantile(means, [tail, 1 - tail])
-    return low, high
-
-
-def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
-    centre, half = share + z**2 / (2 * count), z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
-    return (centre - half) / (1 + z**2 / count), (centre + half) / (1 + z**2 / count)
-
-
-def difference(predictions: pd.DataFrame, baseline: pd.DataFrame, seed: int = 0) -> Settings:
+def difference(predictions: pd.DataFrame, baseline: pd.DataFrame, seed: int = 0) -> Facts:
     """Compare two decoders' balanced accuracy on the trials that both were tested on, in the same folds."""
     keys = ["fold", "subject", "trial", "unit", "true"]
     first, second = (
@@ -78,7 +57,7 @@ def difference(predictions: pd.DataFrame, baseline: pd.DataFrame, seed: int = 0)
     )
     paired = (first - second).dropna()
     true, units = pd.factorize(paired.index.get_level_values("true"))[0], paired.index.get_level_values("unit")
-    low, high = interval(paired.to_numpy(), true, units, np.random.default_rng(seed))
+    low, high = bootstrap(paired.to_numpy(), true, units, np.random.default_rng(seed))
     return {
         "difference": paired.groupby(true).mean().mean(),
         "ci_low": max(low, -1),

@@ -26,9 +26,9 @@ class Ranking:
         if self.method == "stability":
             return stability(self.responses[self.used], stimuli[self.used], self.runs[self.used])
         # The share of variance between classes, which rises with F.
-        own = labels[self.used]
-        shares = (np.bincount(own)[own] ** -0.5).astype(np.float32)
-        sums = csr_array((shares, (own, self.used)), shape=(own.max() + 1, len(labels))) @ self.responses
+        known = labels[self.used]
+        shares = (np.bincount(known)[known] ** -0.5).astype(np.float32)
+        sums = csr_array((shares, (known, self.used)), shape=(known.max() + 1, len(labels))) @ self.responses
         return (np.einsum("cv,cv->v", sums, sums) - self._centre) / self._total
 
     def is_defined(self, labels: Array) -> bool:
@@ -48,15 +48,15 @@ def stability(responses: Array, stimuli: Array, runs: Array) -> Array:
     """Mitchell's stability: the mean correlation, over pairs of runs, of a voxel's responses to the stimuli."""
     stimuli, count = pd.factorize(stimuli)[0], len(np.unique(runs))
     total = np.zeros((stimuli.max() + 1, responses.shape[1]), np.float32)
-    own = np.zeros(responses.shape[1], np.float32)
+    with_itself = np.zeros(responses.shape[1], np.float32)
     for run in np.unique(runs):
         profile = group_means(responses, np.where(runs == run, stimuli, -1), stimuli.max() + 1)
         shown = np.unique(stimuli[runs == run])
         profile[shown] -= profile[shown].mean(axis=0)  # A stimulus that the run lacks adds nothing.
         profile /= np.maximum(np.linalg.norm(profile, axis=0), 1e-12)
         total += profile
-        own += np.square(profile).sum(axis=0)
-    return (np.square(total).sum(axis=0) - own) / max(count * (count - 1), 1)
+        with_itself += np.square(profile).sum(axis=0)
+    return (np.square(total).sum(axis=0) - with_itself) / max(count * (count - 1), 1)
 
 
 def choose_count(voxels: Array, full_gram: Array, rankings: list[Ranking], labels: Array, stimuli: Array) -> int:

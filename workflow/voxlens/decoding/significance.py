@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import stdtr
 
 from voxlens.decoding.balance import balanced_accuracy
-from voxlens.decoding.splits import permutations
+from voxlens.stats.draws import permutations
+from voxlens.stats.pvalues import permutation_p, strictest
 from voxlens.types import Array
 
 # Folds train on each other's test trials, so each pair of folds counts its chance agreement about twice.
@@ -54,7 +55,7 @@ def _held_out(predictions: pd.DataFrame, accuracy: float, count: int, rng: np.ra
     widening = FOLD_DEPENDENCE if predictions["fold"].nunique() > 1 else 1
 
     def nulls(predicted: Array) -> Array:
-        scores = np.array([[balanced_accuracy(row, row == predicted) for row in own] for own in labellings])
+        scores = np.array([[balanced_accuracy(row, row == predicted) for row in drawn] for drawn in labellings])
         centres = scores.mean(axis=1, keepdims=True)
         return centres + widening * (scores - centres)
 
@@ -69,16 +70,6 @@ def _orders(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> 
         for way in ("", "second_")
         if f"{way}item" in predictions
     ]
-
-
-def permutation_p(accuracy: float, null: Array) -> float:
-    """The share of permutations, the true labelling among them, that do at least this well."""
-    return (1 + np.sum(null >= accuracy - 1e-9)) / (1 + len(null))
-
-
-def strictest(accuracy: float, nulls: Array) -> Array:
-    """Return the row of (nulls, permutations) that gives the largest p-value or, among equals, reaches highest."""
-    return max(nulls, key=lambda null: (permutation_p(accuracy, null), null.mean() + 2 * null.std()))
 
 
 def _student(accuracy: float, null: Array, step: float) -> float:

@@ -19,13 +19,12 @@ def timing(responses: Array, trials: pd.DataFrame, rows: Array, labels: Array) -
     stimulus, run = (pd.factorize(trials[column])[0] for column in ("stimulus", "run"))
     position = np.full(len(rows), -1) if positions is None else positions[rows]
     labels, stretch = pd.factorize(labels)[0], np.arange(len(rows))
-    runs = [
-        own[np.argsort(position[own], kind="stable")] for own in pd.Series(stretch).groupby(run[rows]).indices.values()
-    ]
-    if positions is not None and _come_together([labels[own] for own in runs]):
-        for own in runs:
-            starts = np.flatnonzero(np.diff(labels[own], prepend=-1))
-            stretch[own] = np.repeat(own[starts], np.diff(starts, append=len(own)))
+    members = pd.Series(stretch).groupby(run[rows]).indices.values()
+    runs = [trials_of[np.argsort(position[trials_of], kind="stable")] for trials_of in members]
+    if positions is not None and _come_together([labels[in_time] for in_time in runs]):
+        for in_time in runs:
+            starts = np.flatnonzero(np.diff(labels[in_time], prepend=-1))
+            stretch[in_time] = np.repeat(in_time[starts], np.diff(starts, append=len(in_time)))
     elif not certain and _share_noise(residuals(responses, stimulus, run)[rows], labels, runs):
         stretch = pd.Series(stretch).groupby([run[rows], labels]).transform("first").to_numpy()
     return pd.DataFrame({"position": position, "stretch": stretch})
@@ -46,9 +45,10 @@ def _come_together(runs: list[Array]) -> bool:
 def _share_noise(noise: Array, labels: Array, runs: list[Array]) -> bool:
     """Is the noise of a class's trials within a run more alike than it is in shuffles?"""
     rng, likeness = np.random.default_rng(0), np.zeros(SHUFFLES)
-    for own in (rng.permutation(own)[:MOST_COMPARED] for own in runs):
-        products, shuffled = np.triu(noise[own] @ noise[own].T, 1), _shuffled(labels[own], rng)
-        for label in np.flatnonzero(np.bincount(labels[own]) > 1):
+    for run in runs:
+        rows = rng.permutation(run)[:MOST_COMPARED]
+        products, shuffled = np.triu(noise[rows] @ noise[rows].T, 1), _shuffled(labels[rows], rng)
+        for label in np.flatnonzero(np.bincount(labels[rows]) > 1):
             likeness += np.sum((shuffled == label) @ products, axis=1, where=shuffled == label)
     return bool(np.mean(likeness >= likeness[0] - 1e-6) <= 0.01)
 

@@ -1,18 +1,18 @@
 """What the leave-two-words-out test needs of a design."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from voxlens import limits
 from voxlens.errors import InputError, listing
-from voxlens.names import positions
-from voxlens.types import Array
+from voxlens.files.matrices import read_features
+from voxlens.files.names import Wanted, positions
+from voxlens.types import Array, PathLike
 
 
-def word_features(trials: pd.DataFrame, words: Sequence[str], features: Array, source: object) -> tuple[Array, Array]:
-    """Return the stimuli and their unit-length features, or say why the test cannot run."""
+def word_features(trials: pd.DataFrame, source: PathLike) -> tuple[Array, Array]:
+    """Return the stimuli and their unit-length features from a file, or say why the test cannot run."""
+    words, features = read_features(source, wanted=Wanted(only=set(trials["stimulus"].str.casefold())))
     shown = pd.crosstab(trials["stimulus"], trials["run"])
     limits.refuse_above(limits.PAIR_STIMULI, len(shown), "The leave-two-out test", "stimuli", "Choose `classes`.")
     if shown.shape[1] < 2 or len(shown) < 5 or not shown.all(axis=None):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.io import savemat
 
-from voxlens.storage import atomic
+from voxlens.files.storage import atomic
 from voxlens.types import Array, PathLike
 
 CATEGORIES = "animal bodypart building buildpart clothing furniture insect kitchen manmade tool vegetable vehicle"

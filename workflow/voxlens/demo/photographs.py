@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from voxlens.models import bow, hmax
-from voxlens.storage import atomic
-from voxlens.types import Array, Settings
+from voxlens.files.storage import atomic
+from voxlens.models.bow import BagOfWordsModel
+from voxlens.models.hmax import HMAXModel
+from voxlens.types import Array
 
 SIDE = 128
 # The simulated brain has dictionaries of its own, which the analysis never sees.
-_HMAX: Settings = {"size": 140, "scales": 10, "orientations": 4, "inhibition": 0, "sparse": False, "layer": "c2"}
-_HMAX |= {"prototypes": 1000, "prototype_sizes": [4, 8, 12, 16]}
-_BOW: Settings = {"size": SIDE, "step": 2, "sizes": [4, 6, 8], "sift": "voxlens", "words": 500}
-_BOW |= {"assignment": "hard", "pyramid": 0}
+_MODELS = (HMAXModel(prototypes=1000), BagOfWordsModel(size=SIDE, sizes=(4, 6, 8), words=500))
 
 
-def write_crops(crops: Mapping[str, str], rng: np.random.Generator) -> None:
+def write_crops(crops: Mapping[str, str], seed: int) -> None:
+    """Write each file from the photograph that it maps to."""
+    rng = np.random.default_rng(seed)
     for path, photo in crops.items():
         package = "sklearn.datasets.images" if photo in ("china.jpg", "flower.jpg") else "skimage.data"
         with (files(package) / photo).open("rb") as file, Image.open(file) as image:
@@ -33,7 +33,7 @@ def write_crops(crops: Mapping[str, str], rng: np.random.Generator) -> None:
 def brain_features(stimuli: Sequence[str], others: Sequence[str], seed: int, threads: int) -> dict[str, Array]:
     """Return the stimuli's names, and the HMAX and bag-of-words features that drive the simulated voxels."""
     features = {"stimuli": np.array([Path(path).stem for path in stimuli])}
-    for name, model, settings in (("hmax", hmax, _HMAX), ("bow", bow, _BOW)):
-        extract = model.extractor(settings, model.learn(others, settings, seed, threads))
-        features[name] = np.array([extract(path).values for path in stimuli])
+    for model in _MODELS:
+        extract = model.extractor(model.learn(others, seed, threads))
+        features[model.kind] = np.array([extract(path).values for path in stimuli])
     return features

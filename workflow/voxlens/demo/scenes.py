@@ -1,16 +1,19 @@
 """Simulated betas, in which known regions respond to HMAX, to the bag of words, to both and to neither."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
+from nibabel.affines import apply_affine
 from nilearn.datasets import load_mni152_brain_mask
 from scipy import ndimage
 
-from voxlens.storage import atomic
+from voxlens.files.storage import atomic, save_table
+from voxlens.spaces.grid import Grid
+from voxlens.spaces.nifti import SIMULATED
+from voxlens.spaces.volume import Volume
 from voxlens.types import Array, PathLike
-from voxlens.volumes import SIMULATED, Grid
 
 # Each region's centre in MNI millimetres, and the models that drive it.
 REGIONS = {
@@ -23,28 +26,33 @@ RADIUS = 17
 SIGNAL = 0.45  # A voxel's standard deviation, in units of one trial's noise. Two models get half each.
 
 
-def brain(millimetres: int = 6) -> tuple[Array, Grid]:
-    """Return the MNI brain mask that ships in nilearn, and its grid."""
+def brain(millimetres: int = 6) -> Volume:
+    """Return the MNI brain mask that ships in nilearn."""
     image = load_mni152_brain_mask(resolution=millimetres)
-    return np.asarray(image.dataobj) > 0, Grid(image.shape, image.affine, 4)
+    return Volume(np.asarray(image.dataobj) > 0, Grid(image.shape, image.affine, 4))
 
 
-def planted(mask: Array, grid: Grid) -> Array:
-    places = nib.affines.apply_affine(grid.affine, np.moveaxis(np.indices(grid.shape), 0, -1))
+def planted(space: Volume) -> Array:
+    """Return a volume of the regions' numbers."""
+    places = apply_affine(space.grid.affine, np.moveaxis(np.indices(space.grid.shape), 0, -1))
     inside = [np.linalg.norm(places - centre, axis=-1) <= RADIUS for centre, _ in REGIONS.values()]
-    return np.select(inside, range(1, len(REGIONS) + 1)).astype(np.uint8) * mask
+    return np.select(inside, range(1, len(REGIONS) + 1)).astype(np.uint8) * space.mask
 
 
-def region_table() -> pd.DataFrame:
-    return pd.DataFrame({"index": range(1, len(REGIONS) + 1), "name": list(REGIONS)})
+def write_truth(mask: PathLike, atlas: PathLike, labels: PathLike) -> None:
+    space = brain()
+    write_image(mask, space.mask.astype(np.uint8), space.grid)
+    write_image(atlas, planted(space), space.grid)
+    save_table(labels, pd.DataFrame({"index": range(1, len(REGIONS) + 1), "name": list(REGIONS)}))
 
 
 def simulate(
-    features: Mapping[str, Array], mask: Array, grid: Grid, runs: int, study_seed: int, seed: int
+    features: Mapping[str, Array], space: Volume, study_seed: int, seed: int, runs: int = 4
 ) -> tuple[Array, pd.DataFrame]:
     """Return one subject's 4D betas and trials. Half of each voxel's tuning is shared by the study's subjects."""
+    mask, grid = space.mask, space.grid
     shared, rng = np.random.default_rng(study_seed), np.random.default_rng(seed)
-    stimuli, atlas = features["stimuli"], planted(mask, grid)[mask]
+    stimuli, atlas = features["stimuli"], planted(space)[mask]
     signal = np.zeros((len(stimuli), mask.sum()), np.float32)
     for number, (_, models) in enumerate(REGIONS.values(), start=1):
         for values in (_standardised(features[model]) for model in models):
@@ -69,10 +77,9 @@ def _standardised(features: Array) -> Array:
     return values * np.sqrt(len(values)) / np.linalg.norm(values)
 
 
-def write_images(paths: Sequence[PathLike], volumes: Sequence[Array], grid: Grid) -> None:
-    for path, volume in zip(paths, volumes):
-        image = nib.Nifti1Image(volume, grid.affine)
-        image.set_sform(grid.affine, grid.code)
-        image.header["descrip"] = SIMULATED
-        with atomic(path) as partial:
-            nib.save(image, partial)
+def write_image(path: PathLike, volume: Array, grid: Grid) -> None:
+    image = nib.Nifti1Image(volume, grid.affine)
+    image.set_sform(grid.affine, grid.code)
+    image.header["descrip"] = SIMULATED
+    with atomic(path) as partial:
+        nib.save(image, partial)

@@ -1,72 +1,109 @@
 """A bag of visual words: dense SIFT, counted against a k-means dictionary."""
 
 from collections.abc import Sequence
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from pydantic import Field, model_validator
 
+from voxlens.costs import FLOPS_A_MINUTE, Cost
 from voxlens.errors import InputError
 from voxlens.models.features import Extractor, Features
-from voxlens.models.images import read_grey, resize, with_short_side
-from voxlens.models.nearest import WordIndex
-from voxlens.models.sift import dense_sift
-from voxlens.parallel import blocks, in_threads
-from voxlens.types import Array, PathLike, Settings
+from voxlens.models.image_model import Dictionary, DictionaryModel
+from voxlens.models.images import Picture, read_grey, resize, with_short_side
+from voxlens.options import Distinct, Later, planning
+from voxlens.parallel import in_threads
+from voxlens.types import Array
 
 SAMPLES_PER_WORD = 60
 MIN_SAMPLES, MAX_SAMPLES = 20_000, 1_000_000
-ITERATIONS = 20
-SOFT_NEIGHBOURS = 5
 
 
-def describe(path: PathLike, settings: Settings) -> tuple[Array, Array, Array]:
+class BagOfWordsModel(DictionaryModel):
+    kind: Literal["bow"] = "bow"
+    words: int = Field(default=4000, ge=8, le=100_000)
+    """The size of the dictionary."""
+    size: int = Field(default=256, ge=32, le=1024)
+    """Images are resized to this short side, in pixels."""
+    step: int = Field(default=2, ge=1)
+    """Pixels between descriptors."""
+    sizes: Distinct[Annotated[int, Field(ge=2)]] = Field(default=(4, 6, 8, 10), min_length=1)
+    """The scales, as pixels per SIFT bin; a patch is four bins wide."""
+    sift: Literal["voxlens", "opencv"] = "voxlens"
+    """Whose SIFT code computes the descriptors."""
+    assignment: Later[Literal["hard", "soft"]] = "hard"
+    """A descriptor counts for its nearest word, or its nearest five."""
+    softness: Later[float] = Field(default=0.25, gt=0)
+    """The width of soft assignment's kernel, as a share of the dictionary's mean squared error."""
+    pyramid: Later[int] = Field(default=0, ge=0, le=3)
+    """Levels of a spatial pyramid; 2 adds 2 × 2 and 4 × 4 cells."""
+
+    @model_validator(mode="after")
+    def _a_patch_fits(self) -> Self:
+        if 4 * min(self.sizes) >= self.size:
+            raise InputError("no patch of these `sizes` fits into an image of this `size`.")
+        return self
+
+    def learn(self, images: Sequence[Picture], seed: int, threads: int | None = None) -> Dictionary:
+        return learn(images, self, seed, threads)
+
+    def extractor(self, dictionary: Dictionary | None = None) -> Extractor:
+        if dictionary is None:
+            raise InputError("A bag of words needs a dictionary. Learn one first.")
+        return extractor(self, dictionary)
+
+    @planning
+    def cost(self, images: int, learning: bool = False) -> Cost:
+        descriptors = (self.size / self.step) ** 2 * len(self.sizes)
+        clustering = 20 * min(SAMPLES_PER_WORD * self.words, MAX_SAMPLES) if learning else 0
+        searches = clustering if learning else images * descriptors
+        images_a_minute = 20 if self.sift == "opencv" else 200
+        minutes = 5 + images / images_a_minute + searches * self.words * 200 / FLOPS_A_MINUTE
+        return Cost(2000 + 0.015 * descriptors + clustering / 8000, minutes)
+
+    @planning
+    def describe(self) -> str:
+        return (
+            f"a bag of {self.words} visual words learned from independent images, over SIFT descriptors (Lowe 2004) "
+            f"every {self.step} pixels at bin sizes {list(self.sizes)}, with {self.assignment} assignment and "
+            f"{self.pyramid} pyramid levels"
+        )
+
+
+def descriptors_of(picture: Picture, settings: BagOfWordsModel) -> tuple[Array, Array, Array]:
     """Return an image at the working size, its descriptors and their frames."""
-    grey = with_short_side(read_grey(path), settings["size"])
-    return grey, *dense_sift(grey, settings["step"], settings["sizes"], settings["sift"])
+    from voxlens.models.sift import dense_sift
+
+    grey = with_short_side(read_grey(picture), settings.size)
+    return grey, *dense_sift(grey, settings.step, settings.sizes, settings.sift)
 
 
-def learn(images: Sequence[PathLike], settings: Settings, seed: int, threads: int | None = None) -> dict[str, Array]:
+def learn(images: Sequence[Picture], settings: BagOfWordsModel, seed: int, threads: int | None = None) -> Dictionary:
     """Cluster a sample of descriptors, whose size depends on the words and not on the number of images."""
+    from voxlens.models.words import kmeans
+
     rng = np.random.default_rng(seed)
-    wanted = min(max(SAMPLES_PER_WORD * settings["words"], MIN_SAMPLES), MAX_SAMPLES)
+    wanted = min(max(SAMPLES_PER_WORD * settings.words, MIN_SAMPLES), MAX_SAMPLES)
     quotas = np.bincount(np.resize(rng.permutation(len(images)), wanted), minlength=len(images))
 
     def sample(source: int) -> tuple[Array, Array]:
-        _, descriptors, frames = describe(images[source], settings)
+        _, descriptors, frames = descriptors_of(images[source], settings)
         chosen = np.sort(np.random.default_rng([seed, source]).permutation(len(frames))[: quotas[source]])
         return descriptors[chosen], np.column_stack([np.full(len(chosen), source), frames[chosen]])
 
     sampled = in_threads(sample, np.flatnonzero(quotas).tolist(), threads, "descriptors")
     descriptors, origins = map(np.concatenate, zip(*sampled))
-    if len(descriptors) < 2 * settings["words"]:
+    if len(descriptors) < 2 * settings.words:
         raise InputError(
-            f"The dictionary images give {len(descriptors)} descriptors, too few for {settings['words']} words. "
+            f"The dictionary images give {len(descriptors)} descriptors, too few for {settings.words} words. "
             "Add images, or lower `words`."
         )
-    words, labels, distances = kmeans(descriptors, settings["words"], rng, threads)
-    examples = _examples(images, settings["size"], origins, labels, distances)
+    words, labels, distances = kmeans(descriptors, settings.words, rng, threads)
+    examples = _examples(images, settings.size, origins, labels, distances)
     return {"words": words, "error": np.asarray(distances.mean()), "examples": examples}
 
 
-def kmeans(points: Array, count: int, rng: np.random.Generator, threads: int | None = None) -> tuple[Array, ...]:
-    """Lloyd's algorithm on the fast exact search: the centres, each point's centre and its squared distance."""
-    centres = points[rng.choice(len(points), count, replace=False)]
-    labels, distances = np.zeros(len(points), int), np.zeros(len(points))
-    for iteration in range(ITERATIONS + 1):
-        if iteration:
-            sizes = np.bincount(labels, minlength=count)
-            members = csr_array(
-                (np.ones(len(points), np.float32), (labels, np.arange(len(points)))), (count, len(points))
-            )
-            centres = (members @ points / sizes.clip(min=1)[:, None]).astype(np.float32)
-            centres[sizes == 0] = points[np.argsort(-distances)[: np.sum(sizes == 0)]]
-        order = np.argsort(labels, kind="stable")  # The search is quickest when like follows like.
-        found = in_threads(WordIndex(centres).nearest, np.array_split(points[order], len(points) // 8192 + 1), threads)
-        labels[order], distances[order] = (np.concatenate(parts).ravel() for parts in zip(*found))
-    return centres, labels, distances
-
-
-def _examples(images: Sequence[PathLike], side: int, origins: Array, labels: Array, distances: Array) -> Array:
+def _examples(images: Sequence[Picture], side: int, origins: Array, labels: Array, distances: Array) -> Array:
     """Cut out the six best patches of twelve words, from common to rare: (words, 6, 32, 32) bytes."""
     counts = np.bincount(labels)
     ranked = np.argsort(-counts)[: np.sum(counts >= 6)]
@@ -81,47 +118,20 @@ def _examples(images: Sequence[PathLike], side: int, origins: Array, labels: Arr
     return examples
 
 
-def assign(descriptors: Array, index: WordIndex, softness: float | None = None) -> tuple[Array, Array, float]:
-    """Return each descriptor's words and weights, and the mean squared error of the code's reconstruction.
+def extractor(settings: BagOfWordsModel, dictionary: Dictionary) -> Extractor:
+    from voxlens.models.nearest import WordIndex
+    from voxlens.models.words import assign, histogram
 
-    With a softness, the five nearest words share a descriptor by exp(-distance² / softness).
-    """
-    if softness is None:
-        words, distances = index.nearest(descriptors)
-        return words, np.ones(words.shape), float(distances.mean())
-    words, distances = index.nearest(descriptors, SOFT_NEIGHBOURS)
-    weights = np.exp((distances[:, :1] - distances) / softness)
-    weights /= weights.sum(axis=1, keepdims=True)
-    error = sum(
-        np.square(descriptors[part] - np.einsum("nk,nkd->nd", weights[part], index.words[words[part]])).sum()
-        for part in blocks(len(words), 1024)
-    )
-    return words, weights, float(error / len(words))
+    index, softness = WordIndex(dictionary["words"]), None
+    if settings.assignment == "soft":
+        softness = max(settings.softness * float(dictionary["error"]), 1e-9)
 
-
-def histogram(words: Array, weights: Array, places: Array, vocabulary: int, levels: int = 0) -> Array:
-    """Count words in each cell of a spatial pyramid, weighted as by Lazebnik et al. (2006). Places lie in [0, 1)."""
-    counts = []
-    for level in range(levels + 1):
-        cell = (places * 2**level).astype(int) @ [2**level, 1]
-        tally = np.bincount((cell[:, None] * vocabulary + words).ravel(), weights.ravel(), vocabulary * 4**level)
-        counts.append(tally / 2 ** (levels - max(level, 1) + 1))
-    return np.concatenate(counts) / len(words)
-
-
-def extractor(settings: Settings, dictionary: dict[str, Array]) -> Extractor:
-    index = WordIndex(dictionary["words"])
-    softness = (
-        max(settings["softness"] * float(dictionary["error"]), 1e-9) if settings["assignment"] == "soft" else None
-    )
-
-    def extract(path: PathLike) -> Features:
-        grey, descriptors, frames = describe(path, settings)
+    def extract(picture: Picture) -> Features:
+        grey, descriptors, frames = descriptors_of(picture, settings)
         if not len(descriptors):
-            raise InputError(f"{path} has too little contrast for SIFT. Remove it, and exclude its trials.")
+            raise InputError(f"{picture} has too little contrast for SIFT. Remove it, and exclude its trials.")
         words, weights, error = assign(descriptors, index, softness)
-        return Features(
-            histogram(words, weights, frames[:, :2] / grey.shape, len(index.words), settings["pyramid"]), error
-        )
+        places = frames[:, :2] / grey.shape
+        return Features(histogram(words, weights, places, len(index.words), settings.pyramid), error)
 
     return extract

@@ -3,20 +3,69 @@
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
+from typing import Literal
 
-import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
 
 from voxlens.errors import InputError
 from voxlens.models.features import Extractor, Features
-from voxlens.models.images import read_grey, resize, with_short_side
+from voxlens.models.image_model import Dictionary, DictionaryModel
+from voxlens.models.images import Picture, read_grey, resize, with_short_side
+from voxlens.options import Count, Distinct, Later, planning
 from voxlens.parallel import blocks, in_threads
-from voxlens.types import Array, PathLike, Settings
+from voxlens.types import Array
 
 FILTER, ASPECT, WAVELENGTH, SIGMA = 11, 0.3, 5.641, 4.5128
 POOL, STEP = 10, 5
 DARKNESS = 1e-4  # Added to a patch's squared norm, so that a black patch responds with zero.
+
+
+class HMAXModel(DictionaryModel):
+    kind: Literal["hmax"] = "hmax"
+    layer: Later[Literal["c2", "c1"]] = "c2"
+    """The layer that gives the features. C1 needs no dictionary."""
+    prototypes: int = Field(default=4000, ge=4, le=100_000)
+    """The number of S2 prototypes."""
+    prototype_sizes: Distinct[Count] = Field(default=(4, 8, 12, 16), min_length=1)
+    """Their sides, in C1 units."""
+    sparse: bool = False
+    """Prototypes keep only their strongest orientation at each place."""
+    inhibition: float = Field(default=0.0, ge=0, le=1)
+    """Lateral inhibition in S1 and C1; Mutch and Lowe use 0.5."""
+    size: int = Field(default=140, ge=32, le=1024)
+    """The image's short side at the first scale, in pixels."""
+    scales: int = Field(default=10, ge=2, le=20)
+    """Levels of the pyramid, four to an octave."""
+    orientations: int = Field(default=4, ge=2, le=16)
+    """Gabor orientations."""
+
+    @property
+    def learns(self) -> bool:
+        return self.layer == "c2"
+
+    def learn(self, images: Sequence[Picture], seed: int, threads: int | None = None) -> Dictionary:
+        return learn(images, self, seed, threads)
+
+    def extractor(self, dictionary: Dictionary | None = None) -> Extractor:
+        return extractor(self, dictionary)
+
+    @planning
+    def check(self) -> None:
+        super().check()
+        first_band = (self.size - (FILTER - 1) - POOL) // STEP + 1
+        if self.learns and max(self.prototype_sizes) > first_band:
+            raise InputError(f"at this `size`, prototypes fit up to side {first_band}.")
+
+    @planning
+    def describe(self) -> str:
+        prototypes = "sparse prototypes" if self.sparse else "prototypes"
+        layer = f"C2 with {self.prototypes} {prototypes} from independent images" if self.learns else "C1"
+        return (
+            f"HMAX (Mutch and Lowe 2008) at {self.scales} scales and {self.orientations} orientations, "
+            f"inhibition {self.inhibition:g}, layer {layer}"
+        )
 
 
 @cache
@@ -36,6 +85,8 @@ def pyramid(grey: Array, size: int, scales: int) -> list[Array]:
 
 def s1(grey: Array, orientations: int = 4) -> Array:
     """Gabor responses, each divided by its patch's norm: (height, width) -> (height - 10, width - 10, orientations)."""
+    import cv2
+
     inner = (slice(FILTER // 2, -(FILTER // 2)),) * 2
     energy = cv2.sqrBoxFilter(grey, cv2.CV_64F, (FILTER, FILTER), normalize=False)[inner]
     responses = np.stack([cv2.filter2D(grey, -1, kernel)[inner] for kernel in gabor_filters(orientations)], axis=-1)
@@ -63,12 +114,12 @@ def c1(fine: Array, coarse: Array) -> Array:
     return np.maximum(fine, coarse)
 
 
-def c1_bands(grey: Array, settings: Settings) -> list[Array]:
+def c1_bands(grey: Array, settings: HMAXModel) -> list[Array]:
     """Return C1 for each pair of neighbouring scales that is large enough to pool, (rows, columns, orientations)."""
-    levels = [level for level in pyramid(grey, settings["size"], settings["scales"]) if min(level.shape) > FILTER]
-    layers = [inhibit(s1(level, settings["orientations"]), settings["inhibition"]) for level in levels]
+    levels = [level for level in pyramid(grey, settings.size, settings.scales) if min(level.shape) > FILTER]
+    layers = [inhibit(s1(level, settings.orientations), settings.inhibition) for level in levels]
     pairs = [(fine, coarse) for fine, coarse in pairwise(layers) if min(fine.shape[:2]) >= POOL]
-    return [inhibit(c1(*pair), settings["inhibition"]) for pair in pairs]
+    return [inhibit(c1(*pair), settings.inhibition) for pair in pairs]
 
 
 def patches(bands: Sequence[Array], side: int) -> Array:
@@ -93,7 +144,9 @@ class Prototypes:
         values = values.reshape(len(values), -1)
         self.sparse = bool(np.isnan(values).any())
         self.norms = np.nansum(values**2, axis=1)
-        weights = [-2 * np.nan_to_num(values), *([~np.isnan(values)] if self.sparse else [])]
+        weights = [-2 * np.nan_to_num(values)]
+        if self.sparse:
+            weights.append(~np.isnan(values))
         self.weights = np.hstack(weights, dtype=np.float32).T.copy()
 
     def s2_distances(self, patches: Array) -> Array:
@@ -111,9 +164,9 @@ class Prototypes:
         return np.exp(-(nearest + self.norms).clip(min=0) / (2 * (self.side / 4) ** 2))
 
 
-def learn(images: Sequence[PathLike], settings: Settings, seed: int, threads: int | None = None) -> dict[str, Array]:
+def learn(images: Sequence[Picture], settings: HMAXModel, seed: int, threads: int | None = None) -> Dictionary:
     """Cut prototypes from C1 at random images, scales and places, with each size equally often."""
-    sides = np.resize(settings["prototype_sizes"], settings["prototypes"])
+    sides = np.resize(settings.prototype_sizes, settings.prototypes)
     sources = np.random.default_rng(seed).integers(len(images), size=len(sides))
 
     def cut(source: int) -> list[Array]:
@@ -123,18 +176,18 @@ def learn(images: Sequence[PathLike], settings: Settings, seed: int, threads: in
         return [rng.choice(options[side]).reshape(side, side, -1) for side in sides[sources == source]]
 
     found = [patch for some in in_threads(cut, np.unique(sources).tolist(), threads, "prototypes") for patch in some]
-    if settings["sparse"]:  # Keep only the strongest orientation at each place.
+    if settings.sparse:  # Keep only the strongest orientation at each place.
         found = [np.where(np.arange(p.shape[2]) == p.argmax(axis=2)[..., None], p, np.nan) for p in found]
     return {f"side{side}": np.array([p for p in found if len(p) == side], np.float32) for side in np.unique(sides)}
 
 
-def extractor(settings: Settings, dictionary: dict[str, Array] | None = None) -> Extractor:
+def extractor(settings: HMAXModel, dictionary: Dictionary | None = None) -> Extractor:
     units = sorted((Prototypes(values) for values in (dictionary or {}).values()), key=lambda unit: unit.side)
 
-    def extract(path: PathLike) -> Features:
-        grey = read_grey(path)
-        if settings["layer"] == "c1":  # C1 keeps its places, so all images need one shape.
-            square = resize(grey, settings["size"], settings["size"])
+    def extract(picture: Picture) -> Features:
+        grey = read_grey(picture)
+        if settings.layer == "c1":  # C1 keeps its places, so all images need one shape.
+            square = resize(grey, settings.size, settings.size)
             return Features(np.concatenate([band.ravel() for band in c1_bands(square, settings)]))
         bands = c1_bands(grey, settings)
         return Features(np.concatenate([unit.c2(bands) for unit in units]))

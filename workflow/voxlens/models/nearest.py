@@ -90,10 +90,10 @@ def _search(
         for word in guess:
             _offer(descriptors, row, words, word, found, distances)
             bounds[row, word] = 1e30
-        own, count = bounds[row], 0
+        lower, count = bounds[row], 0
         limit = distances[row, -1] - norms[row] + _SLACK
-        for chunk in range(len(own) // _CHUNK):
-            part = own[chunk * _CHUNK : (chunk + 1) * _CHUNK]
+        for chunk in range(len(lower) // _CHUNK):
+            part = lower[chunk * _CHUNK : (chunk + 1) * _CHUNK]
             hits = np.int32(0)
             for k in range(len(part)):
                 hits = np.int32(hits + np.int32(part[k] < limit))
@@ -102,6 +102,6 @@ def _search(
                     candidates[count] = chunk * _CHUNK + k
                     count += part[k] < limit
         for word in candidates[:count]:
-            if own[word] < distances[row, -1] - norms[row] + _SLACK:
+            if lower[word] < distances[row, -1] - norms[row] + _SLACK:
                 _offer(descriptors, row, words, word, found, distances)
         guess[:] = found[row]

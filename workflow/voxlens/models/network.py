@@ -3,15 +3,59 @@
 import shutil
 import threading
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field, model_validator
 
+from voxlens.costs import Cost
 from voxlens.errors import InputError, reading, suggestion
+from voxlens.files.storage import atomic
 from voxlens.models.features import Extractor, Features
-from voxlens.models.images import read_colour, resize
-from voxlens.storage import atomic
-from voxlens.types import PathLike, Settings
+from voxlens.models.image_model import Dictionary, ImageModel
+from voxlens.models.images import Picture, read_colour, resize
+from voxlens.options import File, planning
+from voxlens.types import PathLike
+
+
+class NetworkModel(ImageModel):
+    family: ClassVar[str] = "network"
+
+    kind: Literal["network"] = "network"
+    name: str = Field(pattern=r"^(timm/)?[\w.-]+$")
+    """A timm network, such as `resnet18.a1_in1k`."""
+    layer: str
+    """Any of its modules, such as `layer3` or `blocks.5`."""
+    weights: File | None = None
+    """A safetensors file. Without it, the published weights are downloaded from huggingface.co."""
+
+    @model_validator(mode="after")
+    def _no_pickle(self) -> Self:
+        if self.weights and not self.weights.endswith(".safetensors"):
+            raise InputError("`weights` must be a .safetensors file; pickles can run code.")
+        return self
+
+    @property
+    def download(self) -> str | None:
+        return None if self.weights else self.name.removeprefix("timm/")
+
+    def with_download(self, path: str) -> Self:
+        return self.but(weights=path)
+
+    def extractor(self, dictionary: Dictionary | None = None) -> Extractor:
+        return _layer_reader(self.name, self.layer, str(self.weights))
+
+    @planning
+    def files(self) -> list[str]:
+        return [self.weights] if self.weights else []
+
+    @planning
+    def cost(self, images: int, learning: bool = False) -> Cost:
+        return Cost(2000, 5 + images / 20)
+
+    @planning
+    def describe(self) -> str:
+        return f"layer {self.layer} of the network {self.name}"
 
 
 def _architecture(name: str, **options: object) -> Any:
@@ -75,8 +119,8 @@ def _first_tensor(output: Any) -> Any:
     return first if hasattr(first, "numpy") else None
 
 
-def extractor(settings: Settings, dictionary: None = None) -> Extractor:
-    model, name = _trained(settings["name"], str(settings["weights"])), settings["layer"]
+def _layer_reader(network: str, name: str, weights: str) -> Extractor:
+    model = _trained(network, weights)
     import torch
 
     torch.set_num_threads(1)  # Images run side by side instead.
@@ -87,15 +131,15 @@ def extractor(settings: Settings, dictionary: None = None) -> Extractor:
         cause = "gives no output of its own at" if name in dict(model.named_modules()) else "has no layer"
         inside = [layer for layer in layers if layer.rpartition(".")[0] == name]
         hint = f"Did you mean '{inside[-1]}'?" if inside else suggestion(name, layers)
-        raise InputError(f"{settings['name']} {cause} '{name}'. {hint}")
+        raise InputError(f"{network} {cause} '{name}'. {hint}")
     seen = threading.local()
     # A copy, since a later in-place activation would overwrite the layer's output.
     layers[name].register_forward_hook(lambda _, __, out: setattr(seen, "output", _first_tensor(out).numpy().copy()))
     mean, spread = (np.array(model.pretrained_cfg[key], np.float32)[:, None, None] for key in ("mean", "std"))
 
-    def extract(path: PathLike) -> Features:
+    def extract(picture: Picture) -> Features:
         # The whole image is resized, never cropped: the subject saw all of it.
-        planes = np.array([resize(plane, *shape[1:]) for plane in np.moveaxis(read_colour(path), 2, 0)]).clip(0, 1)
+        planes = np.array([resize(plane, *shape[1:]) for plane in np.moveaxis(read_colour(picture), 2, 0)]).clip(0, 1)
         with torch.inference_mode():
             model(torch.from_numpy((planes - mean) / spread)[None])
         return Features(seen.output)

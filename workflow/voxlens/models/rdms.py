@@ -1,19 +1,17 @@
-"""Model RDMs from features, labels and files."""
+"""RDMs of features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import h5py
 import numpy as np
-import pandas as pd
 
 from voxlens import limits
-from voxlens.errors import InputError, listing, suggestion
-from voxlens.matrices import RDM, read_features, read_rdm
-from voxlens.names import ALL, Wanted, one_spelling, refuse_case_twins, stimulus_name
+from voxlens.errors import InputError, listing
+from voxlens.files.matrices import RDM
+from voxlens.files.names import ALL, Wanted
 from voxlens.parallel import blocks
-from voxlens.tables import BLANK, column_name, read_table
-from voxlens.types import Array, PathLike, Settings
+from voxlens.types import PathLike
 
 
 def feature_rdm(
@@ -47,49 +45,9 @@ def feature_rdm(
     return RDM(list(stimuli), square, str(source))
 
 
-def stored_rdm(path: PathLike, distance: str, source: object, wanted: Wanted = ALL) -> tuple[RDM, float]:
-    """Return the RDM of a features file, and its images' mean quantisation error."""
+def stored_rdm(path: PathLike, distance: str, source: object, wanted: Wanted = ALL) -> tuple[RDM, float | None]:
+    """Return the RDM of a features file, and its images' mean quantisation error if the model has one."""
     with h5py.File(path) as file:
         rdm = feature_rdm(list(file["stimuli"].asstr()), file["features"], distance, source, wanted)
-        return rdm, float(np.mean(file["quantisation_error"]))
-
-
-def category_rdm(labels: Mapping[str, str], source: object = "") -> RDM:
-    """Zero within a category, and one between."""
-    stimuli = sorted(labels, key=lambda name: (labels[name], name))
-    codes: Array = np.unique([labels[name] for name in stimuli], return_inverse=True)[1]
-    return RDM(stimuli, (codes[:, None] != codes).astype(float), str(source))
-
-
-def stimulus_labels(table: pd.DataFrame, column: str, source: object, wanted: Wanted = ALL) -> dict[str, str]:
-    """Return each stimulus's one label. Stimuli without a label are left out."""
-    if column not in table:
-        raise InputError(f"{source} has no column '{column}'. {suggestion(column, table)}")
-    table = table.assign(stimulus=one_spelling(map(stimulus_name, table["stimulus"])))
-    table = table.iloc[wanted.among(table["stimulus"])]
-    table = table[table[column].notna() & ~table[column].isin(BLANK)]
-    refuse_case_twins(table[column], f"Column '{column}' of {source}")
-    labels = table.groupby("stimulus", sort=False)[column]
-    if len(mixed := labels.nunique().loc[lambda counts: counts > 1]):
-        raise InputError(f"{source} gives {listing(mixed.index)} more than one {column}. Give each stimulus one.")
-    return labels.first().to_dict()
-
-
-def given_rdm(settings: Settings, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> RDM:
-    """Return the RDM of a model that needs no images: kind `rdm`, `features` or `category`."""
-    path = settings["path"]
-    if settings["kind"] == "rdm":
-        return read_rdm(path, settings["names"], () if settings["rdm"] is None else str(settings["rdm"]), wanted)
-    if settings["kind"] == "features":
-        return feature_rdm(*read_features(path, settings["names"], wanted), settings["distance"], path)
-    if groups := settings["groups"]:
-        members = [(name, group) for group, names in groups.items() for name in names]
-        table, column, source = pd.DataFrame(members, columns=["stimulus", "group"]), "group", "`groups`"
-    elif path:
-        column = column_name(settings["column"])
-        table, source = read_table(path, ["stimulus", column]), path
-    elif trials is not None:
-        table, column, source = trials, column_name(settings["column"]), "The trials table"
-    else:
-        raise InputError("An rdm dataset has no trials to take categories from. Give the model `path` or `groups`.")
-    return category_rdm(stimulus_labels(table, column, source, wanted), f"{source} (column '{column}')")
+        error = float(np.mean(file["quantisation_error"]))
+    return rdm, None if np.isnan(error) else error

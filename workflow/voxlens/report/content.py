@@ -56,10 +56,6 @@ def table(frame: pd.DataFrame, columns: Mapping[str, str], caption: str) -> Tabl
     return Table(caption, [heading for heading, _, _ in shown.values()], rows, [bool(s) for _, _, s in shown.values()])
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def unit_name(unit: str) -> str:
     names = {"average": "Averaged responses", "group": "Group", "all": "All subjects"}
     return names.get(unit, f"Subject {unit.removeprefix('sub-')}")

@@ -1,12 +1,13 @@
 """The section on data quality."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
-from voxlens.errors import listing
-from voxlens.report.content import Section, counted, table
-from voxlens.storage import load_json
-from voxlens.study.layout import Layout
-from voxlens.types import Settings
+from voxlens.errors import counted, listing
+from voxlens.files.storage import load_json
+from voxlens.report.content import Section, table
+from voxlens.study.tasks.summary import DataResults
 
 _COLUMNS = {
     "subject": "Subject",
@@ -28,36 +29,34 @@ _PER_EVENT = "for a response that a lasting stimulus would hold at 1. An impulse
 _LEFT_OUT = "Betas that their run can hardly estimate, as of an empty condition or an event at the run's very end."
 
 
-def data_section(config: Settings, subjects: dict[str, list[str]], layout: Layout) -> Section:
-    section = Section("Data")
-    for name, dataset in config["datasets"].items():
-        part = Section(name, simulated=dataset["simulated"])
-        section.blocks.append(part)
-        if dataset["format"] == "rdm":
-            part.blocks.append(f"RDMs of {', '.join(dataset['regions'])} in {counted(len(subjects[name]), 'subject')}.")
-            continue
-        rows = pd.DataFrame({"subject": s, **load_json(layout.dataset(name, s, "json"))} for s in subjects[name])
-        part.simulated = bool(rows["simulated"].any())
-        part.blocks.append(table(rows, _COLUMNS, _CAPTION))
-        for unit, own in rows.groupby("unit"):
-            who = "" if len(own) == len(rows) else f" of {listing(own['subject'])}"
-            part.blocks.append(f"The betas{who} are in {unit}, {_PER_EVENT}")
+class DataReport:
+    def __init__(self, name: str, results: DataResults) -> None:
+        self.name, self.results = name, results
+        quality = [{"subject": subject, **load_json(path)} for subject, path in results.quality.items()]
+        self.rows = pd.DataFrame(quality)
+        self.simulated = results.simulated or any(facts["simulated"] for facts in quality)
+        self.units = sorted({facts["unit"] for facts in quality if facts["unit"]})  # Of betas that voxlens estimated.
+
+    def section(self) -> Section:
+        section, rows = Section(self.name, simulated=self.simulated), self.rows
+        if regions := self.results.regions:
+            section.blocks.append(f"RDMs of {', '.join(regions)} in {counted(self.results.used, 'subject')}.")
+            return section
+        section.blocks.append(table(rows, _COLUMNS, _CAPTION))
+        for unit, some in rows.groupby("unit"):
+            who = "" if len(some) == len(rows) else f" of {listing(some['subject'])}"
+            section.blocks.append(f"The betas{who} are in {unit}, {_PER_EVENT}")
         if count := rows["left_out"].map(len).sum():
             section.findings.append(
-                f"In {name}, voxlens left out {counted(count, 'beta')} that could hardly be estimated."
+                f"In {self.name}, voxlens left out {counted(count, 'beta')} that could hardly be estimated."
             )
             named = rows.explode("left_out").dropna(subset="left_out")
-            part.blocks.append(table(named, {"subject": "Subject", "left_out": "Left out"}, _LEFT_OUT))
-        if rows["outliers"].any():
-            section.findings.append(f"In {name}, {counted(rows['outliers'].sum(), 'trial')} had an unusual amplitude.")
-    return section
+            section.blocks.append(table(named, {"subject": "Subject", "left_out": "Left out"}, _LEFT_OUT))
+        if outliers := rows["outliers"].sum():
+            section.findings.append(f"In {self.name}, {counted(outliers, 'trial')} had an unusual amplitude.")
+        return section
 
 
-def beta_units(config: Settings, subjects: dict[str, list[str]], layout: Layout) -> dict[str, list[str]]:
-    """List, for each dataset, the units of the betas that voxlens estimated."""
-    return {
-        name: sorted({load_json(layout.dataset(name, subject, "json"))["unit"] for subject in subjects[name]})
-        if dataset["format"] == "bids"
-        else []
-        for name, dataset in config["datasets"].items()
-    }
+def data_section(datasets: Iterable[DataReport]) -> Section:
+    parts = [dataset.section() for dataset in datasets]
+    return Section("Data", list(parts), [finding for part in parts for finding in part.findings])

@@ -2,18 +2,16 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 from scipy.stats import binom
 
-from voxlens.errors import listing
-from voxlens.report.content import Gallery, Section, counted, table, unit_name
-from voxlens.report.figures import Figures, new_figure
-from voxlens.storage import load_table
-from voxlens.study.layout import Layout
-from voxlens.types import Settings
+from voxlens.errors import counted, listing
+from voxlens.files.storage import load_table
+from voxlens.report.content import Gallery, Picture, Section, table, unit_name
+from voxlens.report.decoding_figures import accuracy_figure, confusion_figure, curves_figure
+from voxlens.report.figures import Figures
+from voxlens.study.tasks.summary import DecodingResults
 
 ALPHA = 0.05
 MOST_CONFUSIONS = 12
@@ -54,64 +52,83 @@ _TESTS = (
 )
 
 
-def decoding_section(name: str, config: Settings, layout: Layout, figures: Figures) -> Section:
-    own = config["decoding"][name]
-    scores, confusion, comparisons, curves = (
-        load_table(layout.decoding(f"{part}.tsv", name)) for part in ("scores", "confusion", "comparisons", "curves")
-    )
-    simulated = bool(scores["simulated"].any())
-    section = Section(f"Decoding: {name}", simulated=simulated)
-    section.blocks.append(f"Predicting {own['target']} in {own['dataset']}.")
-    if config["demo"] and own["dataset"] == "nouns" and simulated:
-        section.blocks.append(
-            "Planted truth: each category has a weak pattern of its own, so decoders should beat chance."
-        )
-    if config["max_steps"] and (scores["steps"] == config["max_steps"]).any():
-        cut = f"The networks were cut to {counted(config['max_steps'], 'step')}, so their scores mean little."
-        section.findings.append(cut)
-        section.blocks.append(cut)
+class DecodingReport:
+    def __init__(self, name: str, results: DecodingResults, figures: Figures) -> None:
+        self.name, self.results, self.figures = name, results, figures
+        self.scores = self._table("scores")
+        self.simulated = bool(self.scores["simulated"].any())
 
-    accuracy, details = [], []
-    for split, rows in scores.groupby("split", sort=False):
-        section.findings.append(finding(split, rows))
-        accuracy.append(figures.add(_accuracy(rows), f"{name}_accuracy_{split}", f"Accuracy, {split} split", simulated))
-        if len(steps := curves[curves["split"] == split]):
-            details.append(figures.add(_curves(steps), f"{name}_curve_{split}", f"Learning, {split} split", simulated))
-    for (split, decoder), counts in list(confusion.groupby(["split", "decoder"], sort=False))[:MOST_CONFUSIONS]:
-        title = f"Confusions of {decoder}, {split} split"
-        details.append(figures.add(_confusion(counts), f"{name}_confusion_{decoder}_{split}", title, simulated))
+    def _table(self, name: str) -> pd.DataFrame:
+        return load_table(self.results.tables[name])
 
-    scores["interval"] = _intervals(scores)
-    scores["calibration"] = scores["calibration_runs"].map(
-        lambda runs: str(runs).removesuffix(".0"), na_action="ignore"
+    def _picture(self, figure: Figure, name: str, title: str) -> Picture:
+        return self.figures.add(figure, f"{self.name}_{name}", title, self.simulated)
+
+    def section(self, max_steps: int | None) -> Section:
+        options, section = self.results.options, Section(f"Decoding: {self.name}", simulated=self.simulated)
+        section.blocks.append(f"Predicting {options.target} in {options.dataset}.")
+        if self.results.planted:
+            section.blocks.append(
+                "Planted truth: each category has a weak pattern of its own, so decoders should beat chance."
+            )
+        if max_steps and (self.scores["steps"] == max_steps).any():
+            cut = f"The networks were cut to {counted(max_steps, 'step')}, so their scores mean little."
+            section.findings.append(cut)
+            section.blocks.append(cut)
+        self._add_scores(section)
+        self._add_comparisons(section)
+        self._add_details(section)
+        if self.results.pairs:
+            _add_pairs(section, load_table(self.results.pairs))
+        return section
+
+    def _add_scores(self, section: Section) -> None:
+        pictures = []
+        for split, rows in self.scores.groupby("split", sort=False):
+            section.findings.append(finding(split, rows))
+            pictures.append(self._picture(accuracy_figure(rows), f"accuracy_{split}", f"Accuracy, {split} split"))
+        calibration = self.scores["calibration_runs"].map(lambda runs: str(runs).removesuffix(".0"), na_action="ignore")
+        section.blocks += [
+            Gallery(
+                pictures, "Each dot is a subject, or all pooled, with its 95% interval. The dashed line is chance."
+            ),
+            table(self.scores.assign(interval=_intervals(self.scores), calibration=calibration), _SCORES, _TESTS),
+        ]
+        if calibration.notna().any():
+            section.blocks.append(
+                "A new subject's calibration runs, with their stimulus names, aligned them and were not scored."
+            )
+
+    def _add_comparisons(self, section: Section) -> None:
+        if len(rows := self._table("comparisons")):
+            columns = {key: key.title() for key in ("split", "decoder", "baseline", "subject")}
+            columns |= {"difference": "Difference|+.1%", "interval": "95% interval"}
+            listed = table(
+                rows.assign(interval=_intervals(rows)), columns, "Balanced accuracy, on the same test trials."
+            )
+            section.blocks.append(Section("Decoders compared", [listed], folded=True))
+
+    def _add_details(self, section: Section) -> None:
+        pictures = [
+            self._picture(curves_figure(steps), f"curve_{split}", f"Learning, {split} split")
+            for split, steps in self._table("curves").groupby("split", sort=False)
+        ]
+        confusions = list(self._table("confusion").groupby(["split", "decoder"], sort=False))
+        for (split, decoder), counts in confusions[:MOST_CONFUSIONS]:
+            title = f"Confusions of {decoder}, {split} split"
+            pictures.append(self._picture(confusion_figure(counts), f"confusion_{decoder}_{split}", title))
+        caption = (
+            "Confusions are summed over subjects. Learning curves show test accuracy, which never steered the training."
+        )
+        section.blocks.append(Section("Confusions and learning curves", [Gallery(pictures, caption)], folded=True))
+
+
+def _add_pairs(section: Section, pairs: pd.DataFrame) -> None:
+    section.findings.append(
+        f"Leave-two-words-out matching was right for {pairs['accuracy'].mean():.1%} of pairs (chance 50%)."
     )
-    section.blocks += [
-        Gallery(accuracy, "Each dot is a subject, or all pooled, with its 95% interval. The dashed line is chance."),
-        table(scores, _SCORES, _TESTS),
-    ]
-    if scores["calibration"].notna().any():
-        section.blocks.append(
-            "A new subject's calibration runs, with their stimulus names, aligned them and were not scored."
-        )
-    if len(comparisons):
-        columns = {key: key.title() for key in ("split", "decoder", "baseline", "subject")}
-        columns |= {"difference": "Difference|+.1%", "interval": "95% interval"}
-        rows = table(
-            comparisons.assign(interval=_intervals(comparisons)), columns, "Balanced accuracy, on the same test trials."
-        )
-        section.blocks.append(Section("Decoders compared", [rows], folded=True))
-    caption = (
-        "Confusions are summed over subjects. Learning curves show test accuracy, which never steered the training."
-    )
-    section.blocks.append(Section("Confusions and learning curves", [Gallery(details, caption)], folded=True))
-    if own["features"]:
-        pairs = load_table(layout.decoding("leave_two_out.tsv", name))
-        section.findings.append(
-            f"Leave-two-words-out matching was right for {pairs['accuracy'].mean():.1%} of pairs (chance 50%)."
-        )
-        columns = {"subject": "Subject", "accuracy": "Accuracy|.1%", "n_pairs": "Pairs|,", "p": "p|.3g"}
-        section.blocks.append(table(pairs, columns, "Leave-two-words-out matching; chance is 50%."))
-    return section
+    columns = {"subject": "Subject", "accuracy": "Accuracy|.1%", "n_pairs": "Pairs|,", "p": "p|.3g"}
+    section.blocks.append(table(pairs, columns, "Leave-two-words-out matching; chance is 50%."))
 
 
 def finding(split: str, scores: pd.DataFrame) -> str:
@@ -152,50 +169,9 @@ def _intervals(rows: pd.DataFrame) -> list[str]:
     return [f"{low:.1%} to {high:.1%}" for low, high in zip(rows["ci_low"], rows["ci_high"])]
 
 
-def _accuracy(scores: pd.DataFrame) -> Figure:
-    groups = list(scores.groupby("decoder", sort=False))
-    figure = new_figure(0.9 + len(groups) * min(0.25 + 0.04 * len(groups[0][1]), 0.8))
-    axes = figure.subplots()
-    for position, (_, rows) in enumerate(groups):
-        heights = position + np.linspace(-0.4, 0.4, len(rows) + 2)[1:-1]
-        axes.hlines(heights, rows["ci_low"], rows["ci_high"], color="#92b4d4", linewidth=1.2)
-        axes.plot(rows["balanced"], heights, "o", color="#17456e", markersize=4 if len(rows) < 10 else 2, clip_on=False)
-    for chance in scores["chance"].unique():
-        axes.axvline(chance, color="0.4", linestyle="--", linewidth=0.8)
-    axes.set_yticks(range(len(groups)), [name for name, _ in groups])
-    axes.set(xlim=(0, 1), ylim=(len(groups) - 0.5, -0.5), xlabel="Balanced accuracy")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return figure
-
-
-def _confusion(counts: pd.DataFrame) -> Figure:
-    classes = sorted({*counts["true"], *counts["predicted"]})
-    square = counts.pivot_table("count", "true", "predicted", "sum").reindex(index=classes, columns=classes).fillna(0)
-    figure = new_figure(3.3)
-    axes = figure.subplots()
-    image = axes.imshow(square.div(square.sum(axis=1), axis=0), cmap="Blues", vmin=0, vmax=1, interpolation="none")
-    if len(classes) <= 25:
-        axes.set_xticks(range(len(classes)), classes, rotation=90)
-        axes.set_yticks(range(len(classes)), classes)
-    axes.set(xlabel="Predicted", ylabel="True")
-    figure.colorbar(image, format=PercentFormatter(1), shrink=0.8)
-    return figure
-
-
-def _curves(curves: pd.DataFrame) -> Figure:
-    figure = new_figure(2.3 + 0.16 * curves["decoder"].nunique())
-    axes = figure.subplots()
-    for position, (decoder, rows) in enumerate(curves.groupby("decoder", sort=False)):
-        axes.plot(rows.groupby("step")["top1"].mean(), ["o-", "s--"][position // 10 % 2], markersize=2, label=decoder)
-    axes.set(xlabel="Step", ylabel="Top-1 accuracy", ylim=(0, None))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    figure.legend(loc="outside lower center")
-    return figure
-
-
 def published_section(path: Path, simulated: bool) -> Section:
     columns = {"row": "Row", "subject": "Subject", "measure": "Measure", "published": "Published|.4f"}
     columns |= {"ours": "Ours|.4f", "note": "Note"}
     rows = load_table(path).replace({"note": {"": None}})
-    parts = [Section(str(name), [table(own, columns, "")]) for name, own in rows.groupby("table", sort=False)]
+    parts = [Section(str(name), [table(some, columns, "")]) for name, some in rows.groupby("table", sort=False)]
     return Section("Published scores beside ours", list(parts), simulated=simulated)

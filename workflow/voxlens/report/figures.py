@@ -9,9 +9,8 @@ from pathlib import Path
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from voxlens.files.storage import atomic
 from voxlens.report.content import Picture
-from voxlens.storage import atomic
-from voxlens.types import Settings
 
 WIDTH = 3.9  # Inches: one column of a paper, or a phone's screen.
 GREEN = "#1b7837"
@@ -36,10 +35,10 @@ def new_figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
-def model_colours(models: Mapping[str, Settings]) -> dict[str, str]:
-    """HMAX is red and the bag of words blue, as in Ramakrishnan et al."""
+def model_colours(kinds: Mapping[str, str]) -> dict[str, str]:
+    """HMAX is red and the bag of words blue, as in Ramakrishnan et al. Takes each model's kind."""
     free, others = dict(_PAPER_COLOURS), cycle(_OTHER_COLOURS)
-    return {name: free.pop(model["kind"], "") or next(others) for name, model in models.items()}
+    return {name: free.pop(kind, "") or next(others) for name, kind in kinds.items()}
 
 
 class Figures:
@@ -48,7 +47,8 @@ class Figures:
         folder.mkdir(parents=True, exist_ok=True)
 
     def add(self, figure: Figure, name: str, title: str, simulated: bool = False) -> Picture:
-        title += " (simulated data)" * simulated
+        if simulated:
+            title += " (simulated data)"
         figure.suptitle(title, fontsize=9, wrap=True)
         with atomic(self.folder / f"{name}.svg") as partial:
             figure.savefig(partial, dpi=200, metadata={"Date": None})

@@ -1,9 +1,15 @@
 """A methods text with references, written from the config."""
 
+from collections.abc import Mapping, Sequence
+
 from voxlens import __version__
-from voxlens.report.content import counted
-from voxlens.rsa.regions import Criterion
-from voxlens.types import Settings
+from voxlens.errors import counted
+from voxlens.report.content import Section
+from voxlens.report.data import DataReport
+from voxlens.report.decoding import DecodingReport
+from voxlens.report.rsa import ComparisonReport
+from voxlens.study.options import ComparisonPoint
+from voxlens.study.tasks.summary import ModelResults
 
 REFERENCES = {
     "Abraham et al. 2014": "Machine learning for neuroimaging with scikit-learn. Frontiers in Neuroinformatics 8, 14.",
@@ -58,150 +64,106 @@ _CORRECTIONS = {
 }
 
 
-def methods(
-    config: Settings,
-    splits: dict[str, list[str]],
-    distances: dict[str, list[str]],
-    units: dict[str, list[str]],
-    simulated: set[str],
-) -> tuple[list[str], list[str]]:
-    """Return paragraphs, and the references that they cite. `splits`, `distances` and `units` are those of the jobs."""
-    data = [_dataset(name, dataset, name in simulated, units[name]) for name, dataset in config["datasets"].items()]
-    paragraphs = [" ".join([f"Analyses used voxlens {__version__} with seed {config['seed']}.", *data])]
-    paragraphs += [_decoding(own, splits[name], config) for name, own in config["decoding"].items()]
-    families = {own["family"]: own for own in reversed(config["rsa"].values())}
-    paragraphs += [_rsa(own, distances[family], config) for family, own in reversed(families.items())]
-    return paragraphs, [
-        f"{key}. {text}".replace("..", ".") for key, text in REFERENCES.items() if key in " ".join(paragraphs)
-    ]
+def methods_section(
+    seed: int,
+    data: Mapping[str, DataReport],
+    decodings: Sequence[DecodingReport],
+    comparisons: Sequence[ComparisonReport],
+) -> Section:
+    """Write a paragraph for the data and for each analysis, with the references that they cite."""
+    opening = [f"Analyses used voxlens {__version__} with seed {seed}.", *map(_dataset, data.values())]
+    paragraphs = [" ".join(opening), *map(_decoding, decodings), *map(_comparison, comparisons)]
+    cited = [f"{key}. {text}".replace("..", ".") for key, text in REFERENCES.items() if key in " ".join(paragraphs)]
+    section = Section("Methods", list(paragraphs))
+    if cited:
+        section.blocks.append(Section("References", list(cited)))
+    return section
 
 
-def _dataset(name: str, dataset: Settings, simulated: bool, units: list[str]) -> str:
-    text = f"The {'simulated ' * simulated}dataset {name} has {counted(len(dataset['subjects']), 'subject')}"
-    if dataset["format"] == "mitchell":
-        return f"{text}, in the format of Mitchell et al. 2008."
-    if dataset["format"] != "bids":
-        return f"{text}."
-    return (
-        f"{text}. One response per run and {dataset['betas']} was estimated in {' or '.join(units)} with nilearn "
-        f"(Abraham et al. 2014), using the {dataset['hrf']} haemodynamic response, AR(1) noise, cosine drifts below "
-        f"{dataset['high_pass']:.3g} Hz and these confounds: {', '.join(dataset['confounds']) or 'none'}. "
-        "Any scan flagged as non-steady-state had a regressor of its own."
-    )
+def _dataset(dataset: DataReport) -> str:
+    kind = "simulated dataset" if dataset.simulated else "dataset"
+    sentences = [f"The {kind} {dataset.name} has {counted(dataset.results.subjects, 'subject')}."]
+    if dataset.results.description:
+        sentences.append(dataset.results.description)
+    if dataset.units:
+        sentences.append(f"The responses are in {' or '.join(dataset.units)}.")
+    return " ".join(sentences)
 
 
-def _decoder(own: Settings) -> str:
-    if own["kind"] == "cnn":
-        stop = f", stopped after {own['patience']} without gain on an inner fold" * bool(own["patience"])
-        text = (
-            f"a {own['dimensions']}D convolutional network after Nathawani et al. (filters {own['filters']}, kernels "
-            f"{own['kernels']}, convolutions {own['convolutions']}, {own['dense']} dense units, "
-            f"dropout {own['dropout']:g} "
-            f"and {own['dense_dropout']:g}; {own['loss']} cross-entropy, RMSprop at {own['learning_rate']:g} with "
-            f"ρ = {own['rho']:g}, {own['steps']} steps of {own['batch']} trials{stop}; "
-            f"{counted(own['initialisations'], 'initialisation')})"
-        )
-        text += f" with input noise of SD {own['noise']:g}" * bool(own["noise"])
-    else:
-        text = {
-            "svm": "a one-against-rest linear SVM with the squared hinge (C = {c:g})",
-            "logistic": "multinomial logistic regression (C = {c:g})",
-            "lda": "shrinkage linear discriminant analysis (Ledoit and Wolf 2004)",
-        }[own["kind"]].format(**own)
-        if own["select"] != "none":
-            ranking = "F-test" if own["select"] == "anova" else "stability across runs (Mitchell et al. 2008)"
-            count = (
-                "their number chosen by a ridge classifier in inner folds"
-                if own["voxels"] == "auto"
-                else f"keeping {own['voxels']}"
-            )
-            text += f" on voxels ranked by {ranking}, {count}"
-        text += (
-            f", with subjects aligned by a shared response of {own['shared_features']} features (Chen et al. 2015)"
-            * own["align"]
-        )
-    return text + f", after reduction to {own['components']} principal components" * bool(own["components"])
-
-
-def _decoding(own: Settings, splits: list[str], config: Settings) -> str:
-    decoders = "; ".join(f"{name}, {_decoder(config['decoders'][name])}" for name in own["decoders"])
+def _decoding(decoding: DecodingReport) -> str:
+    options = decoding.results.options
+    decoders = "; ".join(f"{name}, {phrase}" for name, phrase in decoding.results.decoders.items())
+    splits = [_SPLITS[split].format(repeats=options.repeats) for split in decoding.scores["split"].unique()]
     text = (
-        f"In {own['dataset']}, {own['target']} was decoded from standardised voxels with: {decoders}. Every class had "
-        f"the same weight in training. Balanced accuracy was measured "
-        f"{', and '.join(_SPLITS[split].format(**own) for split in splits)}. All scaling, selection and "
-        "fitting used training trials only. 95% intervals came from resampling the held-out runs, stimuli or subjects."
+        f"In {options.dataset}, {options.target} was decoded from standardised voxels with: {decoders}. Every class "
+        f"had the same weight in training. Balanced accuracy was measured {', and '.join(splits)}. All scaling, "
+        "selection and fitting used training trials only. 95% intervals came from resampling the held-out runs, "
+        "stimuli or subjects."
     )
-    if own["permutations"]:
+    if options.permutations:
         text += (
             " They were at least as wide as a binomial interval scaled to the spread of the null distribution."
-            f" P-values came from {own['permutations']} permutations of the labels within runs, or between whole "
+            f" P-values came from {options.permutations} permutations of the labels within runs, or between whole "
             "stimuli where those were held out. Trials of a class that came together kept one label, and then held-out "
             "stimuli were also tested in held-out runs. Linear decoders were refitted for each or, with alignment "
             "or over 1,000 trials, for ten, whose mean and spread gave a t-test. For networks and for each new subject "
             "the predictions were kept, and a null over several folds was widened by √2 for their dependence."
         )
-    return text + " Word features were tested by leaving out two words (Mitchell et al. 2008)." * bool(own["features"])
+    if options.features:
+        text += " Word features were tested by leaving out two words (Mitchell et al. 2008)."
+    return text
 
 
-def _model(own: Settings) -> str:
-    if own["kind"] == "hmax":
-        layer = (
-            "C1"
-            if own["layer"] == "c1"
-            else f"C2 with {own['prototypes']} {'sparse ' * own['sparse']}prototypes from independent images"
+def _model(name: str, model: ModelResults, options: ComparisonPoint) -> str:
+    text = f"{name}, {model.description}"
+    if model.distance:
+        text += f", compared by {_DISTANCES[model.distance]}"
+    if name in options.sweep:
+        text += f", and likewise for other {', '.join(options.sweep[name].values)}"
+    return text
+
+
+def _comparison(comparison: ComparisonReport) -> str:
+    options, brain = comparison.options, "region RDMs"
+    if comparison.results.maps:
+        shape = (
+            f"a sphere of {options.radius:g} mm radius" if options.radius else f"a cube of {options.width**3} voxels"
         )
-        return (
-            f"HMAX (Mutch and Lowe 2008) at {own['scales']} scales and {own['orientations']} orientations, "
-            f"inhibition {own['inhibition']:g}, layer {layer}"
-        )
-    return {
-        "bow": "a bag of {words} visual words learned from independent images, over SIFT descriptors (Lowe 2004) every "
-        "{step} pixels at bin sizes {sizes}, with {assignment} assignment and {pyramid} pyramid levels",
-        "pixels": "grey levels at {size} × {size}",
-        "gabor": "Gabor energy at {scales} scales and {orientations} orientations on a {grid} × {grid} grid",
-        "network": "layer {layer} of the network {name}",
-        "features": "a table of features",
-        "rdm": "a given RDM",
-        "category": "category membership",
-    }[own["kind"]].format(**own)
-
-
-def _rsa(own: Settings, distances: list[str], config: Settings) -> str:
-    described = []
-    for name in own["models"]:
-        model, swept = config["models"][name], own["sweep"].get(name)
-        distance = f", compared by {_DISTANCES[model['distance']]}" if "distance" in model else ""
-        described.append(
-            f"{name}, {_model(model)}{distance}" + (f", and likewise for other {', '.join(swept)}" if swept else "")
-        )
-    maps = config["datasets"][own["dataset"]]["format"] != "rdm"
-    shape = f"a sphere of {own['radius']:g} mm radius" if own["radius"] else f"a cube of {own['width'] ** 3} voxels"
-    distance = " or, for subjects with every stimulus in two runs, ".join(_DISTANCES[name] for name in distances)
-    brain = f"RDMs of {distance} in {shape} around each voxel (Kriegeskorte et al. 2006)" if maps else "region RDMs"
-    fit = "distance-based redundancy analysis with adjusted R² (Legendre and Anderson 1999)"
-    fit = (
-        fit if own["method"] == "dbrda" else f"{'rank' if own['regression'] == 'rank' else 'least-squares'} regression"
+        distances = [_DISTANCES[name] for name in comparison.distances]
+        distance = " or, for subjects with every stimulus in two runs, ".join(distances)
+        brain = f"RDMs of {distance} in {shape} around each voxel (Kriegeskorte et al. 2006)"
+    if options.method == "dbrda":
+        fit = "distance-based redundancy analysis with adjusted R² (Legendre and Anderson 1999)"
+    else:
+        fit = "rank regression" if options.rank else "least-squares regression"
+    models = "; ".join(_model(name, model, options) for name, model in comparison.results.models.items())
+    return (
+        f"In {options.dataset}, the variance of {brain} was partitioned (Ramakrishnan et al. 2014) by {fit} among "
+        f"these models: {models}. Where runs held different stimuli, run membership was a nuisance regressor. "
+        f"{_tests(comparison) if options.draws else 'No tests were made.'}"
     )
-    text = (
-        f"In {own['dataset']}, the variance of {brain} was partitioned (Ramakrishnan et al. 2014) by {fit} among these "
-        f"models: {'; '.join(described)}. Where runs held different stimuli, run membership was a nuisance regressor."
-    )
-    if not own["draws"]:
-        return text + " No tests were made."
-    correction = _CORRECTIONS[own["correction"] if maps else "max"].format(**own)
-    text += (
-        f" One-sided tests used up to {own['draws']} draws. The correlation r of the brain's RDM with a model's was "
+
+
+def _tests(comparison: ComparisonReport) -> str:
+    options, has_maps = comparison.options, bool(comparison.results.maps)
+    sentences = [
+        f"One-sided tests used up to {options.draws} draws. The correlation r of the brain's RDM with a model's was "
         "tested by permuting stimuli that share their runs. Its partial correlation with what remains of the model "
-        "beyond its rivals was tested by flipping the signs of the rivals' eigenvectors. "
-    )
-    if {"crossrun", "crossnobis"} & set(distances):
-        text += "Each draw was studentised by the noise within runs. "
-    text += "No p-value was given where the order of trials could pose as a model. " * maps
-    if len(own["subjects"]) > 1:
-        text += (
+        "beyond its rivals was tested by flipping the signs of the rivals' eigenvectors."
+    ]
+    if {"crossrun", "crossnobis"} & set(comparison.distances):
+        sentences.append("Each draw was studentised by the noise within runs.")
+    if has_maps:
+        sentences.append("No p-value was given where the order of trials could pose as a model.")
+    if len(options.subjects) > 1:
+        sentences.append(
             "Group tests, where reported, were of the subjects' mean effect. For new people and new stimuli, p was the "
             "largest from three nulls: sign flips of subjects, draws shared by all subjects, and those draws widened "
             "by the variance between subjects that they did not hold (compare Schütt et al. 2023). With under 20 "
-            "distinct draws, or none in common, only the sign flips were used, and the result holds for these stimuli. "
+            "distinct draws, or none in common, only the sign flips were used, and the result holds for these stimuli."
         )
-    return text + f"Family-wise p-values used {correction}." + f" Maps show {Criterion.of(own)}." * maps
+    correction = _CORRECTIONS[options.correction if has_maps else "max"]
+    sentences.append(f"Family-wise p-values used {correction.format(cluster_threshold=options.cluster_threshold)}.")
+    if has_maps:
+        sentences.append(f"Maps show {options.wording}.")
+    return " ".join(sentences)

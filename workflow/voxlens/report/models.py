@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from voxlens.matrices import RDM
+from voxlens.files.matrices import RDM
 from voxlens.report.figures import new_figure
 from voxlens.types import Array
 

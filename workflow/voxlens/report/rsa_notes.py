@@ -7,7 +7,8 @@ import pandas as pd
 from voxlens.errors import listing
 from voxlens.report.content import unit_name
 from voxlens.rsa.group import PEOPLE
-from voxlens.types import Settings
+from voxlens.study.options import ComparisonOptions
+from voxlens.types import Facts
 
 NAMES = {"subject": "Subject", "region": "Region", "model": "Model"}
 EFFECTS_DEFINED = (
@@ -16,7 +17,7 @@ EFFECTS_DEFINED = (
 )
 
 
-def withheld_notes(tests: dict[str, Settings]) -> list[str]:
+def withheld_notes(tests: dict[str, Facts]) -> list[str]:
     """Say, from each unit's facts, which p-values are missing and why."""
     units = defaultdict(list)
     for unit, facts in tests.items():
@@ -29,11 +30,11 @@ def withheld_notes(tests: dict[str, Settings]) -> list[str]:
     return [f"No p-value is given for {what} ({listing(who)}): {reason}." for (what, reason), who in units.items()]
 
 
-def claim_note(group: Settings) -> str:
+def claim_note(group: Facts) -> str:
     """Say what the group's leading p-values hold for."""
     narrower = [test for test, claim in group["claim"].items() if claim == PEOPLE]
     if not narrower:
-        return "The group's p-values hold for new people and new stimuli." * bool(group["claim"])
+        return "The group's p-values hold for new people and new stimuli." if group["claim"] else ""
     cause = "the stimuli allow too few distinct draws"
     if not any(group["shared_draws"].values()):
         cause = "the subjects share too few stimuli, or label them differently"
@@ -45,19 +46,19 @@ def claim_note(group: Settings) -> str:
     )
 
 
-def notes_on_tests(tests: dict[str, Settings], analysis: Settings) -> list[str]:
+def notes_on_tests(tests: dict[str, Facts], analysis: ComparisonOptions) -> list[str]:
     """Give the group's claim, the reasons for withheld p-values, and floors that are high enough to matter."""
     notes = [claim_note(tests["group"])] if tests.get("group", {}).get("claim") else []
     notes += withheld_notes(tests)
     floors = {unit: facts["smallest_p"] for unit, facts in tests.items()}
-    if (group := min(floors.pop("group", {}).values(), default=0)) > analysis["alpha"]:
+    if (group := min(floors.pop("group", {}).values(), default=0)) > analysis.alpha:
         notes.append(
-            f"These {len(analysis['subjects'])} subjects and their stimuli allow no group p below {group:.3g}, so no "
-            f"group result can reach {analysis['alpha']:g}. That is a limit of the sample, not evidence of absence."
+            f"These {len(analysis.subjects)} subjects and their stimuli allow no group p below {group:.3g}, so no "
+            f"group result can reach {analysis.alpha:g}. That is a limit of the sample, not evidence of absence."
         )
     for test, floor in pd.DataFrame(floors.values()).max().items():
         if floor == 1:
             notes.append(f"Nothing is left to test in {test}: the model repeats its rivals or the runs, so p is 1.")
-        elif floor > 0.01 and floor * analysis["draws"] > 1.001:
+        elif floor > 0.01 and floor * analysis.draws > 1.001:
             notes.append(f"These stimuli allow few distinct draws: the smallest possible p for {test} is {floor:.3g}.")
     return notes

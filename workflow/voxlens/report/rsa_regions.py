@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from voxlens.report.content import Table, counted, table
+from voxlens.errors import counted
+from voxlens.report.content import Table, table
 from voxlens.report.rsa_notes import EFFECTS_DEFINED, NAMES
-from voxlens.rsa.regions import Criterion
+from voxlens.stats.options import Criterion
 
 MOST_FINDINGS = 8
 _VARIANCE = {"total": "Total|.2%", "unique": "Unique|.2%", "combined": "Combined|.2%"}
@@ -43,13 +44,13 @@ def findings(rows: pd.DataFrame, group: pd.DataFrame, criterion: Criterion) -> l
     means = rows.groupby(["region", "model"], sort=False)["partial"].mean().dropna()
     sentences, tested = [], group.set_index(["region", "model"])
     for (region, model), mean in means.nlargest(MOST_FINDINGS).items():
-        own = rows[(rows["region"] == region) & (rows["model"] == model)]
+        subjects = rows[(rows["region"] == region) & (rows["model"] == model)]
         text = f"In {region}, {model} had a mean {name} of {mean:+.3f}"
         if criterion.draws and (region, model) in tested.index:
             value, claim = tested.loc[(region, model), [p, "unique_claim"]]
-            text += f" ({'corrected ' * (criterion.p_map == 'pfwe')}p = {value:.3g} for {claim})"
+            text += f" ({'corrected p' if criterion.p_map == 'pfwe' else 'p'} = {value:.3g} for {claim})"
         if criterion.draws:
-            hits = ((own["partial"] > 0) & (own[p] <= criterion.alpha)).sum()
-            text += f", significant in {hits} of {counted(len(own), 'subject')}"
+            hits = ((subjects["partial"] > 0) & (subjects[p] <= criterion.alpha)).sum()
+            text += f", significant in {hits} of {counted(len(subjects), 'subject')}"
         sentences.append(f"{text}.")
     return sentences

@@ -1,34 +1,29 @@
 """A model's fit against each of its swept settings."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from voxlens.files.storage import load_json, load_table
 from voxlens.report.content import Gallery, Section, table
 from voxlens.report.figures import Figures, model_colours, new_figure
 from voxlens.report.rsa_notes import EFFECTS_DEFINED
-from voxlens.storage import load_json, load_table
-from voxlens.study.layout import Layout
-from voxlens.types import Settings
-from voxlens.volumes import read_volume
+from voxlens.study.layout import is_subject
+from voxlens.study.tasks.summary import ComparisonResults
+from voxlens.types import Array, Facts
+
+_PARTS = ["r", "partial", "total", "unique"]
 
 
-def sweep_section(family: str, settings: Settings, layout: Layout, figures: Figures, simulated: bool) -> Section:
-    config = settings["config"]
-    rows = pd.DataFrame(
-        _row(name, model, own, settings["map_units"].get(name), layout)
-        | {"values": values, "colour": model_colours({m: config["models"][m] for m in own["models"]})[model]}
-        | {"base": next(base for base, points in config["points"]["models"].items() if model in points)}
-        for name, own in config["rsa"].items()
-        if own["family"] == family
-        for model, values in own["sweep"].items()
-    )
+def sweep_section(family: str, points: Sequence[ComparisonResults], figures: Figures, simulated: bool) -> Section:
+    rows = pd.DataFrame(_row(point, model) for point in points for model in point.options.sweep)
     pictures = []
-    for base, own in rows.groupby("base", sort=False):
-        for option in own["values"].iloc[0]:
-            figure = _curve(own.assign(x=[values[option] for values in own["values"]]), option)
+    for base, swept in rows.groupby("base", sort=False):
+        for option in swept["values"].iloc[0]:
+            figure = _curve(swept.assign(x=[values[option] for values in swept["values"]]), option)
             pictures.append(figures.add(figure, f"{family}_sweep_{base}_{option}", f"{base}, by {option}", simulated))
     caption = (
         f"Means over the subjects and over all searchlights or regions. {EFFECTS_DEFINED} The shares of variance have "
@@ -45,17 +40,28 @@ def sweep_section(family: str, settings: Settings, layout: Layout, figures: Figu
     return Section(f"Sweep: {family}", [gallery, table(rows, columns, caption)], [finding], simulated)
 
 
-def _row(analysis: str, model: str, own: Settings, units: list[str] | None, layout: Layout) -> Settings:
-    parts = ("r", "partial", "total", "unique")
-    if units:
-        files = [layout.maps([f"{model}_{part}" for part in parts], analysis, f"sub-{s}") for s in own["subjects"]]
-        sources = (np.array([read_volume(path)[0].ravel() for path in paths]) for paths in files)
-    else:
-        regions = load_table(layout.rsa("partition.tsv", analysis)).query("model == @model")
-        sources = (rows[list(parts)].to_numpy().T for _, rows in regions.groupby("subject"))
-    means = np.mean([np.nanmean(values, axis=1) for values in sources], axis=0)
-    error = load_json(layout.facts(model, analysis, "models"))["quantisation_error"]
-    return {"model": model, **dict(zip(parts, means)), "error": error}
+def _row(point: ComparisonResults, model: str) -> Facts:
+    swept = point.options.sweep[model]
+    means = np.mean([np.nanmean(values, axis=1) for values in _subjects_effects(point, model)], axis=0)
+    return {
+        "model": model,
+        "base": swept.base,
+        "values": swept.values,
+        "colour": model_colours({name: about.kind for name, about in point.models.items()})[model],
+        "error": load_json(point.models[model].facts)["quantisation_error"],
+        **dict(zip(_PARTS, means)),
+    }
+
+
+def _subjects_effects(point: ComparisonResults, model: str) -> Iterator[Array]:
+    """Yield each subject's (parts, places) effects: in their searchlights or, without any, in their regions."""
+    if point.maps:
+        for unit in filter(is_subject, point.maps.units):
+            yield np.array([point.maps.units[unit].load(f"{model}_{part}").values for part in _PARTS])
+    elif point.regions:
+        table = load_table(point.regions.subjects)
+        for _, rows in table[table["model"] == model].groupby("subject"):
+            yield rows[_PARTS].to_numpy().T
 
 
 def _curve(rows: pd.DataFrame, option: str) -> Figure:
@@ -64,9 +70,8 @@ def _curve(rows: pd.DataFrame, option: str) -> Figure:
     coded = bool(means["error"].notna().any())
     figure = new_figure(3.3 if coded else 2.3)
     panels = figure.subplots(1 + coded, sharex=True, squeeze=False, height_ratios=[2, 1][: 1 + coded])[:, 0]
-    ordered = (
-        all(type(x) in (int, float) for x in rows["x"]) and "seed" not in option
-    )  # Only then do lines mean anything.
+    # Only along an ordered setting do lines mean anything.
+    ordered = all(type(x) in (int, float) for x in rows["x"]) and "seed" not in option
     style = {"linestyle": "-" if ordered else "", "color": rows["colour"].iloc[0], "marker": "o", "clip_on": False}
     panels[0].plot(means["r"], label="r", markersize=9, **style)
     panels[0].plot(means["partial"], label="partial", markersize=5, markerfacecolor="white", **style)

@@ -6,103 +6,77 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voxlens.datasets.dataset import Dataset, coverage
-from voxlens.errors import InputError
-from voxlens.matrices import RDM
-from voxlens.rsa.ceiling import across_subjects, split_half
-from voxlens.rsa.design import MIN_STIMULI, Design
-from voxlens.rsa.neighbourhoods import cube, neighbours, sphere
+from voxlens.datasets.dataset import Dataset
+from voxlens.files.matrices import RDM
+from voxlens.models.given import GivenModel
+from voxlens.rsa.ceiling import split_half
+from voxlens.rsa.design import Design
+from voxlens.rsa.options import Measuring
 from voxlens.rsa.patterns import BETWEEN_RUNS, Patterns, average, choose_distance, repeats, run_shares, shared_stimuli
 from voxlens.rsa.searchlight import Searchlight
-from voxlens.types import Array, PathLike, Settings
-from voxlens.volumes import Grid, read_volume, write_map
+from voxlens.spaces.atlases import Regions, region_members
+from voxlens.spaces.overlap import shared_space
+from voxlens.spaces.space import Space
+from voxlens.types import Array
+
+Models = Mapping[str, RDM | GivenModel]  # Each an RDM, or a model that builds one from a brain's own trials.
 
 
 @dataclass(frozen=True, eq=False)
 class Brain:
     patterns: Patterns
     trials: pd.DataFrame
-    mask: Array
-    grid: Grid
-    simulated: bool
-    all_repeat: bool = True
+    space: Space
+    measuring: Measuring
+    simulated: bool = False
+    all_repeat: bool = True  # Does each subject have every stimulus in two runs?
 
     @classmethod
-    def of(cls, datasets: Sequence[Dataset], exclude: Sequence[str] = ()) -> "Brain":
-        """Take several subjects on the first one's grid, at the voxels and stimuli that they all have."""
+    def of(cls, datasets: Sequence[Dataset], measuring: Measuring) -> "Brain":
+        """Take several subjects at the features and stimuli that they all have."""
         first, tables = datasets[0], [dataset.trials for dataset in datasets]
-        stimuli, simulated = shared_stimuli(tables, exclude), any(dataset.simulated for dataset in datasets)
+        stimuli, simulated = shared_stimuli(tables, measuring.exclude), any(dataset.simulated for dataset in datasets)
         if len(datasets) == 1:
-            return cls(
-                Patterns.of(first.responses, first.trials, stimuli), first.trials, first.mask, first.grid, simulated
-            )
-        mask = shared_mask(datasets)
-        patterns = average((dataset.on(first.grid, mask) for dataset in datasets), stimuli)
+            patterns = Patterns.of(first.responses, first.trials, stimuli)
+            return cls(patterns, first.trials, first.space, measuring, simulated)
+        space = shared_space([dataset.space for dataset in datasets])
+        patterns = average((dataset.on(space) for dataset in datasets), stimuli)
         all_repeat = all(repeats(run_shares(table, stimuli) > 0).min() > 1 for table in tables)
-        return cls(patterns, pd.concat(tables), mask, first.grid, simulated, all_repeat)
+        return cls(patterns, pd.concat(tables), space, measuring, simulated, all_repeat)
 
-    def design(self, models: Mapping[str, RDM], rank: bool) -> Design:
-        return Design(
-            {name: rdm.pairs(self.patterns.stimuli) for name, rdm in models.items()}, self.patterns.runs, rank
-        )
-
-    def searchlight(
-        self, settings: Settings, patterns: Patterns | None = None, centres: Array | slice = slice(None)
-    ) -> Searchlight:
-        offsets = sphere(settings["radius"], self.grid.affine) if settings["radius"] else cube(settings["width"])
-        members = neighbours(self.mask, offsets)[centres]
-        return Searchlight(patterns or self.patterns, members, self.distance(settings), settings["min_voxels"])
-
-    def distance(self, settings: Settings) -> str:
+    @property
+    def distance(self) -> str:
         """Resolve `auto`. An average has repeats only if each of its subjects has."""
-        if settings["distance"] == "auto" and not self.all_repeat:
+        if self.measuring.distance == "auto" and not self.all_repeat:
             return "correlation"
-        return choose_distance(settings["distance"], self.patterns.stimuli, self.patterns.present)
+        return choose_distance(self.measuring.distance, self.patterns.stimuli, self.patterns.present)
 
-    def noise_ceiling(self, settings: Settings, design: Design, threads: int | None = None) -> Array:
+    def design(self, models: Models) -> Design:
+        pairs = model_pairs(models, self.patterns.stimuli, self.measuring, self.trials)
+        return Design(pairs, self.patterns.runs, self.measuring.rank)
+
+    def rdms(self, members: Array, patterns: Patterns | None = None) -> Searchlight:
+        """Return the RDM of each row of (centres, features) members, from all runs or from the given patterns."""
+        return Searchlight(patterns or self.patterns, members, self.distance, self.measuring.min_voxels)
+
+    def region_rdms(self, regions: Regions) -> Searchlight:
+        """Return one RDM over all features of each region; NaN for one that the data miss."""
+        return self.rdms(region_members(regions)).keep()
+
+    def noise_ceiling(self, members: Array, design: Design, threads: int | None = None) -> Array:
         """Return the split-half ceiling, or NaN if the stimuli were not repeated in enough runs."""
-        distance = self.distance(settings)
-        halves = self.patterns.halves(2 if distance in BETWEEN_RUNS else 1)
-        if halves is None or (distance == "crossrun" and min(repeats(h.present).min() for h in halves) < 2):
-            return np.full(self.mask.sum(), np.nan)
+        halves = self.patterns.halves(2 if self.distance in BETWEEN_RUNS else 1)
+        if halves is None or (self.distance == "crossrun" and min(repeats(half.present).min() for half in halves) < 2):
+            return np.full(len(members), np.nan)
         nuisance = None if design.nuisance is None else design.regressor(design.nuisance)
-        return split_half([self.searchlight(settings, half) for half in halves], design.rank, nuisance, threads)
-
-    def region_rdms(self, regions: Mapping[str, Array], settings: Settings) -> Searchlight:
-        """Return one RDM over all voxels of each region; NaN for one that the data miss."""
-        position = np.where(self.mask.ravel(), np.cumsum(self.mask) - 1, -1)
-        inside = [position[voxels][position[voxels] >= 0] for voxels in regions.values()]
-        members = np.full((len(inside), max(1, *map(len, inside))), -1, np.int32)
-        for row, own in zip(members, inside):
-            row[: len(own)] = own
-        return Searchlight(self.patterns, members, self.distance(settings), settings["min_voxels"]).keep()
-
-    def write(self, paths: Sequence[PathLike], names: Sequence[str], maps: Mapping[str, Array]) -> None:
-        for path, name in zip(paths, names, strict=True):
-            write_map(path, maps[name], self.mask, self.grid, self.simulated)
+        return split_half([self.rdms(members, half) for half in halves], design.rank, nuisance, threads)
 
 
-def group_ceiling(datasets: Sequence[Dataset], mask: Array, settings: Settings, threads: int | None = None) -> Array:
-    """Return the lower and upper noise ceiling, (2, voxels), or NaN if the subjects share too few stimuli."""
-    stimuli, grid = shared_stimuli([dataset.trials for dataset in datasets], settings["exclude"]), datasets[0].grid
-    if len(stimuli) < MIN_STIMULI:
-        return np.full((2, mask.sum()), np.nan)
-    shared = (dataset.on(grid, mask) for dataset in datasets)
-    brains = (Brain(Patterns.of(d.responses, d.trials, stimuli), d.trials, mask, grid, d.simulated) for d in shared)
-    return across_subjects([brain.searchlight(settings) for brain in brains], settings["regression"] == "rank", threads)
-
-
-def mean_map(paths: Sequence[PathLike]) -> Array:
-    """Average subjects' maps on the first one's grid, with NaN where any has no value."""
-    grid = read_volume(paths[0])[1]
-    total = np.zeros(grid.shape)
-    for values, own in map(read_volume, paths):
-        total += np.append(np.nan, values)[grid.resample(np.arange(1, values.size + 1).reshape(own.shape), own)]
-    return total / len(paths)
-
-
-def shared_mask(datasets: Sequence[Dataset]) -> Array:
-    mask = coverage(datasets) == len(datasets)
-    if not mask.any():
-        raise InputError("The subjects have no voxel in common. Check that they really share the declared `space`.")
-    return mask
+def model_pairs(
+    models: Models, stimuli: Sequence[str], measuring: Measuring, trials: pd.DataFrame | None = None
+) -> dict[str, Array]:
+    """Return each model's dissimilarities for the pairs of these stimuli."""
+    return {
+        name: (model if isinstance(model, RDM) else model.read(trials, measuring.wanted)).pairs(stimuli)
+        for name, model in models.items()
+    }

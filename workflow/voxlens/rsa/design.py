@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import helmert, null_space
 from scipy.spatial.distance import num_obs_y, pdist, squareform
 
+from voxlens import limits
 from voxlens.errors import InputError
 from voxlens.types import Array
 
@@ -78,6 +79,12 @@ class Design:
 
             rdm = rankdata(rdm)
         return (rdm - rdm.mean()) / np.linalg.norm(rdm - rdm.mean())
+
+
+def refuse_too_many(stimuli: int, draws: int, subject: str) -> None:
+    limits.refuse_above(limits.RSA_STIMULI, stimuli, subject, "stimuli", "Analyse a subset.")
+    weights = draws * stimuli * (stimuli - 1) // 2
+    limits.refuse_above(limits.DRAW_WEIGHTS, weights, subject, "draws × stimulus pairs", "Lower `draws`.")
 
 
 def gower(rdm: Array) -> Array:

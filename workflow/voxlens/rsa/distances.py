@@ -120,11 +120,11 @@ def _between_and_noise(every: Array, within: Array, per_product: Array, per_cros
     """Take (centres, stimuli, stimuli) sums of all products and of those within a run. Both are overwritten."""
     for centre in range(len(every)):
         for i in range(len(per_product)):
-            total, own = every[centre, i, i:], within[centre, i, i:]
+            total, same_run = every[centre, i, i:], within[centre, i, i:]
             to_mean, to_cross = per_product[i, i:], per_cross[i, i:]
             for j in range(len(total)):
-                between = (total[j] - own[j]) * to_cross[j]
-                total[j], own[j] = between, total[j] * to_mean[j] - between
+                between = (total[j] - same_run[j]) * to_cross[j]
+                total[j], same_run[j] = between, total[j] * to_mean[j] - between
     return np.stack((_pair_distances(every, scales), _pair_distances(within, scales)))
 
 
@@ -233,9 +233,9 @@ def _pair_distances(grams: Array, scales: Array) -> Array:
     for centre in range(len(grams)):
         diagonal, scale, start = np.diag(grams[centre]), scales[centre], 0
         for i in range(count - 1):
-            own, others, products = diagonal[i], diagonal[i + 1 :], grams[centre, i, i + 1 :]
+            itself, others, products = diagonal[i], diagonal[i + 1 :], grams[centre, i, i + 1 :]
             row = distances[centre, start : start + len(others)]
             for j in range(len(others)):
-                row[j] = (own + others[j] - products[j] - products[j]) * scale
+                row[j] = (itself + others[j] - products[j] - products[j]) * scale
             start += len(others)
     return distances

@@ -5,16 +5,15 @@ distinct draws than asked for, it returns each once.
 """
 
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 from scipy.spatial.distance import squareform
 
 from voxlens.rsa.design import Design, gower
 from voxlens.seeds import derive_seed
+from voxlens.stats.draws import block_members, shuffles, sign_flips
 from voxlens.types import Array
 
-TESTED_EFFECTS = {"total": "r", "unique": "partial"}  # The signed effect behind each part's p-value.
 _MOST_ENUMERATED = 100  # Stimuli. With more, any model has over a hundred distinct shuffles.
 
 
@@ -52,18 +51,6 @@ def unique_weights(design: Design, model: str, draws: int, rng: np.random.Genera
     return flip_weights(design.models[model], rivals, design.contrasts, draws, rng, design.rank)
 
 
-def shuffles(blocks: Array, draws: int, rng: np.random.Generator) -> Array:
-    """Return orders, (draws, items), that move items only within their block."""
-    orders = np.tile(np.arange(len(blocks)), (draws, 1))
-    for block in _members(blocks):
-        orders[1:, block] = rng.permuted(orders[1:, block], axis=1)
-    return orders
-
-
-def _members(blocks: Array) -> list[Array]:
-    return [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
-
-
 def _distinct_orders(square: Array, blocks: Array, most: int) -> Array | None:
     """Return one order for each distinct shuffle of a model, or None if there are more than `most`.
 
@@ -86,20 +73,11 @@ def _distinct_orders(square: Array, blocks: Array, most: int) -> Array | None:
 
 def _moves(blocks: Array) -> Iterator[Array]:
     """Yield, for each block, the order that swaps its first two and the order that moves all on by one."""
-    for block in _members(blocks):
+    for block in block_members(blocks):
         for members in (block[:2], block):
             move = np.arange(len(blocks))
             move[members] = np.roll(members, 1)
             yield move
-
-
-def sign_flips(count: int, draws: int, rng: np.random.Generator) -> Array:
-    """Return (draws, count) signs."""
-    if 2**count <= draws:
-        return np.array(list(product([1, -1], repeat=count)), np.float32)
-    signs = rng.choice(np.array([1, -1], np.float32), size=(draws, count))
-    signs[0] = 1
-    return signs
 
 
 def flip_weights(
@@ -108,14 +86,14 @@ def flip_weights(
     """The spectral flip: change the signs of the rivals' eigenvectors, which leaves their structure as it is."""
     rivals = [rdm - min(rdm.min(), 0) for rdm in rivals]
     basis = _rival_basis(rivals, contrasts)
-    own = basis.T @ gower(target) @ basis
-    remainder = _remainder(own, basis, [basis.T @ form @ basis for rdm in rivals for form in _forms(rdm, rank)])
+    kernel = basis.T @ gower(target) @ basis
+    remainder = _remainder(kernel, basis, [basis.T @ form @ basis for rdm in rivals for form in _forms(rdm, rank)])
     np.fill_diagonal(remainder, 0)  # No flip changes the diagonal, so it carries no evidence.
-    if (size := np.linalg.norm(remainder)) <= 1e-4 * np.linalg.norm(own):
+    if (size := np.linalg.norm(remainder)) <= 1e-4 * np.linalg.norm(kernel):
         return np.zeros((1, len(target)), np.float32)
 
     # Flipping every sign changes nothing, so the first stays.
-    signs = np.pad(sign_flips(len(own) - 1, draws, rng), ((0, 0), (1, 0)), constant_values=1)
+    signs = np.pad(sign_flips(len(kernel) - 1, draws, rng), ((0, 0), (1, 0)), constant_values=1)
     basis, remainder = basis.astype(np.float32), (-remainder / size).astype(np.float32)
     weights = np.empty((len(signs), len(target)), np.float32)
     upper = np.flatnonzero(~np.tri(len(basis), dtype=bool))
@@ -158,14 +136,14 @@ def _forms(rdm: Array, rank: bool) -> list[Array]:
     return forms
 
 
-def _remainder(own: Array, basis: Array, forms: list[Array]) -> Array:
+def _remainder(kernel: Array, basis: Array, forms: list[Array]) -> Array:
     """Regress each stimulus's own noise, and the rivals' forms, out of a kernel.
 
     A stimulus's noise is the outer product of its row of the basis, so the normal equations need no such matrices.
     """
-    units = np.array([form.ravel() / np.linalg.norm(form) for form in forms]).reshape(len(forms), own.size)
-    with_noise = np.array([np.sum(basis @ k.reshape(own.shape) * basis, axis=1) for k in [*units, own]])
+    units = np.array([form.ravel() / np.linalg.norm(form) for form in forms]).reshape(len(forms), kernel.size)
+    with_noise = np.array([np.sum(basis @ k.reshape(kernel.shape) * basis, axis=1) for k in [*units, kernel]])
     gram = np.block([[(basis @ basis.T) ** 2, with_noise[:-1].T], [with_noise[:-1], units @ units.T]])
-    solution = np.linalg.pinv(gram, rcond=1e-12, hermitian=True) @ np.append(with_noise[-1], units @ own.ravel())
+    solution = np.linalg.pinv(gram, rcond=1e-12, hermitian=True) @ np.append(with_noise[-1], units @ kernel.ravel())
     noise, from_rivals = np.split(solution, [len(basis)])
-    return own - (basis.T * noise) @ basis - (from_rivals @ units).reshape(own.shape)
+    return kernel - (basis.T * noise) @ basis - (from_rivals @ units).reshape(kernel.shape)

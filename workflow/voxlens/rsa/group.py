@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from voxlens.parallel import blocks, in_threads, usable_threads
-from voxlens.rsa.correction import MEMORY_BYTES, Correction, Outcome, Tally, smallest_p, standardised, uncorrected_p
 from voxlens.rsa.draws import null_weights, tests_of
 from voxlens.rsa.hazards import hazard_draws, reason_to_withhold
-from voxlens.rsa.inference import MAXIMUM, as_facts, with_lone_unique
-from voxlens.rsa.people import across_people
+from voxlens.rsa.inference import as_facts, with_lone_unique
 from voxlens.rsa.person import Person
 from voxlens.rsa.shared_draws import SharedDesign, SharedDraws
 from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import noise_weights
 from voxlens.seeds import derive_seed
+from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
+from voxlens.stats.people import across_people
+from voxlens.stats.pvalues import smallest_p, standardised, uncorrected_p
 from voxlens.types import Array
 
 BOTH, PEOPLE = "new people and new stimuli", "new people, these stimuli"
@@ -53,13 +54,13 @@ def infer_group(
         running = {name: _Test(people, shared, *tests[name], draws, correction, seed) for name in names}
 
         def work(part: slice) -> None:
-            sums = [test.start(part) for test in running.values()]
+            gathering = [(test, test.start(part)) for test in running.values()]
             for number, person in enumerate(people):
                 rows, means = standardise(person.rdms[part], design.rank)
-                for test, own in zip(running.values(), sums):
-                    test.add_person(part, own, number, rows, ~np.isnan(means))
-            for test, own in zip(running.values(), sums):
-                test.close(part, own)
+                for test, sums in gathering:
+                    test.add_person(part, sums, number, rows, ~np.isnan(means))
+            for test, sums in gathering:
+                test.close(part, sums)
 
         list(in_threads(work, blocks(centres, block), threads, "group tests"))
         return {name: test.finish(threads) for name, test in running.items()}
@@ -70,7 +71,7 @@ def infer_group(
             void = Outcome.void(centres, reason)
             outcomes[name] = GroupOutcome(void, void, void.p, None)
     valid = [name for name in tests if name not in outcomes]
-    stored = pairs + (centres if correction.method != "max" else 0)
+    stored = pairs + (centres if correction.is_spatial else 0)
     for batch in blocks(len(valid), MEMORY_BYTES // (4 * draws * stored)):
         outcomes |= one_pass(valid[batch])
     return with_lone_unique(outcomes, design)
@@ -98,7 +99,7 @@ class _Test:
         seed: int,
     ) -> None:
         self.draws, self.correction, self.seed = draws, correction, derive_seed(seed, model, part)
-        self.own = [null_weights(person.design, model, part, draws=1)[0] for person in people]
+        self.effect_weights = [null_weights(person.design, model, part, draws=1)[0] for person in people]
         centres = len(people[0].rdms)
         self.effects, self.p_stimuli = np.empty((len(people), centres), np.float32), np.full(centres, np.nan)
         self.shared = SharedDraws(shared, model, part, draws, seed) if shared else None
@@ -106,18 +107,20 @@ class _Test:
         self.leads = self.shared is not None and len(self.weights) >= min(FEWEST_DRAWS, draws)
         self.tally = Tally(centres if self.leads else 0, len(self.weights), correction)
         # Where noise follows the model, the true labelling varies this much more than a draw: see Studentiser.
-        ratios = [noise_weights(own) @ person.exposure.noise for own, person in zip(self.own, people)]
+        ratios = [
+            noise_weights(weights) @ person.exposure.noise for weights, person in zip(self.effect_weights, people)
+        ]
         self.inflation = max(float(np.mean(np.square(ratios))), 1)
         self.mixing = np.random.default_rng(self.seed).standard_normal((len(people), len(self.weights)), np.float32)
         self.mixing[:, :1] = 0
 
     def start(self, part: slice) -> _Sums:
         centres, personal = part.stop - part.start, len(self.weights[1 : 1 + _PERSONAL_DRAWS])
-        shapes = (centres, self.weights.shape[1]), (len(self.own), centres, personal)
+        shapes = (centres, self.weights.shape[1]), (len(self.effect_weights), centres, personal)
         return _Sums(*(np.zeros(shape, np.float32) for shape in shapes))
 
     def add_person(self, part: slice, sums: _Sums, person: int, rows: Array, valid: Array) -> None:
-        self.effects[person, part] = np.where(valid, rows @ self.own[person], np.nan)
+        self.effects[person, part] = np.where(valid, rows @ self.effect_weights[person], np.nan)
         if self.shared:
             lifted = self.shared.lift(person, rows)
             sums.rdms[:] += lifted
@@ -127,7 +130,7 @@ class _Test:
         """Build the null of new stimuli, then add the variance between people that it does not hold already."""
         if not self.shared:
             return
-        count, valid = len(self.own), np.isfinite(self.effects[:, part].sum(axis=0))
+        count, valid = len(self.effect_weights), np.isfinite(self.effects[:, part].sum(axis=0))
         effects = np.where(valid, self.effects[:, part], 0).T
         null = sums.rdms @ self.weights.T / count
         held = np.zeros(len(null), np.float32)
@@ -152,7 +155,7 @@ class _Test:
             return GroupOutcome(people, people, self.p_stimuli, PEOPLE)
         # The summed null treats its variance between people as known. The flip of people is exact however few they are.
         p, pfwe = np.max([summed.p, people.p, self.p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
-        pfwe = np.maximum(pfwe, p) if self.correction.method == "max" else pfwe
+        pfwe = pfwe if self.correction.is_spatial else np.maximum(pfwe, p)
         leading = replace(summed, p=p, pfwe=pfwe, smallest_p=max(summed.smallest_p, people.smallest_p))
         return GroupOutcome(leading, people, self.p_stimuli, BOTH)
 
@@ -160,15 +163,16 @@ class _Test:
 def _reason_to_withhold(people: Sequence[Person], shared: SharedDesign | None, model: str, part: str) -> str | None:
     """Judge the hazards summed over people, since a bias too small to see in each can decide a group's test."""
 
-    def statistics(own_part: str) -> Array:
+    def statistics(judged: str) -> Array:
         if shared:
-            draws = SharedDraws(shared, model, own_part, hazard_draws(shared.design))
+            draws = SharedDraws(shared, model, judged, hazard_draws(shared.design))
             summed = sum(draws.lift(number, person.exposure.rdms) for number, person in enumerate(people))
             return summed @ draws.weights.T / np.sqrt(len(people))
         count, each = min(hazard_draws(person.design) for person in people), []
         for number, person in enumerate(people):
-            own = person.exposure.rdms @ null_weights(person.design, model, own_part, count, number).T
-            each.append(own[:, np.append(0, np.random.default_rng(number).integers(own.shape[1], size=count - 1))])
+            drawn = person.exposure.rdms @ null_weights(person.design, model, judged, count, number).T
+            chosen = np.random.default_rng(number).integers(drawn.shape[1], size=count - 1)
+            each.append(drawn[:, np.append(0, chosen)])
         return np.sum(each, axis=0) / np.sqrt(len(people))
 
     return reason_to_withhold([person.exposure for person in people], part, statistics)

@@ -9,6 +9,7 @@ from scipy.spatial.distance import squareform
 from voxlens.datasets.order import Order
 from voxlens.rsa.design import Design
 from voxlens.rsa.searchlight import Rows, Searchlight
+from voxlens.stats.pvalues import tail
 from voxlens.types import Array
 
 # The rows of an Exposure: RDMs of closeness in time within runs and between runs, the first of those again if the
@@ -80,12 +81,6 @@ def _distances(gram: Array) -> Array:
     return squareform(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, checks=False).round(9)
 
 
-def tail(statistics: Array) -> float:
-    """Return how often the draws reach the data, which come first, or 0 if none does."""
-    reached = np.count_nonzero(statistics >= statistics[0] - 1e-4 * statistics.std())
-    return 0.0 if reached == 1 < len(statistics) else reached / len(statistics)
-
-
 def hazard_draws(design: Design) -> int:
     """Return how many draws judge the hazards. Neither `draws` nor the seed decides whether a p-value is given."""
     return int(np.clip(200_000_000 // design.pairs, 100, 1000))
@@ -100,12 +95,12 @@ def reason_to_withhold(exposures: Sequence[Exposure], part: str, statistics: Cal
         return None
     # Blocks in a random order keep some of their positions by luck, the less so the more runs there are.
     lucky_share = min(0.5, 1.3 / np.sqrt(max(sum(exposure.run_pairs for exposure in exposures), 1)))
-    for own in map(statistics, dict.fromkeys(["total", part])):
-        if _follows(own[KEPT]) or _follows(-own[KEPT]):  # Neighbouring betas can share noise with either sign.
+    for drawn in map(statistics, dict.fromkeys(["total", part])):
+        if _follows(drawn[KEPT]) or _follows(-drawn[KEPT]):  # Neighbouring betas can share noise with either sign.
             return NEIGHBOURS
-        if _follows(own[WITHIN]) and own[BETWEEN, 0] >= lucky_share * own[WITHIN, 0]:
+        if _follows(drawn[WITHIN]) and drawn[BETWEEN, 0] >= lucky_share * drawn[WITHIN, 0]:
             return SAME_POSITIONS
-        if _follows(own[NOISE], level=0.05, negligible=0.1):
+        if _follows(drawn[NOISE], level=0.05, negligible=0.1):
             return FOLLOWING_NOISE
     return None
 

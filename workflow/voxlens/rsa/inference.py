@@ -5,18 +5,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from voxlens import limits
 from voxlens.parallel import blocks, in_threads, usable_threads
-from voxlens.rsa.correction import MEMORY_BYTES, Correction, Outcome, Tally, smallest_p, standardised
-from voxlens.rsa.design import Design
+from voxlens.rsa.design import Design, refuse_too_many
 from voxlens.rsa.draws import null_weights, tests_of
 from voxlens.rsa.hazards import Exposure, hazard_draws, reason_to_withhold
 from voxlens.rsa.searchlight import Rows, Searchlight
 from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import Studentiser
+from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
+from voxlens.stats.pvalues import smallest_p, standardised
 from voxlens.types import Array
 
-MAXIMUM = Correction()
 Result = TypeVar("Result")
 
 
@@ -31,7 +30,7 @@ def infer(
     only: Collection[str] = (),
 ) -> dict[str, Outcome]:
     """Return one-sided tests named `<model>_total` and `<model>_unique`, or `only` some. Centres share their draws."""
-    refuse_too_many(design.stimuli, draws)
+    refuse_too_many(design.stimuli, draws, "The analysis")
     tests = {name: test for name, test in tests_of(design).items() if not only or name in only}
     noisy = brain if isinstance(brain, Searchlight) and brain.between_runs and brain.sampled_noise.size else None
     exposure = Exposure.of(brain, design.pairs)
@@ -39,10 +38,10 @@ def infer(
     block = block or min(2**25 // design.pairs, 1024, -(-len(brain) // usable_threads(threads)))
 
     def withheld(model: str, part: str) -> str | None:
-        count = hazard_draws(design)
-        return reason_to_withhold(
-            [exposure], part, lambda own: exposure.rdms @ null_weights(design, model, own, count).T
-        )
+        def statistics(judged: str) -> Array:
+            return exposure.rdms @ null_weights(design, model, judged, hazard_draws(design)).T
+
+        return reason_to_withhold([exposure], part, statistics)
 
     def one_pass(names: list[str]) -> dict[str, Outcome]:
         weights = {name: null_weights(design, *tests[name], draws, seed) for name in names}
@@ -62,18 +61,12 @@ def infer(
         list(in_threads(work, blocks(len(brain), block), threads, "tests"))
         return {name: tally.finish(smallest_p(weights[name]), threads) for name, tally in tallies.items()}
 
-    stored = design.pairs * (2 if noisy else 1) + (len(brain) if correction.method != "max" else 0)
+    stored = design.pairs * (2 if noisy else 1) + (len(brain) if correction.is_spatial else 0)
     outcomes = {name: Outcome.void(len(brain), reason) for name in tests if (reason := withheld(*tests[name]))}
     valid = [name for name in tests if name not in outcomes]
     for batch in blocks(len(valid), MEMORY_BYTES // (4 * draws * stored)):
         outcomes |= one_pass(valid[batch])
     return with_lone_unique(outcomes, design)
-
-
-def refuse_too_many(stimuli: int, draws: int) -> None:
-    limits.refuse_above(limits.RSA_STIMULI, stimuli, "The analysis", "stimuli", "Analyse a subset.")
-    weights = draws * stimuli * (stimuli - 1) // 2
-    limits.refuse_above(limits.DRAW_WEIGHTS, weights, "The analysis", "draws × pairs", "Lower `draws`.")
 
 
 def with_lone_unique(outcomes: dict[str, Result], design: Design) -> dict[str, Result]:

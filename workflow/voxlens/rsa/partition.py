@@ -9,7 +9,8 @@ from scipy.spatial.distance import squareform
 from voxlens.errors import InputError
 from voxlens.parallel import blocks, in_threads
 from voxlens.rsa.design import Design, gower
-from voxlens.rsa.draws import TESTED_EFFECTS, null_weights, tests_of
+from voxlens.rsa.draws import null_weights, tests_of
+from voxlens.rsa.map_names import TESTED_EFFECTS
 from voxlens.rsa.searchlight import Rows
 from voxlens.rsa.standardise import standardise
 from voxlens.types import Array
@@ -30,7 +31,8 @@ def partition(
     regressors = np.column_stack([design.regressor(rdm) for rdm in [*design.models.values(), *nuisance]])
     basis, mixing = np.linalg.qr(regressors)
     basis, unmixing = basis.astype(np.float32), np.linalg.pinv(mixing, rcond=1e-5)[: len(names)].T
-    spans = [orth(mixing[:, [*map(names.index, s), *range(len(names), len(mixing))]], rcond=1e-5) for s in subsets]
+    of_runs = range(len(names), len(mixing))
+    spans = [orth(mixing[:, [*map(names.index, subset), *of_runs]], rcond=1e-5) for subset in subsets]
     tested = tested_effects(design)
     signed = np.array(list(tested.values())).T
     redundancy = _redundancy(design, subsets, coordinates) if method == "dbrda" else None

@@ -112,12 +112,12 @@ def average(datasets: Iterable[Dataset], stimuli: Sequence[str]) -> Patterns:
     sums: dict[tuple[int, int], Array] = {}
     counts: dict[tuple[int, int], int] = {}
     for dataset in datasets:
-        own = Patterns.of(dataset.responses, dataset.trials, stimuli)
-        means = means + own.means.astype(float)
-        shares.append(own.runs)
-        orders += own.orders
+        subject = Patterns.of(dataset.responses, dataset.trials, stimuli)
+        means = means + subject.means.astype(float)
+        shares.append(subject.runs)
+        orders += subject.orders
         # Without its baseline, a subject who lacks a cell does not shift that cell's average.
-        for key, cell in zip(zip(own.cell_run, own.cell_stimulus), own.cells - own.means.mean(axis=0)):
+        for key, cell in zip(zip(subject.cell_run, subject.cell_stimulus), subject.cells - subject.means.mean(axis=0)):
             sums[key], counts[key] = sums.get(key, 0) + cell, counts.get(key, 0) + 1
     keys, means = sorted(sums), np.asarray(means / len(shares), np.float32)
     cells = np.array([sums.pop(key) / counts[key] for key in keys]) + np.mean(means, axis=0)

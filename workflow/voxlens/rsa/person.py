@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from voxlens.files.storage import load_arrays, save_arrays
 from voxlens.rsa.design import Design
 from voxlens.rsa.hazards import Exposure
 from voxlens.rsa.searchlight import Rows
-from voxlens.storage import load_arrays, save_arrays
 from voxlens.types import PathLike
 
 

@@ -1,101 +1,110 @@
-"""Tables of what a map shows, by region and by cluster."""
+"""The partition of whole regions as rows: each subject's, and the group's."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
-from nibabel.affines import apply_affine
-from scipy import ndimage
+import pandas as pd
 
-from voxlens.rsa.draws import TESTED_EFFECTS
-from voxlens.types import Array, Settings
-from voxlens.volumes import Grid, is_simulated, open_image, read_volume
+from voxlens.files.matrices import RDM
+from voxlens.rsa.brain import Brain, Models, model_pairs
+from voxlens.rsa.design import Design
+from voxlens.rsa.group import as_group_facts, as_group_maps, infer_group
+from voxlens.rsa.inference import as_facts, as_maps, infer
+from voxlens.rsa.map_names import JOINT_EFFECTS, TESTED_EFFECTS
+from voxlens.rsa.options import Fitting, Measuring
+from voxlens.rsa.partition import partition
+from voxlens.rsa.person import Person
+from voxlens.spaces.atlases import Atlas
+from voxlens.stats.correction import Outcome
+from voxlens.types import Facts
 
-_CORRECTIONS = {"max": "maximum statistic", "cluster": "cluster size", "tfce": "TFCE"}
-WHOLE_MASK = "whole mask"
-PEAK_COLUMNS = ["peak", "peak_x", "peak_y", "peak_z", "peak_partial"]
+
+def _columns(*kinds: str) -> list[str]:
+    return [f"{part}_{kind}" for kind in kinds for part in TESTED_EFFECTS]
 
 
-@dataclass(frozen=True)
-class Criterion:
-    """What makes a voxel count: a positive effect, a small p and a large enough cluster."""
-
-    draws: int
-    significance: str
-    correction: str
-    alpha: float
-    min_cluster: int
-
-    @classmethod
-    def of(cls, settings: Settings) -> "Criterion":
-        return cls(*(settings[name] for name in cls.__dataclass_fields__))
-
-    @property
-    def p_map(self) -> str | None:
-        return ("pfwe" if self.significance == "corrected" else "p") if self.draws else None
-
-    def __str__(self) -> str:
-        size = f", clusters of {self.min_cluster} voxels or more" if self.min_cluster > 1 else ""
-        if not self.draws:
-            return f"untested, positive effect{size}"
-        if self.significance == "uncorrected":
-            return f"uncorrected p < {self.alpha:g}{size}"
-        return f"family-wise p ≤ {self.alpha:g} by {_CORRECTIONS[self.correction]}{size}"
-
-    def clusters(self, effect: Array, p: Array | None) -> Array:
-        """Number the clusters of voxels that count, with zero elsewhere."""
-        counts = effect > 0
-        if p is not None:
-            level = np.float32(self.alpha)
-            counts &= p < level if self.significance == "uncorrected" else p <= level
-        labels = ndimage.label(counts)[0]
-        return np.where(np.bincount(labels.ravel())[labels] >= self.min_cluster, labels, 0)
+EFFECTS = ["total", "unique", *JOINT_EFFECTS, "beta", *TESTED_EFFECTS.values()]
+_TESTS = _columns("p", "pfwe", "z")
+_GROUP_TESTS = _columns("p", "pfwe", "p_people", "pfwe_people", "p_stimuli")
 
 
 @dataclass(frozen=True, eq=False)
-class EffectMap:
-    """The signed effect of a model's total or unique part, and the clusters in which it meets a criterion."""
+class Measured:
+    """One brain's RDM of each region, beside the models."""
 
-    effect: Array
-    variance: Array
-    p: Array | None
-    clusters: Array
-    grid: Grid
+    regions: list[str]
+    person: Person
     simulated: bool
+    unlisted: int = 0  # The atlas's regions that have no name.
 
     @classmethod
-    def read(cls, folder: Path, model: str, part: str, criterion: Criterion) -> "EffectMap":
-        effect, grid = read_volume(path := folder / f"{model}_{TESTED_EFFECTS[part]}.nii.gz")
-        variance = read_volume(folder / f"{model}_{part}.nii.gz")[0]
-        p = read_volume(folder / f"{model}_{part}_{criterion.p_map}.nii.gz")[0] if criterion.p_map else None
-        clusters, simulated = criterion.clusters(effect, p), is_simulated(open_image(path))
-        return cls(np.ascontiguousarray(effect), variance, p, clusters, grid, simulated)
+    def in_brain(cls, brain: Brain, atlas: Atlas, models: Models) -> "Measured":
+        person = Person.of(brain.region_rdms(atlas.regions), brain.patterns.stimuli, brain.design(models))
+        return cls(list(atlas.regions), person, brain.simulated, atlas.unlisted)
 
-    def peak(self, voxels: Array) -> tuple[int, Settings]:
-        """Find the largest effect, and describe it with the variance explained there."""
-        best = int(voxels[self.effect.flat[voxels].argmax()])
-        place = apply_affine(self.grid.affine, np.unravel_index(best, self.grid.shape)).round(1)
-        return best, dict(zip(PEAK_COLUMNS, [self.variance.flat[best], *place, self.effect.flat[best]]))
+    @classmethod
+    def given(cls, rdms: Mapping[str, RDM], models: Models, measuring: Measuring, simulated: bool) -> "Measured":
+        stimuli = sorted(next(iter(rdms.values())).stimuli, key=str.casefold)
+        design = Design(model_pairs(models, stimuli, measuring), rank=measuring.rank)
+        pairs = np.array([rdm.pairs(stimuli) for rdm in rdms.values()])
+        return cls(list(rdms), Person.of(pairs, stimuli, design), simulated)
+
+    def partition(self, fitting: Fitting, draws: int, seed: int, threads: int | None = None) -> Facts:
+        """Return `rows`, one for each region and model, and facts about the tests. `_pfwe` corrects over regions."""
+        rdms, design = self.person.rdms, self.person.design
+        outcomes = infer(rdms, design, draws, seed=seed, threads=threads) if draws else {}
+        values = partition(rdms, design, fitting.method, fitting.coordinates, threads) | as_maps(outcomes)
+        rows = []
+        for position, region in enumerate(self.regions):
+            for model in design.models:
+                row: Facts = {"region": region, "model": model}
+                for column in [*EFFECTS, *_TESTS] if draws else EFFECTS:
+                    row[column] = float(values[column if column in JOINT_EFFECTS else f"{model}_{column}"][position])
+                rows.append(row | {"withheld": _withheld(outcomes, model)} if draws else row)
+        return as_facts(outcomes) | {"rows": rows, "unlisted": self.unlisted, "simulated": self.simulated}
 
 
-def region_rows(found: EffectMap, regions: dict[str, Array]) -> list[Settings]:
-    """Count each region's analysed and significant voxels, and find the peak among the latter."""
-    rows = []
-    for name, voxels in ({WHOLE_MASK: np.arange(found.effect.size)} | regions).items():
-        counted = voxels[found.clusters.flat[voxels] > 0]
-        row = {"region": name, "size": int(np.isfinite(found.effect.flat[voxels]).sum()), "voxels": len(counted)}
-        rows.append(row | (found.peak(counted)[1] if len(counted) else {}))
-    return rows
+def _withheld(outcomes: Mapping[str, Outcome], model: str) -> str | None:
+    return outcomes[f"{model}_total"].withheld or outcomes[f"{model}_unique"].withheld
 
 
-def cluster_rows(found: EffectMap, regions: dict[str, Array]) -> list[Settings]:
-    """Describe each cluster, the largest first."""
-    region_of = np.full(found.effect.size, None, object)
-    for name, voxels in regions.items():
-        region_of[voxels] = name
-    rows = []
-    for (voxels,) in ndimage.value_indices(found.clusters.ravel(), ignore_value=0).values():
-        best, peak = found.peak(voxels)
-        p = np.nan if found.p is None else found.p.flat[voxels].min()
-        rows.append({"voxels": len(voxels), **peak, "p": p, "region": region_of[best]})
-    return sorted(rows, key=lambda row: -row["voxels"])
+def joined_rows(partitions: Mapping[str, Facts]) -> pd.DataFrame:
+    """Join what `Measured.partition` gave for each subject, or for their average."""
+    return pd.DataFrame(
+        {"subject": subject, **row, "simulated": facts["simulated"]}
+        for subject, facts in partitions.items()
+        for row in facts["rows"]
+    )
+
+
+def group_regions(
+    table: pd.DataFrame, people: Mapping[str, Person], draws: int, seed: int
+) -> tuple[pd.DataFrame, Facts]:
+    """Average and test the subjects' effects in the regions that all have. Returns rows, and facts about the tests.
+
+    The table lists each subject's regions in the order of their RDMs. Without draws, `people` is not used.
+    """
+    table = table[table["subject"] != "average"]
+    subjects, found = table["subject"].nunique(), table.dropna(subset="total")
+    found = found[(found.groupby("region")["subject"].transform("nunique") == subjects) & (subjects > 1)]
+    rows = found.groupby(["model", "region"], sort=False)[EFFECTS].mean().reset_index()
+    rows = rows.assign(subject="group", simulated=table["simulated"].any())
+    tested = [*_GROUP_TESTS, *_columns("claim"), "withheld"] if draws else []
+    columns = ["subject", "region", "model", *EFFECTS, *tested, "simulated"]
+    if rows.empty or not draws:
+        return rows.reindex(columns=columns), as_group_facts({})
+
+    regions, members = pd.Index(rows["region"].unique()), []
+    for subject, person in sorted(people.items()):
+        measured = pd.Index(table.loc[table["subject"] == subject, "region"].unique())
+        members.append(replace(person, rdms=person.rdms[:][measured.get_indexer(regions)]))
+    outcomes = infer_group(members, draws, seed=seed)
+    maps, leading = as_group_maps(outcomes), {name: test.leading for name, test in outcomes.items()}
+    tests = [
+        {name: maps[f"{model}_{name}"][position] for name in _GROUP_TESTS}
+        | {f"{part}_claim": outcomes[f"{model}_{part}"].claim for part in TESTED_EFFECTS}
+        | {"withheld": _withheld(leading, model)}
+        for model, position in zip(rows["model"], regions.get_indexer(rows["region"]))
+    ]
+    return rows.join(pd.DataFrame(tests))[columns], as_group_facts(outcomes)

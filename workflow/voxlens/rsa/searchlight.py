@@ -5,11 +5,11 @@ from typing import Protocol
 
 import numpy as np
 
-from voxlens.errors import InputError
 from voxlens.parallel import blocks
 from voxlens.rsa.distances import MEASURES, Measure
-from voxlens.rsa.neighbourhoods import cube, neighbours
 from voxlens.rsa.patterns import BETWEEN_RUNS, Patterns, choose_distance, repeats
+from voxlens.spaces.loading import SpaceLike, as_space
+from voxlens.spaces.options import Neighbourhood
 from voxlens.types import Array
 
 _CACHE_VALUES = 500_000  # Temporaries of this many floats stay in the processor's cache.
@@ -41,16 +41,16 @@ class Searchlight:
 
     @classmethod
     def over(
-        cls, patterns: Patterns, mask: Array, offsets: Array | None = None, distance: str = "auto", min_voxels: int = 3
+        cls,
+        patterns: Patterns,
+        mask: SpaceLike,
+        neighbourhood: Neighbourhood | None = None,
+        distance: str = "auto",
+        min_voxels: int = 3,
     ) -> "Searchlight":
-        """Centre a neighbourhood, by default the 27-voxel cube, on every voxel of a mask."""
-        mask, voxels = np.asarray(mask) != 0, patterns.means.shape[1]
-        if mask.ndim != 3 or mask.sum() != voxels:
-            raise InputError(
-                f"The mask has shape {mask.shape} and {mask.sum():,} voxels, but the betas have {voxels:,} columns. "
-                "Give a 3D mask, and the betas as trials by volume[mask]."
-            )
-        return cls(patterns, neighbours(mask, cube() if offsets is None else offsets), distance, min_voxels)
+        """Centre a neighbourhood, by default the 27-voxel cube, on every feature of a space or a mask."""
+        members = (neighbourhood or Neighbourhood()).members(as_space(mask, columns=patterns.means.shape[1]))
+        return cls(patterns, members, distance, min_voxels)
 
     def __len__(self) -> int:
         return len(self.members)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import orth
 
 from voxlens import limits
+from voxlens.files.matrices import pair_positions
 from voxlens.rsa.design import Design
 from voxlens.rsa.draws import flip_weights, null_weights
 from voxlens.rsa.person import Person
@@ -41,9 +42,10 @@ class SharedDesign:
         models = {}
         for name in first.design.models:
             model = np.full(pairs, np.nan)
-            for person, own in zip(people, columns):
-                model[own] = person.design.models[name]
-            agree = all(np.allclose(model[own], person.design.models[name]) for person, own in zip(people, columns))
+            versions = [(seen, person.design.models[name]) for person, seen in zip(people, columns)]
+            for seen, values in versions:
+                model[seen] = values
+            agree = all(np.allclose(model[seen], values) for seen, values in versions)
             if not agree or np.isfinite(model).mean() < LEAST_SEEN_PAIRS:
                 return None
             models[name] = np.nan_to_num(model, nan=np.nanmean(model))
@@ -61,10 +63,8 @@ def _same_design(first: Person, second: Person) -> bool:
     return same_runs and all(np.allclose(rdm, other.models[name]) for name, rdm in one.models.items())
 
 
-def _columns(own: Sequence[str], stimuli: list[str]) -> Array:
-    places = np.searchsorted(stimuli, [name.casefold() for name in own])
-    low, high = np.sort(places[np.array(np.triu_indices(len(own), 1))], axis=0)
-    return low * len(stimuli) - low * (low + 1) // 2 + high - low - 1
+def _columns(seen: Sequence[str], stimuli: list[str]) -> Array:
+    return pair_positions(np.searchsorted(stimuli, [name.casefold() for name in seen]), len(stimuli))
 
 
 class SharedDraws:

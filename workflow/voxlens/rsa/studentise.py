@@ -8,7 +8,7 @@ noise and signal in the directions that it weighs.
 import numpy as np
 from scipy.spatial.distance import squareform
 
-from voxlens.rsa.hazards import tail
+from voxlens.stats.pvalues import tail
 from voxlens.types import Array
 
 

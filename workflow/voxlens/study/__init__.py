@@ -1,1 +1,1 @@
-"""From a config to a graph of jobs. Nothing here imports a heavy library or Snakemake."""
+"""From a config to a graph of jobs. Nothing here imports a heavy library."""

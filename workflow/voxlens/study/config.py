@@ -1,32 +1,56 @@
-"""Turn a user's config into complete, checked settings."""
+"""Turn a user's config into complete, checked options."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import product
 from math import prod
 from pathlib import Path
+from typing import TypeVar
 
 import yaml
 
 from voxlens import ROOT, limits
-from voxlens.decoding import WITHIN_SUBJECT
+from voxlens.datasets.kinds import FORMATS
+from voxlens.datasets.reader import Reader, Source
+from voxlens.decoding.decoder import StudyDecoder
+from voxlens.decoding.kinds import DECODERS
+from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import InputError, Problems, listing, suggestion
-from voxlens.matrix_formats import BINARY
-from voxlens.models import IMAGE_MODELS
-from voxlens.names import refuse_case_twins, refuse_repeats, stimulus_name
-from voxlens.study.schema import NAME, normalise, schema
-from voxlens.study.sweeps import expand
-from voxlens.types import PathLike, Settings
+from voxlens.files.names import refuse_case_twins, refuse_repeats
+from voxlens.models.image_model import ImageModel
+from voxlens.models.kinds import MODELS
+from voxlens.models.model import Model
+from voxlens.options import NAME, as_mapping
+from voxlens.registry import Kind
+from voxlens.study.options import (
+    AnalysisOptions,
+    ComparisonOptions,
+    ComparisonPoint,
+    Config,
+    DecodingOptions,
+    SweptModel,
+)
+from voxlens.study.sweeps import Point, expand
+from voxlens.types import Facts, PathLike
 
 SECTIONS = ("datasets", "models", "decoders", "decoding", "rsa")
-# Names of a subject's own space, alone or joined as in T1w-acpc. MNI152_T1_2mm is none of them.
-_NATIVE = re.compile(
-    r".*native.*|(space|t[12]w?|acpc|anat(omical)?|struct(ural)?|func(tional)?|orig(inal)?|run|session|epi|bold|sb|ref"
-    r"|individual|subj(ect)?|participant|scanner|own|none|highres|mean|example|res|\d+mm)+"
-)
+
+Entry = TypeVar("Entry")
+Sweeps = Mapping[str, Mapping[str, Point[Kind]]]  # Each entry's points.
 
 
-def with_demo(given: Settings, files: Iterable[PathLike] = ()) -> Settings:
+def decoder_settings(kind: str, **options: object) -> StudyDecoder:
+    """Return the decoder that a config's entry with this `kind` and these options stands for."""
+    return DECODERS.of({"kind": kind, **options}, kind)
+
+
+def model_settings(kind: str, **options: object) -> Model:
+    """Return the model that a config's entry with this `kind` and these options stands for."""
+    return MODELS.of({"kind": kind, **options}, kind)
+
+
+def with_demo(given: Facts, files: Iterable[PathLike] = ()) -> Facts:
     """Return the given study or, if there is none, the demo with any single options from the command line."""
     files = list(files)
     for path in files:
@@ -47,181 +71,124 @@ def _refuse_repeated_keys(node: yaml.Node, path: PathLike) -> None:
         _refuse_repeated_keys(value, path)
 
 
-def decoder_settings(kind: str, **options: object) -> Settings:
-    """Return one decoder's complete settings, for use outside the workflow."""
-    return _entry("decoders", {"kind": kind, **options})
-
-
-def model_settings(kind: str, **options: object) -> Settings:
-    """Return one model's complete settings, for use outside the workflow."""
-    return _entry("models", {"kind": kind, **({"dictionary_images": "."} if kind == "bow" else {}), **options})
-
-
-def _entry(section: str, entry: Settings) -> Settings:
+def load_config(given: Facts) -> Config:
+    """Read every entry, expand the sweeps, and check what the entries say of each other."""
     problems = Problems()
-    settings = normalise(entry, schema()["properties"][section]["additionalProperties"], entry["kind"], problems)
+
+    def section(name: str, read: Callable[[str, object, str], Entry]) -> dict[str, Entry]:
+        return _read_section(name, given.get(name), read, problems)
+
+    with problems.noting():
+        config = Config.of({key: value for key, value in given.items() if key not in SECTIONS})
+    datasets = section("datasets", lambda _, entry, where: FORMATS.of(entry, where))
+    models = section("models", partial(expand, MODELS))
+    decoders = section("decoders", partial(expand, DECODERS))
+    decodings = section("decoding", lambda _, entry, where: DecodingOptions.of(entry, where))
+    comparisons = section("rsa", lambda _, entry, where: ComparisonOptions.of(entry, where))
     problems.raise_all()
-    return settings
+
+    all_models, all_decoders = _flattened("models", models, problems), _flattened("decoders", decoders, problems)
+    for name, model in all_models.items():
+        with problems.noting(f"models.{name}"):
+            model.check()
+    for name, decoding in decodings.items():
+        with problems.noting(f"decoding.{name}"):
+            decodings[name] = _joined_decoding(decoding, datasets, decoders)
+    points: list[tuple[str, ComparisonPoint]] = []
+    for name, comparison in comparisons.items():
+        with problems.noting(f"rsa.{name}"):
+            points += _comparison_points(name, comparison, datasets, models).items()
+    problems.raise_all()
+    refuse_repeats([name for name, _ in points], "rsa, with its sweeps' points,")
+    all_decoders = {name: decoder.cut_to(config.max_steps) for name, decoder in all_decoders.items()}
+    return config.but(datasets=datasets, models=all_models, decoders=all_decoders, decoding=decodings, rsa=dict(points))
 
 
-def load_config(given: Settings) -> Settings:
-    """Fill in defaults and expand sweeps. `points` maps each swept name to its points and their values."""
-    problems = Problems()
-    swept = [section for section in ("models", "decoders") if isinstance(given.get(section), dict)]
-    config = normalise({key: given[key] for key in given if key not in swept}, schema(), "", problems)
-    config["points"] = {"models": {}, "decoders": {}}
-    for section in swept:
-        node = schema()["properties"][section]["additionalProperties"]
-        for name in sorted(given[section], key=str):
-            points = expand(str(name), given[section][name], node, f"{section}.{name}", problems)
-            for point in config[section].keys() & points.keys():
-                problems.add(f"{section}.{point} is also the name of a sweep's point. Rename it.")
-            config[section] |= {point: settings for point, (settings, _) in points.items()}
-            config["points"][section][str(name)] = {point: values for point, (_, values) in points.items()}
-    problems.raise_all()
-    for key in ("output", "demo"):
-        if {"{", "}"} & set(config[key] or ""):
-            problems.add(
-                f"{key}: Snakemake would read the braces in {config[key]} as a wildcard. Choose another folder."
+def _read_section(
+    section: str, given: object, read: Callable[[str, object, str], Entry], problems: Problems
+) -> dict[str, Entry]:
+    entries = {}
+    with problems.noting():
+        named = as_mapping(given, section)
+        for name in sorted(named):
+            with problems.noting():
+                if not re.fullmatch(NAME, name):
+                    raise InputError(f"{section}.{name}: a name may hold only letters, digits and _ . + -")
+                entries[name] = read(name, named[name], f"{section}.{name}")
+        refuse_case_twins(named, section)
+    return entries
+
+
+def _flattened(section: str, sweeps: Sweeps[Kind], problems: Problems) -> dict[str, Kind]:
+    flat: dict[str, Kind] = {}
+    for points in sweeps.values():
+        for name, point in points.items():
+            if name in flat:
+                problems.add(f"{section}.{name} is also the name of a sweep's point. Rename it.")
+            flat[name] = point.options
+    with problems.noting():
+        refuse_case_twins(flat, section)
+    return dict(sorted(flat.items()))
+
+
+def _known(name: str, section: str, known: Mapping[str, Entry]) -> Entry:
+    if name not in known:
+        raise InputError(f"'{name}' is not among the {section}. {suggestion(name, known)}")
+    return known[name]
+
+
+def _source_and_subjects(analysis: AnalysisOptions, datasets: Mapping[str, Source]) -> tuple[Source, tuple[str, ...]]:
+    source = _known(analysis.dataset, "datasets", datasets)
+    for subject in analysis.subjects:
+        _known(subject, "dataset's subjects", dict.fromkeys(source.subjects))
+    return source, analysis.subjects or source.subjects
+
+
+def _joined_decoding(
+    analysis: DecodingOptions, datasets: Mapping[str, Source], decoders: Sweeps[StudyDecoder]
+) -> DecodingOptions:
+    """Return the analysis with its subjects and its decoders' points spelt out."""
+    source, subjects = _source_and_subjects(analysis, datasets)
+    if not isinstance(source, Reader):
+        raise InputError("decoding needs voxels, and an rdm dataset has none.")
+    points = {name: point for base in analysis.decoders for name, point in _known(base, "decoders", decoders).items()}
+    if across := [split for split in analysis.splits if SCHEMES[split].across_subjects]:
+        if len(subjects) < 2:
+            raise InputError(f"the {across[0]} split needs two subjects or more.")
+        unaligned = [name for name, point in points.items() if not point.options.aligns]
+        if unaligned and not source.shares_space:
+            raise InputError(
+                f"the {across[0]} split compares voxels across subjects. Declare the dataset's `space`, "
+                f"or use decoders with `align: true` in place of {listing(unaligned)}."
             )
-
-    checks = (_dataset, _model, _decoder, _decoding, _rsa)
-    for section, check in zip(SECTIONS, checks):
-        config[section] = dict(sorted(config[section].items()))
-        with problems.noting():
-            refuse_case_twins(config[section], section)
-        for name, entry in config[section].items():
-            with problems.noting(f"{section}.{name}"):
-                _require(NAME.fullmatch(name), "a name may hold only letters, digits and _ . + -")
-                check(entry, config)
-    problems.raise_all()
-    analyses = [pair for name in config["rsa"] for pair in _rsa_points(name, config).items()]
-    refuse_repeats([name for name, _ in analyses], "rsa, with its sweeps' points,")
-    config["rsa"] = dict(analyses)
-    return config
+    return analysis.but(subjects=subjects, decoders=list(points))
 
 
-def shares_space(dataset: Settings) -> bool:
-    return not _NATIVE.fullmatch(re.sub(r"[\W_]", "", str(dataset.get("space")).lower()))
-
-
-def _require(condition: object, message: str) -> None:
-    if not condition:
-        raise InputError(message)
-
-
-def _dataset(dataset: Settings, config: Settings) -> None:
-    refuse_case_twins(dataset["subjects"], "`subjects`")
-    _require(
-        not {"all", "average", "group"} & {*dataset["subjects"]},
-        "all, average and group name joint results, not subjects.",
-    )
-    if "ignore" in dataset:
-        dataset["ignore"] = sorted({name.casefold() for name in dataset["ignore"]})
-    if dataset["format"] == "bids":
-        dataset["entities"] = {key.lower(): labels for key, labels in sorted(dataset["entities"].items())}
-        _require(
-            not {"space", "sub"} & {*dataset["entities"]}, "choose those with `space` and `subjects`, not `entities`."
-        )
-        return
-    if dataset["format"] == "rdm" and Path(dataset["path"]).suffix.lower() in BINARY:
-        return  # One file may hold many RDMs.
-    key = "path" if "path" in dataset else "betas" if dataset["betas"] else "trials"
-    for names, slot in (("subjects", "{subject}"), ("regions", "{region}")):
-        _require(
-            len(dataset.get(names, [])) < 2 or slot in dataset[key], f"`{key}` needs {slot} to tell {names} apart."
-        )
-
-
-def _model(model: Settings, config: Settings) -> None:
-    if model["kind"] == "hmax" and model["layer"] == "c2":
-        _require(model["dictionary_images"], "`dictionary_images` must name a folder of other photographs.")
-        first_band = (model["size"] - 20) // 5 + 1
-        _require(
-            max(model["prototype_sizes"]) <= first_band, f"at this `size`, prototypes fit up to side {first_band}."
-        )
-    if model["kind"] == "bow":
-        _require(
-            4 * min(model["sizes"]) < model["size"], "no patch of these `sizes` fits into an image of this `size`."
-        )
-    if model["kind"] == "network" and model["weights"]:
-        _require(
-            model["weights"].endswith(".safetensors"), "`weights` must be a .safetensors file; pickles can run code."
-        )
-    if model["kind"] == "category":
-        model["groups"] = dict(sorted(model["groups"].items()))
-
-
-def _decoder(decoder: Settings, config: Settings) -> None:
-    if decoder["kind"] != "cnn":
-        _require(decoder["select"] != "none" or decoder["voxels"] == "auto", "`voxels` needs a way to `select` them.")
-        return
-    lengths = {len(decoder[key]) for key in ("filters", "kernels", "convolutions")}
-    _require(len(lengths) == 1, "`filters`, `kernels` and `convolutions` need one entry per unit each.")
-    _require(decoder["snapshots"] == 1 or not decoder["patience"], "use either `snapshots` or `patience`.")
-    decoder["steps"] = min(decoder["steps"], config["max_steps"] or decoder["steps"])
-
-
-def _known(name: str, section: str, known: Iterable[str]) -> None:
-    _require(name in known, f"'{name}' is not among the {section}. {suggestion(name, known)}")
-
-
-def _dataset_of(analysis: Settings, config: Settings) -> Settings:
-    _known(analysis["dataset"], "datasets", config["datasets"])
-    dataset = config["datasets"][analysis["dataset"]]
-    for subject in analysis["subjects"]:
-        _known(subject, "dataset's subjects", dataset["subjects"])
-    analysis["subjects"] = analysis["subjects"] or dataset["subjects"]
-    return dataset
-
-
-def _decoding(analysis: Settings, config: Settings) -> None:
-    dataset, points = _dataset_of(analysis, config), config["points"]["decoders"]
-    _require(dataset["format"] != "rdm", "decoding needs voxels, and an rdm dataset has none.")
-    for name in analysis["decoders"]:
-        _known(name, "decoders", points)
-    analysis["decoders"] = [point for name in analysis["decoders"] for point in points[name]]
-    if across := [split for split in analysis["splits"] if split not in WITHIN_SUBJECT]:
-        _require(len(analysis["subjects"]) > 1, f"the {across[0]} split needs two subjects or more.")
-        unaligned = [name for name in analysis["decoders"] if not config["decoders"][name].get("align")]
-        _require(
-            shares_space(dataset) or not unaligned,
-            f"the {across[0]} split compares voxels across subjects. Declare the dataset's `space`, "
-            f"or use decoders with `align: true` in place of {listing(unaligned)}.",
-        )
-
-
-def _rsa(analysis: Settings, config: Settings) -> None:
-    dataset, points = _dataset_of(analysis, config), config["points"]["models"]
-    for name in analysis["models"]:
-        _known(name, "models", points)
-        kind = config["models"][next(iter(points[name]))]["kind"]
-        _require(analysis["images"] or kind not in IMAGE_MODELS, f"model '{name}' needs the folder of `images`.")
-    count = prod(len(points[name]) for name in analysis["models"])
+def _comparison_points(
+    name: str, analysis: ComparisonOptions, datasets: Mapping[str, Source], models: Sweeps[Model]
+) -> dict[str, ComparisonPoint]:
+    """Return one analysis for each combination of its models' points."""
+    source, subjects = _source_and_subjects(analysis, datasets)
+    sweeps = {base: _known(base, "models", models) for base in analysis.models}
+    for base, points in sweeps.items():
+        if not analysis.images and any(isinstance(point.options, ImageModel) for point in points.values()):
+            raise InputError(f"model '{base}' needs the folder of `images`.")
+    count = prod(map(len, sweeps.values()))
     limits.refuse_above(limits.SWEEP_POINTS, count, "the sweep of its models", "points", "List fewer values.")
-    _require(bool(analysis["atlas"]) == bool(analysis["atlas_labels"]), "give `atlas` and `atlas_labels` together.")
-    _require(dataset["format"] != "rdm" or not analysis["atlas"], "an rdm dataset has no voxels for an `atlas`.")
-    _require(
-        not analysis["atlas"]
-        or "{subject}" in analysis["atlas"]
-        or shares_space(dataset)
-        or len(analysis["subjects"]) < 2,
-        "one `atlas` fits several subjects only in a shared space. Declare `space`, or put {subject} in its path.",
-    )
-    if analysis["method"] == "dbrda":
-        _require(
-            analysis["regression"] == "pearson" and analysis["distance"] not in ("crossrun", "crossnobis"),
-            "`dbrda` divides by the sum of squared distances, so it takes no ranks, crossrun or crossnobis.",
+    if analysis.atlas and not isinstance(source, Reader):
+        raise InputError("an rdm dataset has no voxels for an `atlas`.")
+    if analysis.atlas and "{subject}" not in analysis.atlas and len(subjects) > 1 and not source.shares_space:
+        raise InputError(
+            "one `atlas` fits several subjects only in a shared space. Declare `space`, or put {subject} in its path."
         )
-        analysis["distance"] = "correlation" if analysis["distance"] == "auto" else analysis["distance"]
-    analysis["exclude"] = sorted({stimulus_name(name).casefold() for name in analysis["exclude"]})
-    _require(analysis["draws"] != 1, "`draws` counts the data as one, so it must be 0, or 2 or more.")
 
-
-def _rsa_points(name: str, config: Settings) -> Settings:
-    """One analysis for each combination of its models' points, which would otherwise be each other's rivals."""
-    analysis, points, expanded = config["rsa"][name], config["points"]["models"], {}
-    for chosen in product(*(points[model] for model in analysis["models"])):
-        sweep = {point: points[model][point] for model, point in zip(analysis["models"], chosen) if point != model}
-        expanded["_".join([name, *sweep])] = analysis | {"models": list(chosen), "family": name, "sweep": sweep}
+    expanded = {}
+    for chosen in product(*sweeps.values()):
+        sweep = {
+            point: SweptModel(base=base, values=sweeps[base][point].values)
+            for base, point in zip(sweeps, chosen)
+            if point != base
+        }
+        spelt_out = {"subjects": subjects, "models": chosen, "family": name, "sweep": sweep}
+        expanded["_".join([name, *sweep])] = ComparisonPoint.of(dict(analysis) | spelt_out)
     return expanded

@@ -1,74 +1,113 @@
-"""Where voxlens reaches into Snakemake, for what it offers no way to do."""
+"""Open a study within Snakemake. This is the one place that reaches into it, for what it offers no way to do."""
 
 import re
 import shlex
 import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from snakemake.io import regex_from_filepattern
+from snakemake.settings.types import DeploymentMethod
 
 from voxlens import ROOT
-from voxlens.errors import InputError
-from voxlens.study.job import Jobs, listed_files
-from voxlens.study.outputs import PlannedJob, outdated, refuse_files_in_the_way
-from voxlens.study.start import plain_errors
+from voxlens.errors import InputError, listing
+from voxlens.parallel import usable_threads
+from voxlens.study.config import with_demo
+from voxlens.study.hardware import GPU, find_gpu, mention_idle_gpu
+from voxlens.study.job import Job, Stage, group_name
+from voxlens.study.outputs import Outputs
+from voxlens.study.rules import Jobs
 from voxlens.study.study import Study
+from voxlens.types import Facts
+
+MOST_PROBLEMS = 50
+
+
+class Engine:
+    def __init__(self, workflow: Any, config: Facts) -> None:
+        """Load the config and, on the submitting host, check all inputs and outputs."""
+        self._workflow, self._outdated = workflow, set[str]()
+        _quote_interpreter()
+        with _plain_errors():
+            self.study = Study(with_demo(config, workflow.overwrite_configfiles))
+            if workflow.is_main_process:
+                self._check()
+                self._spare_the_cores()
+        self._share_group_size()
+
+    def jobs(self, plan: Callable[..., Job], **owners: Mapping[str, Any]) -> Jobs:
+        return Jobs(self.study.setting, self._force_outdated, plan, **owners)
+
+    def gpu(self, is_wanted: bool) -> GPU:
+        """Find the GPU for the networks' rules, and say so if some network would hold it idle."""
+        gpu = find_gpu(self.study.config.gpu)
+        in_conda = DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method
+        if self._workflow.is_main_process and is_wanted and gpu.present and not in_conda:
+            mention_idle_gpu()
+        return gpu
+
+    def _check(self) -> None:
+        for note in self.study.check():
+            print(note, file=sys.stderr)
+        _refuse_braces()
+        outputs = Outputs(self.study)
+        outputs.refuse_files_in_the_way()
+        if old := outputs.leftovers():
+            print(f"Left over from an earlier config, and not in the manifest: {listing(old, 10)}", file=sys.stderr)
+        self._outdated = outputs.outdated()
+
+    def _force_outdated(self) -> None:
+        """Have Snakemake redo what is outdated, with or without its own records.
+
+        `forcerun` would make these files targets too. The graph exists only once Snakemake asks for a job's inputs.
+        """
+        if self._outdated:
+            self._workflow.dag.forcefiles.update(self._outdated)
+            self._outdated = set()
+
+    def _spare_the_cores(self) -> None:
+        """On a laptop, more --cores than it has would only make the jobs fight for them. A host's cores are its own."""
+        workflow = self._workflow
+        is_module = workflow.modifier.parent_modifier is not None
+        if not is_module and not workflow.resource_settings.nodes and workflow.resource_settings.cores:
+            workflow.register_resource("_cores", usable_threads(workflow.cores))
+
+    def _share_group_size(self) -> None:
+        """Each subject has job groups of their own, and the profile sizes them all under one name."""
+        for name, data in self.study.data.items():
+            for subject in data.subjects:
+                groups = [group_name(stage, name, subject) for stage in get_args(Stage)]
+                self._workflow.parent_groupids.update(dict.fromkeys(groups, "subject"))
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """End the run with a list of the faults, and no traceback."""
+    try:
+        yield
+    except InputError as error:
+        problems = str(error).splitlines()
+        if (more := len(problems) - MOST_PROBLEMS) > 0:
+            problems[MOST_PROBLEMS:] = [f"... and {more} more."]
+        sys.exit("\n  - ".join(["voxlens cannot start:", *problems]))
 
 
 @cache
-def quote_interpreter() -> None:
+def _quote_interpreter() -> None:
     """Snakemake puts this path into shell commands as it is, which fails if it holds a space."""
     sys.executable = shlex.quote(sys.executable)
 
 
-def guard_outputs(study: Study, workflow: Any) -> None:
-    """Refuse to replace a user's file, and have Snakemake redo what is outdated, with or without its own records."""
-    rules = {rule: jobs for rule in workflow.rules if (jobs := _jobs_of(rule))}
-    planned = _walk(rules, study.layout.top("manifest.tsv"))
-    with plain_errors():
-        if {"{", "}"} & set(str(ROOT)):  # Snakemake fills wildcards into the paths of the scripts.
-            raise InputError(
-                f"Snakemake cannot run scripts under {ROOT}, as it reads the braces as a wildcard. Move it."
-            )
-        _refuse_unlockable(Path.cwd())
-        refuse_files_in_the_way(study, planned)
-    stale = outdated(study, planned)
-    # `forcerun` would make these files targets too. The graph exists only once Snakemake asks for a job's inputs.
-    force = cache(lambda: workflow.dag.forcefiles.update(stale))
-    for jobs in rules.values():
-        jobs.when_asked = force
-
-
-def _refuse_unlockable(folder: Path) -> None:
-    """Snakemake finds its locks by a pattern made of the working directory's path."""
+def _refuse_braces() -> None:
+    """Snakemake fills wildcards into the paths of the scripts, and finds its locks by the working directory's."""
+    if {"{", "}"} & set(str(ROOT)):
+        raise InputError(f"Snakemake cannot run scripts under {ROOT}, as it reads the braces as a wildcard. Move it.")
     try:
-        re.compile(regex_from_filepattern(str(folder)))
+        re.compile(regex_from_filepattern(str(Path.cwd())))
     except (re.error, ValueError) as error:
         raise InputError(
-            f"Snakemake cannot work in {folder}, as it reads the braces as a wildcard. Rename it."
+            f"Snakemake cannot work in {Path.cwd()}, as it reads the braces as a wildcard. Rename it."
         ) from error
-
-
-def _jobs_of(rule: Any) -> Jobs | None:
-    """Return the plan behind one of our rules, and None for a rule of a workflow that uses ours as a module."""
-    owner = getattr(rule.params.get("settings"), "__self__", None)
-    return owner if isinstance(owner, Jobs) else None
-
-
-def _walk(rules: dict[Any, Jobs], target: str) -> list[PlannedJob]:
-    """List the jobs that a file depends on."""
-    planned, waiting, seen = [], [target], set()
-    while waiting:
-        if (path := waiting.pop()) in seen:
-            continue
-        seen.add(path)
-        if rule := next((rule for rule in rules if rule.is_producer(path)), None):
-            wildcards = rule.get_wildcards(path)
-            log, *outputs = (str(file.apply_wildcards(wildcards)) for file in (*rule.log, *rule.output))
-            inputs = listed_files(rules[rule].inputs(wildcards))
-            planned.append(PlannedJob(inputs, rules[rule].settings(wildcards), outputs, log))
-            seen.update(outputs)
-            waiting += inputs
-    return planned

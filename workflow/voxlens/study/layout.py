@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 # A figure's name joins that of its analysis with these words, and with names from the config.
 FIGURE_WORDS = "accuracy average confusion curve gain group models planted rdm sweep total words".split()  # noqa: SIM905
+ALL, AVERAGE, GROUP = "all", "average", "group"
 
 
-def effect_maps(models: Sequence[str]) -> list[str]:
-    parts = ("total", "unique", "beta", "r", "partial")
-    return ["combined", "shared", "gain", *(f"{model}_{part}" for model in models for part in parts)]
+def unit_of(subject: str) -> str:
+    return f"sub-{subject}"
 
 
-def inference_maps(models: Sequence[str], group: bool = False) -> list[str]:
-    kinds = ["z", "p", "pfwe", *["p_people", "pfwe_people", "p_stimuli"] * group]
-    return [f"{model}_{part}_{kind}" for model in models for part in ("total", "unique") for kind in kinds]
+def is_subject(unit: str) -> bool:
+    return unit.startswith("sub-")
 
 
 def subject_of(unit: str) -> str:
+    """Name a unit as tables do."""
     return unit.removeprefix("sub-")
 
 
@@ -33,6 +33,18 @@ class Layout:
     @property
     def figures(self) -> str:
         return self.top("report_figures")
+
+    @property
+    def report(self) -> str:
+        return self.top("report.html")
+
+    @property
+    def manifest(self) -> str:
+        return self.top("manifest.tsv")
+
+    @property
+    def published(self) -> str:
+        return self.top("published.tsv")
 
     def log(self, name: str) -> str:
         return self.top(f"logs/{name}.log")
@@ -74,8 +86,11 @@ class Layout:
     def model(self, suffix: str = "tsv", analysis: str = "{analysis}", model: str = "{model}") -> str:
         return self.rsa(f"models/{model}_rdm.{suffix}", analysis)
 
-    def maps(self, names: Sequence[str], analysis: str, unit: str = "{unit}") -> list[str]:
-        return [self.rsa(f"{unit}/{name}.nii.gz", analysis) for name in names]
+    def maps(self, names: Sequence[str], analysis: str, unit: str = "{unit}") -> dict[str, str]:
+        return {name: self.rsa(f"{unit}/{name}.nii.gz", analysis) for name in names}
+
+    def region_rdms(self, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
+        return self.rsa(f"{unit}/region_rdms.h5", analysis)
 
     def person(self, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
         return self.intermediate(f"rsa/{analysis}/{unit}/regions.npz")

@@ -2,45 +2,116 @@
 
 import ast
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
-from voxlens import PACKAGE, ROOT
+from voxlens import HOMES, PACKAGE, ROOT
 from voxlens.seeds import digest
 
+SCRIPTS = ROOT / "workflow/scripts"
 _SAMPLED_AT = (0, 0.29, 0.47, 0.71)  # Shares of a file's length, chosen to miss the empty edges of its volumes.
 
 
+@dataclass(frozen=True)
+class Code:
+    """What a file of Python does, without its comments, docstrings and layout."""
+
+    hash: str
+    imports: frozenset[str]  # Dotted names, each of a module or of something in one.
+
+
 @cache
-def code_hash(script: str, *modules: str) -> str:
-    """Hash a rule's script, the library modules that it imports in turn, and those it loads by name."""
-    waiting, seen = [ROOT / "workflow/scripts" / f"{script}.py", *filter(None, map(_file_of, modules))], set()
+def code_hash(script: str, modules: tuple[str, ...] = (), assets: str | None = None) -> str:
+    """Hash a rule's script, the modules that it loads by name, and all of ours that those import in turn."""
+    waiting, seen = [SCRIPTS / f"{script}.py", *(file for name in modules for file in files_behind(name))], set()
     while waiting:
-        if (path := waiting.pop()) not in seen:
+        # A table of kinds changes no result: a job depends on the one entry that it uses, which is among `modules`.
+        if (path := waiting.pop()) not in seen and path.name != "kinds.py":
             seen.add(path)
-            waiting += _imports(path)
-    if script == "write_report":
-        seen |= set((PACKAGE / "report/templates").iterdir())
-    return digest(sorted(hashlib.sha256(path.read_bytes()).hexdigest() for path in seen))[:16]
+            waiting += [file for name in code_of(path).imports for file in files_behind(name)]
+    hashes = [code_of(path).hash for path in seen]
+    if assets:
+        hashes += [hashlib.sha256(path.read_bytes()).hexdigest() for path in (PACKAGE / assets).iterdir()]
+    return digest(sorted(hashes))[:16]
 
 
 @cache
-def _imports(path: Path) -> list[Path]:
-    names: list[Path | None] = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if not isinstance(node, ast.ImportFrom):
-            continue
-        if (sibling := ROOT / "workflow/scripts" / f"{node.module}.py").is_file():
-            names.append(sibling)
-        elif str(node.module).startswith("voxlens"):
-            names += [_file_of(f"{node.module}.{alias.name}") or _file_of(str(node.module)) for alias in node.names]
-    return [name for name in names if name]
+def files_behind(name: str) -> tuple[Path, ...]:
+    """Return our files that run when a dotted name is imported: its module's, and those of the rooms above it."""
+    first, *parts = name.split(".")
+    if first != "voxlens":
+        return tuple(filter(Path.is_file, [SCRIPTS / f"{first}.py"]))
+    if parts and parts[0] in HOMES:
+        return files_behind(HOMES[parts[0]])
+    places = [PACKAGE.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
+    files = tuple(
+        file for place in places for file in (place / "__init__.py", place.with_suffix(".py")) if file.is_file()
+    )
+    # The package's own file holds the version, so only code that takes a name from it depends on it.
+    return files or (PACKAGE / "__init__.py",)
 
 
-def _file_of(module: str) -> Path | None:
-    path = PACKAGE.joinpath(*module.split(".")[1:])
-    return next((file for file in (path.with_name(f"{path.name}.py"), path / "__init__.py") if file.is_file()), None)
+@cache
+def code_of(path: Path) -> Code:
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1]) if path.is_relative_to(PACKAGE) else ""
+    return read_code(path.read_bytes(), package)
+
+
+def read_code(source: str | bytes, package: str = "", everything: bool = False) -> Code:
+    """Parse a file of the given package. With `everything`, also count what never runs in a job."""
+    tokens: list[str] = []
+    imports: set[str] = set()
+
+    def visit(value: object) -> None:
+        if isinstance(value, list):
+            tokens.append("[")
+            for item in value:
+                visit(item)
+            tokens.append("]")
+        elif not isinstance(value, ast.AST):
+            tokens.append(repr(value))
+        elif everything or not _changes_no_result(value):
+            tokens.append(type(value).__name__)
+            imports.update(imported(value, package))
+            for field, part in ast.iter_fields(value):
+                if part is not None and part != []:  # Each version of Python adds fields that old code leaves empty.
+                    tokens.append(field)
+                    visit(part)
+            tokens.append(")")
+
+    visit(ast.parse(source))
+    return Code(hashlib.sha256(" ".join(tokens).encode()).hexdigest(), frozenset(imports))
+
+
+def _changes_no_result(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(value=ast.Constant(value=str())):
+            return True
+        case ast.If(test=ast.Name(id="TYPE_CHECKING"), orelse=[]):
+            return True
+        case ast.FunctionDef(decorator_list=[*_, ast.Name(id="planning")]):
+            return True
+    return False
+
+
+def imported(node: ast.AST, package: str) -> Iterator[str]:
+    """Yield the dotted names that one node imports, in whichever form."""
+    match node:
+        case ast.Import(names=names):
+            yield from (alias.name for alias in names)
+        case ast.ImportFrom(module=module, names=names, level=level):
+            origin = resolve_name("." * level + (module or ""), package)
+            yield from (f"{origin}.{alias.name}" for alias in names)
+        case ast.Attribute(value=ast.Name(id="voxlens"), attr=name):
+            yield f"voxlens.{name}"
+        case ast.Call(
+            func=ast.Name(id="import_module" | "__import__") | ast.Attribute(attr="import_module"),
+            args=[ast.Constant(value=str(name)), *_],
+        ):
+            yield resolve_name(name, package)
 
 
 def stamp(files: Iterable[str]) -> str:

@@ -1,105 +1,72 @@
-"""A checked config, and what its input files' headers say."""
+"""A checked config, and all the jobs that it asks for."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator
+from functools import cached_property
 
-import pandas as pd
-
-from voxlens import demo
-from voxlens.datasets import reader
-from voxlens.datasets.dataset import Outline
-from voxlens.datasets.trials import with_labels
-from voxlens.errors import InputError
-from voxlens.matrices import RDM, read_rdm
-from voxlens.matrix_formats import matrix_files
-from voxlens.models.images import find_images
-from voxlens.names import Wanted
+from voxlens.datasets.reader import Reader
+from voxlens.datasets.region_rdms import RegionRDMs
+from voxlens.errors import Problems
+from voxlens.study.check_images import ImageInspection
 from voxlens.study.config import load_config
-from voxlens.study.layout import Layout
-from voxlens.study.provenance import stamp
-from voxlens.types import Settings
-from voxlens.volumes import image_files
+from voxlens.study.datasets import Data, RDMData, ResponseData
+from voxlens.study.decoding import Decoding
+from voxlens.study.job import Job
+from voxlens.study.models import Vision
+from voxlens.study.rsa import Comparison, MapComparison, RDMComparison
+from voxlens.study.setting import Setting
+from voxlens.study.summary import Summary
+from voxlens.types import Facts
 
 
 class Study:
-    """Files are looked at only on demand, and once, so that a cluster job touches only its own."""
+    def __init__(self, given: Facts) -> None:
+        self.config = config = load_config(given)
+        self.setting = setting = Setting(config)
+        self.layout, self.vision = setting.layout, Vision(setting)
 
-    def __init__(self, given: Settings) -> None:
-        self.config = load_config(given)
-        self.layout = Layout(self.config["output"])
-        for method in ("unused", "dataset_files", "brain_rdms", "outline", "images"):
-            setattr(self, method, cache(getattr(self, method)))
+        self.data: dict[str, Data] = {}
+        for name, source in config.datasets.items():
+            if isinstance(source, Reader):
+                self.data[name] = ResponseData(setting, name, source)
+            elif isinstance(source, RegionRDMs):
+                self.data[name] = RDMData(setting, name, source)
+        self.responses = {name: data for name, data in self.data.items() if isinstance(data, ResponseData)}
 
-    def planned(self, path: str | None) -> bool:
-        """Will the demo's simulation write this file?"""
-        return bool(path and self.config["demo"]) and Path(str(path)).is_relative_to(self.config["demo"])
+        self.decoding = {
+            name: Decoding(setting, name, self.responses[options.dataset]) for name, options in config.decoding.items()
+        }
+        self.rsa: dict[str, Comparison] = {}
+        for name, options in config.rsa.items():
+            kind = MapComparison if options.dataset in self.responses else RDMComparison
+            self.rsa[name] = kind(setting, name, self.data[options.dataset], self.vision)
+        self.maps = {name: analysis for name, analysis in self.rsa.items() if isinstance(analysis, MapComparison)}
+        self.summary = Summary(setting, self.data, self.decoding, self.rsa)
 
-    def is_planned(self, dataset: str) -> bool:
-        return any(self.planned(self.config["datasets"][dataset].get(key)) for key in ("path", "trials"))
+    def check(self) -> list[str]:
+        """Look at all inputs before any job, and raise every fault at once. Returns notes on what will be left out."""
+        problems = Problems()
+        for data in self.data.values():
+            data.check(problems)
+        for decoding in self.decoding.values():
+            decoding.check(problems)
+        inspection = ImageInspection(self.setting, problems)
+        for comparison in self.rsa.values():
+            comparison.check(problems, inspection)
+        self.summary.check(problems)
+        problems.raise_all()
+        return [note for data in self.data.values() for note in data.notes()]
 
-    def stamp(self, files: Iterable[str]) -> str:
-        return stamp(file for file in files if not self.planned(file))
+    @cached_property
+    def jobs(self) -> list[Job]:
+        """List the jobs, each after those whose outputs it reads."""
+        jobs = [job for data in self.data.values() for job in data.jobs()]
+        jobs += [*self.vision.jobs(), *self.summary.analyses(), *self.summary.jobs()]
+        return [*self._simulations({path for job in jobs for path in job.inputs}), *jobs]
 
-    def reading(self, dataset: str, subject: str) -> Settings:
-        """Return the settings that read one subject."""
-        settings = self.config["datasets"][dataset]
-        skipped = ["subjects", *(["space"] if settings["format"] != "bids" else [])]
-        own = {key: for_subject(value, subject) for key, value in settings.items() if key not in skipped}
-        return own | {"subject": subject, "unused": self.unused(dataset)}
-
-    def unused(self, dataset: str) -> list[str]:
-        """List the stimuli that every analysis of a dataset excludes. No fault of theirs may stop its import."""
-        analyses = [*self.config["rsa"].values(), *self.config["decoding"].values()]
-        excluded = [set(own.get("exclude", ())) for own in analyses if own["dataset"] == dataset]
-        return sorted(set.intersection(*excluded)) if excluded else []
-
-    def dataset_files(self, dataset: str, subject: str) -> list[str]:
-        settings = self.reading(dataset, subject)
-        if settings["format"] == "rdm":
-            sources = self.region_rdms(dataset, subject).values()
-            return list(dict.fromkeys(file for own in sources for file in matrix_files(own["path"], own["names"])))
-        named = [*reader(settings["format"]).files(settings), *filter(None, [settings["labels"]])]
-        return [file for path in named for file in image_files(path)]
-
-    def region_rdms(self, dataset: str, subject: str) -> dict[str, Settings]:
-        """Return the arguments of `read_rdm` for each of a subject's regions."""
-        settings, sources = self.config["datasets"][dataset], {}
-        for region in settings["regions"]:
-            slots = {"{subject}": subject, "{region}": region}
-            path, names, pattern = (_filled(settings[key], slots) for key in ("path", "names", "rdm"))
-            words = [word for slot, word in slots.items() if slot not in settings["path"]]
-            sources[region] = {"path": path, "names": names, "choice": pattern or words}
-        return sources
-
-    def brain_rdms(self, dataset: str, subject: str) -> dict[str, RDM]:
-        wanted = Wanted(self.unused(dataset))
-        return {region: read_rdm(**own, wanted=wanted) for region, own in self.region_rdms(dataset, subject).items()}
-
-    def outline(self, dataset: str, subject: str) -> Outline:
-        settings = self.reading(dataset, subject)
-        found = reader(settings["format"]).outline(settings)
-        return replace(found, trials=with_labels(found.trials, settings["labels"], settings["unused"]))
-
-    def trials(self, dataset: str, subject: str) -> pd.DataFrame:
-        if self.config["datasets"][dataset]["format"] != "rdm":
-            return self.outline(dataset, subject).trials
-        return pd.DataFrame({"run": "1", "stimulus": next(iter(self.brain_rdms(dataset, subject).values())).stimuli})
-
-    def images(self, folder: str) -> list[str]:
-        if not self.planned(folder):
-            return find_images(folder)
-        if files := [file for file in demo.image_files(self.config["demo"]) if Path(file).is_relative_to(folder)]:
-            return files
-        raise InputError(f"The demo simulates no images in {folder}.")
-
-
-def _filled(text: str | None, slots: dict[str, str]) -> str | None:
-    for slot, value in slots.items():
-        text = text and text.replace(slot, value)
-    return text
-
-
-def for_subject(value: object, subject: str) -> object:
-    return value.replace("{subject}", subject) if isinstance(value, str) else value
+    def _simulations(self, needed: set[str]) -> Iterator[Job]:
+        if not self.setting.demo:
+            return
+        subjects = dict.fromkeys(subject for data in self.data.values() for subject in data.subjects)
+        possible = list(self.setting.demo.jobs(subjects))
+        needed = needed.union(*(job.inputs for job in possible if needed.intersection(job.outputs)))
+        yield from (job for job in possible if needed.intersection(job.outputs))

@@ -1,0 +1,31 @@
+"""The terms in which a job asks for memory and time: about twice what benchmarks/full_size.py measures."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+FLOPS_A_MINUTE = 60 * 20e9  # A slow pair of cores.
+
+
+class Cost(NamedTuple):
+    megabytes: float = 1000
+    minutes: float = 5
+
+
+@dataclass(frozen=True)
+class Size:
+    """How much data some subjects have together. The shape, stimuli and runs are one subject's."""
+
+    trials: int
+    voxels: int
+    shape: tuple[int, ...]
+    stimuli: int
+    runs: int
+    subjects: int = 1
+
+    @property
+    def megabytes(self) -> float:
+        return 4e-6 * self.trials * self.voxels
+
+    @property
+    def pairs(self) -> float:
+        return self.stimuli**2 / 2

@@ -1,0 +1,15 @@
+"""The formats that a config can name."""
+
+from voxlens.datasets.reader import Source
+from voxlens.registry import Registry
+
+FORMATS = Registry[Source](
+    "format",
+    {
+        "nifti": "voxlens.datasets.nifti:NiftiReader",
+        "bids": "voxlens.datasets.bids:BIDSReader",
+        "spm": "voxlens.datasets.spm:SPMReader",
+        "mitchell": "voxlens.datasets.mitchell:MitchellReader",
+        "rdm": "voxlens.datasets.region_rdms:RegionRDMs",
+    },
+)

@@ -1,0 +1,55 @@
+"""A Keras network over a space's features."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+
+from voxlens.decoding.architecture import attributions, build
+from voxlens.decoding.cnn import CNNDecoder
+from voxlens.decoding.grids import InputGrid
+from voxlens.errors import reading
+from voxlens.files.storage import atomic
+from voxlens.parallel import blocks
+from voxlens.spaces.space import Space
+from voxlens.types import Array
+
+ACTIVATION_BYTES = 200_000_000  # A batch whose first layer would take more is split, and its gradients are summed.
+
+
+class Network:
+    def __init__(self, model: Any, grid: InputGrid, options: CNNDecoder) -> None:
+        self.model, self.grid, self.options = model, grid, options
+        self.classes = model.output_shape[-1]
+        per_trial = 4 * np.prod(grid.shape) * options.filters[0]
+        divisors = (size for size in range(options.batch, 0, -1) if options.batch % size == 0)
+        self.chunk = next((size for size in divisors if size * per_trial <= ACTIVATION_BYTES), 1)
+
+    @classmethod
+    def load(cls, path: Path, space: Space, options: CNNDecoder) -> "Network":
+        with reading(file := path.with_suffix(".keras"), "a Keras network"):
+            model = keras.saving.load_model(file, compile=False, safe_mode=True)
+        return cls(model, InputGrid(space, options.dimensions), options)
+
+    def scores(self, values: Array) -> Array:
+        """Return the logits of prepared trials, (trials, classes)."""
+        parts = [self.model.predict_on_batch(grids) for grids in self._chunks(values)]
+        return np.concatenate(parts) if parts else np.empty((0, self.classes))
+
+    def maps(self, values: Array, labels: Array) -> Array:
+        """Return each class's gradient × input, (classes, features)."""
+        by_class = [self._chunks(values[labels == label]) for label in range(self.classes)]
+        return np.array([self.grid.to_voxels(cells) for cells in attributions(self.model, by_class)])
+
+    def store(self, path: Path) -> dict[str, Array]:
+        """Write the network without its optimiser, loss and special layers, so that plain Keras can load it."""
+        plain = build(self.grid.shape, self.classes, self.options)
+        plain.set_weights(self.model.get_weights())
+        with atomic(path.with_suffix(".keras")) as partial:
+            plain.save(partial)
+        return {}
+
+    def _chunks(self, values: Array) -> Iterator[Array]:
+        return (self.grid(values[part]) for part in blocks(len(values), self.chunk))

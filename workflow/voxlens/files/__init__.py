@@ -1,0 +1,1 @@
+"""Tables, matrices and names as people save them, and the files that voxlens writes."""

@@ -1,0 +1,1 @@
+"""The public Python interface: arrays and images in, tables and images out."""

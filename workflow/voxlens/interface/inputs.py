@@ -1,0 +1,84 @@
+"""Turn the arrays and images that Python users hold into a dataset."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.trials import tidy_trials
+from voxlens.errors import InputError, listing
+from voxlens.spaces.grid import Grid
+from voxlens.spaces.loading import as_space, space_of_array
+from voxlens.spaces.nifti import is_simulated, open_image
+from voxlens.spaces.space import Space
+from voxlens.spaces.volume import Volume
+from voxlens.types import Array
+
+SOURCE = "`responses`"
+
+
+def read_responses(responses: Any, mask: Any) -> tuple[Array, Space, bool]:
+    """Return (trials, features) values, their space, and whether they are marked as simulated."""
+    if images := _images(responses):
+        grid = Grid.of(images[0])
+        if not all(Grid.of(image).matches(grid) for image in images):
+            raise InputError(f"The images of {SOURCE} lie on different grids. Resample them to one.")
+        volume = Volume.on(grid) if mask is None else mask_on(grid, mask, "`mask`")
+        return np.concatenate([volume.values_of(image) for image in images]), volume, is_simulated(images[0])
+    values = np.asarray(responses, np.float32)
+    if mask is None:
+        return values.reshape(len(values), -1), space_of_array(values), False
+    if values.ndim == 2:
+        return values, as_space(_opened(mask), columns=values.shape[1]), False
+    space = as_space(_opened(mask))
+    if values.shape[1:] != space.mask.shape:
+        raise InputError(
+            f"{SOURCE} has shape {values.shape}, and the mask {space.mask.shape}. Put the trials along the first axis."
+        )
+    return values[:, space.mask], space, False
+
+
+def mask_on(grid: Grid, mask: Any, name: str) -> Volume:
+    """Bring a mask to a grid: an image or file in the same space, or an array of the grid's shape."""
+    if hasattr(mask := _opened(mask), "affine"):
+        return Volume.of_image(mask, name, grid)
+    if np.shape(mask) != grid.shape:
+        raise InputError(f"{name} has shape {np.shape(mask)}, and the images {grid.shape}. Give a mask that fits.")
+    return Volume.masked(grid, np.asarray(mask, np.float32), grid, name)
+
+
+def trial_table(count: int, columns: Mapping[str, Any]) -> pd.DataFrame:
+    """Make a table of text. A missing value becomes blank, and a column of None is left out."""
+    given = {
+        name: pd.Series(np.asarray(values, object).ravel()) for name, values in columns.items() if values is not None
+    }
+    if uneven := [f"{len(values)} values for {name}" for name, values in given.items() if len(values) != count]:
+        raise InputError(f"{SOURCE} has {count} trials, but there are {listing(uneven)}. Give one for each trial.")
+    table = pd.DataFrame({name: values.map(as_name) for name, values in given.items()}, dtype=object)
+    return table.set_axis(table.index + 1)  # Messages count the rows from 1.
+
+
+def as_name(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.15g}" if isinstance(value, float | np.floating) else str(value).strip()
+
+
+def dataset_of(values: Array, trials: pd.DataFrame, space: Space, simulated: bool) -> Dataset:
+    dataset = Dataset.cleaned(values, tidy_trials(trials, "The list of trials"), space, SOURCE)
+    return replace(dataset, simulated=simulated)
+
+
+def _opened(image: Any) -> Any:
+    return open_image(str(image), keep_file_open=True) if isinstance(image, str | PathLike) else image
+
+
+def _images(responses: Any) -> list[Any]:
+    """Return the images that were given, alone or in a list, or none for an array."""
+    items = responses if isinstance(responses, list | tuple) else [responses]
+    opened = [_opened(item) for item in items]
+    return opened if all(hasattr(item, "affine") for item in opened) else []

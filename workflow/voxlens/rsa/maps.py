@@ -1,0 +1,46 @@
+"""One brain's searchlight maps."""
+
+import numpy as np
+
+from voxlens.rsa.brain import Brain, Models
+from voxlens.rsa.inference import as_facts, as_maps, infer
+from voxlens.rsa.options import Fitting
+from voxlens.rsa.partition import partition
+from voxlens.spaces.maps import Maps
+from voxlens.spaces.options import Neighbourhood
+from voxlens.stats.correction import Correction
+from voxlens.stats.options import Testing
+
+
+def effect_maps(
+    brain: Brain,
+    models: Models,
+    neighbourhood: Neighbourhood,
+    fitting: Fitting,
+    noise_ceiling: bool = True,
+    threads: int | None = None,
+) -> Maps:
+    """Partition the variance in every searchlight."""
+    design, members = brain.design(models), neighbourhood.members(brain.space)
+    values = partition(brain.rdms(members), design, fitting.method, fitting.coordinates, threads)
+    if noise_ceiling:
+        values["noise_ceiling"] = brain.noise_ceiling(members, design, threads)
+    facts = {
+        "centres": brain.space.size,
+        "failed": int(np.isnan(values["combined"]).sum()),
+        "stimuli": design.stimuli,
+        "distance": brain.distance,
+        "run_nuisance": design.nuisance is not None,
+        "simulated": brain.simulated,
+    }
+    return Maps.on(brain.space, values, brain.simulated, facts)
+
+
+def inference_maps(
+    brain: Brain, models: Models, neighbourhood: Neighbourhood, testing: Testing, seed: int, threads: int | None = None
+) -> Maps:
+    """Test each model's total and unique part in every searchlight."""
+    rdms = brain.rdms(neighbourhood.members(brain.space))
+    correction = Correction(testing.correction, brain.space, testing.cluster_threshold)
+    outcomes = infer(rdms, brain.design(models), testing.draws, correction, seed, threads)
+    return Maps.on(brain.space, as_maps(outcomes), brain.simulated, as_facts(outcomes))

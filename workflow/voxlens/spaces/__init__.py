@@ -1,0 +1,1 @@
+"""Where features lie: their neighbourhoods, regions and overlap, and maps of them."""

@@ -1,0 +1,103 @@
+"""From each centre's null draws to uncorrected and family-wise p-values, in any space."""
+
+import tempfile
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri, stdtr
+
+from voxlens.parallel import in_threads
+from voxlens.spaces.loading import SpaceLike, as_space
+from voxlens.stats.clusters import cluster_sizes, tfce
+from voxlens.stats.pvalues import TIE, uncorrected_p
+from voxlens.types import Array
+
+MEMORY_BYTES = 1_100_000_000  # For the weights and stored draws of one pass over the brain.
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """How to control the family-wise error: `max` or, given the centres' space, also `cluster` or `tfce`."""
+
+    method: str = "max"
+    space: SpaceLike = None
+    cluster_threshold: float = 0.01
+
+    @property
+    def is_spatial(self) -> bool:
+        """Does it need every draw's whole map?"""
+        return self.method != "max"
+
+
+MAXIMUM = Correction()
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    z: Array  # The statistic, standardised over its centre's draws.
+    p: Array
+    pfwe: Array
+    smallest_p: float
+    withheld: str | None = None  # Why the design supports no p-value. All of them are then NaN.
+
+    @classmethod
+    def void(cls, centres: int, reason: str) -> "Outcome":
+        missing = np.full(centres, np.nan)
+        return cls(missing, missing, missing, np.nan, reason)
+
+
+class Tally:
+    """Takes one test's standardised statistics block by block, and keeps only what its correction needs."""
+
+    def __init__(self, centres: int, draws: int, correction: Correction, people: int | None = None) -> None:
+        """`people` says that the statistics are sums of so many flipped values, over their root sum of squares."""
+        self.correction, self.people = correction, people
+        self.z, self.p = np.full((2, centres), np.nan)
+        self._peaks: list[Array] = []
+        self._maps: Array | None = None
+        if correction.is_spatial and 4 * draws * centres <= MEMORY_BYTES:
+            self._maps = np.empty((draws, centres), np.float32)
+        elif correction.is_spatial:
+            with tempfile.TemporaryFile() as file:
+                self._maps = np.memmap(file, np.float32, "w+", shape=(draws, centres))
+
+    def add(self, centres: slice, z: Array, valid: Array) -> None:
+        """Take (centres, draws) statistics, and overwrite them. Threads may share a tally."""
+        self.z[centres] = np.where(valid, z[:, 0], np.nan)
+        self.p[centres] = np.where(valid, uncorrected_p(z), np.nan)
+        z[~valid] = -np.inf
+        if self._maps is None:
+            self._peaks.append(z.max(axis=0))
+        else:
+            self._maps[:, centres] = z.T
+
+    def finish(self, smallest_p: float, threads: int | None) -> Outcome:
+        if self._maps is None:
+            observed, peaks = self.z, np.max(self._peaks, axis=0)
+        else:
+            observed, peaks = self._spatial(self._maps, threads)
+        below = np.searchsorted(np.sort(peaks), observed - TIE * np.maximum(observed, 1))
+        pfwe = np.where(np.isnan(self.z), np.nan, (len(peaks) - below) / len(peaks))
+        return Outcome(self.z, self.p, pfwe, smallest_p)
+
+    def _spatial(self, maps: Array, threads: int | None) -> tuple[Array, Array]:
+        if self.correction.space is None:
+            raise ValueError(f"The {self.correction.method} correction needs a space or a mask.")
+        adjacent = as_space(self.correction.space).adjacency()
+        threshold = -ndtri(self.correction.cluster_threshold)
+        scale = None if self.people is None else _normal_scale(self.people)
+
+        def enhance(draw: int) -> Array:
+            heights = np.asarray(maps[draw]) if scale is None else np.interp(maps[draw], *scale).astype(np.float32)
+            if self.correction.method == "tfce":
+                return tfce(heights, adjacent)
+            return cluster_sizes(heights, adjacent, threshold)
+
+        peaks = in_threads(lambda draw: enhance(draw).max(), range(len(maps)), threads, self.correction.method)
+        return enhance(0), np.array(list(peaks))
+
+
+def _normal_scale(people: int) -> tuple[Array, Array]:
+    """Tabulate a flipped statistic, which cannot pass √n, against the normal deviate with the tail of its t."""
+    t = np.append(0, np.geomspace(0.01, 1000, 300))
+    return t * np.sqrt(people / (people - 1 + t**2)), -ndtri(np.maximum(stdtr(people - 1, -t), 1e-300))

@@ -1,0 +1,31 @@
+"""95% confidence intervals."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtr, stdtrit
+
+from voxlens.types import Array
+
+RESAMPLES = 2000
+Z = 1.959964
+
+
+def bootstrap(values: Array, classes: Array, units: Array, rng: np.random.Generator) -> tuple[float, float]:
+    """Bound the mean of the classes' means by resampling whole units, expanded for few (Hesterberg 2015)."""
+    units = np.unique(units, return_inverse=True)[1]
+    if (count := units.max() + 1) < 2:
+        return -np.inf, np.inf
+    chosen = rng.multinomial(count, np.full(count, 1 / count), RESAMPLES).astype(float)
+    sums = chosen @ csr_array((values.astype(float), (units, classes)))
+    sizes = chosen @ csr_array((np.ones(len(values)), (units, classes)))
+    means = (sums / np.maximum(sizes, 1)).sum(axis=1) / np.count_nonzero(sizes, axis=1)
+    tail = ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025))
+    low, high = np.quantile(means, [tail, 1 - tail])
+    return low, high
+
+
+def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
+    """Bound a share of so many independent trials."""
+    centre = share + z**2 / (2 * count)
+    half = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    return (centre - half) / (1 + z**2 / count), (centre + half) / (1 + z**2 / count)

@@ -1,0 +1,29 @@
+"""The test across people alone, whose claim holds for new people who see these stimuli."""
+
+import numpy as np
+
+from voxlens.parallel import blocks
+from voxlens.stats.correction import Correction, Outcome, Tally
+from voxlens.stats.draws import sign_flips
+from voxlens.stats.pvalues import smallest_p
+from voxlens.types import Array
+
+PRIOR_PEOPLE = 5  # The map's typical spread counts for as much as this many people's.
+MANY_CENTRES = 100
+
+
+def across_people(effects: Array, draws: int, correction: Correction, seed: int, threads: int | None = None) -> Outcome:
+    """Test whether (people, centres) effects lie above zero, by flipping each person's sign."""
+    signs = sign_flips(len(effects), draws, np.random.default_rng(seed))
+    valid = np.isfinite(effects.sum(axis=0))
+    rows = np.where(valid, effects, 0).T.astype(np.float32)
+    squares = np.square(rows).sum(axis=1)
+    if not correction.is_spatial and valid.sum() >= MANY_CENTRES:
+        # Among many centres, some get a tiny spread from few people by luck, and would set every draw's maximum.
+        # The lower quartile stands for a centre without an effect, even if most of the map has one.
+        squares += PRIOR_PEOPLE * np.quantile(squares[valid], 0.25) / len(effects)
+    rows /= np.sqrt(np.where(squares > 1e-12, squares, np.inf))[:, None]
+    tally = Tally(len(rows), len(signs), correction, len(effects))
+    for centres in blocks(len(rows), 2048):
+        tally.add(centres, rows[centres] @ signs.T, valid[centres])
+    return tally.finish(smallest_p(signs), threads)

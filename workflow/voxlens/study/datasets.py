@@ -1,0 +1,232 @@
+"""A dataset within a study: its checks, its size and each subject's import."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
+from functools import cache, cached_property
+from hashlib import sha256
+
+import pandas as pd
+
+from voxlens.costs import Size
+from voxlens.datasets.reader import Outline, Reader, Source
+from voxlens.datasets.region_rdms import RegionRDMs
+from voxlens.errors import InputError, Problems, suggestion
+from voxlens.files.matrices import RDM
+from voxlens.files.names import Wanted
+from voxlens.spaces.nifti import image_files
+from voxlens.study.job import Job
+from voxlens.study.setting import Setting
+from voxlens.study.tasks.datasets import ImportDataset
+from voxlens.study.tasks.summary import DataResults
+
+
+class Data(ABC):
+    source: Source
+
+    def __init__(self, setting: Setting, name: str) -> None:
+        self.setting, self.name, config = setting, name, setting.config
+        decodings = [analysis for analysis in config.decoding.values() if analysis.dataset == name]
+        comparisons = [analysis for analysis in config.rsa.values() if analysis.dataset == name]
+        named = {subject for analysis in (*decodings, *comparisons) for subject in analysis.subjects}
+        # The subjects that some analysis names, or all of them if none names the dataset.
+        self.subjects = [subject for subject in self.source.subjects if subject in named or not named]
+        # The stimuli that every analysis excludes. No fault of theirs may stop the import.
+        excluded = [set(comparison.exclude) for comparison in comparisons]
+        self.unused = sorted(set.intersection(*excluded)) if excluded and not decodings else []
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        return self.setting.is_simulated(self.source.main_path)
+
+    @abstractmethod
+    def files(self, subject: str) -> list[str]: ...
+
+    @abstractmethod
+    def trials(self, subject: str) -> pd.DataFrame: ...
+
+    def stimuli(self, subject: str) -> set[str]:
+        """Return all of a subject's stimuli in lower case, those that are excluded among them."""
+        return set(self.trials(subject)["stimulus"].str.casefold())
+
+    def size(self, *subjects: str) -> Size:
+        """Return the size of these subjects' data or, where no header tells it, a modest guess."""
+        return Size(360 * len(subjects), 10_000, (16, 20, 8), 100, 6, len(subjects))
+
+    def readable(self, subjects: Iterable[str]) -> dict[str, pd.DataFrame]:
+        """Return these subjects' trials, or nothing if any has a fault or is not simulated yet."""
+        subjects = list(subjects)
+        if self.is_simulated or any(map(self._fault, subjects)):
+            return {}
+        return {subject: self.trials(subject) for subject in subjects}
+
+    @cache
+    def _fault(self, subject: str) -> InputError | None:
+        try:
+            self._check_subject(subject)
+            self.setting.refuse_among_results(*self.files(subject))
+        except InputError as error:
+            return error
+        return None
+
+    def check(self, problems: Problems) -> None:
+        """Check each subject's files, and then what only all of them can show."""
+        for subject in [] if self.is_simulated else self.subjects:
+            with problems.noting():
+                if fault := self._fault(subject):
+                    raise fault
+        if self.readable(self.subjects):
+            self._check_together(problems)
+
+    @abstractmethod
+    def _check_subject(self, subject: str) -> None: ...
+
+    @abstractmethod
+    def _check_together(self, problems: Problems) -> None: ...
+
+    def notes(self) -> Iterator[str]:
+        """Say what will be left out."""
+        yield from ()
+
+    def jobs(self) -> Iterator[Job]:
+        yield from ()
+
+    def results(self) -> DataResults:
+        return DataResults(
+            subjects=len(self.source.subjects),
+            used=len(self.subjects),
+            description=self.source.describe(),
+            simulated=self.source.simulated,
+            regions=self.regions(),
+            quality=self.quality_files(),
+        )
+
+    def regions(self) -> list[str]:
+        return []
+
+    def quality_files(self) -> dict[str, str]:
+        return {}
+
+
+class ResponseData(Data):
+    """Responses to trials, which a job imports for each subject."""
+
+    source: Reader
+
+    def __init__(self, setting: Setting, name: str, source: Reader) -> None:
+        self.source = source
+        super().__init__(setting, name)
+
+    @cache
+    def outline(self, subject: str) -> Outline:
+        return self.source.for_subject(subject).outline(self.unused)
+
+    @cache
+    def files(self, subject: str) -> list[str]:
+        return [file for path in self.source.for_subject(subject).files() for file in image_files(path)]
+
+    def trials(self, subject: str) -> pd.DataFrame:
+        return self.outline(subject).trials
+
+    def imported(self, subject: str) -> str:
+        return self.setting.layout.dataset(self.name, subject)
+
+    def quality(self, subject: str) -> str:
+        return self.setting.layout.dataset(self.name, subject, "json")
+
+    @cache
+    def size(self, *subjects: str) -> Size:
+        if self.is_simulated:
+            return super().size(*subjects)
+        outlines = [self.outline(subject) for subject in subjects]
+        first = outlines[0]
+        return Size(
+            trials=sum(len(outline.trials) for outline in outlines),
+            voxels=max(outline.space.size for outline in outlines),
+            shape=first.space.mask.shape,
+            stimuli=first.trials["stimulus"].nunique(),
+            runs=first.trials["run"].nunique(),
+            subjects=len(subjects),
+        )
+
+    @cache
+    def import_dataset(self, subject: str) -> Job:
+        task = ImportDataset(
+            reader=self.source.for_subject(subject),
+            unused=self.unused,
+            files=self.files(subject),
+            dataset=self.imported(subject),
+            quality=self.quality(subject),
+        )
+        return Job(f"import_dataset/{self.name}/sub-{subject}", task, self.source.cost(self.size(subject)))
+
+    def jobs(self) -> Iterator[Job]:
+        return map(self.import_dataset, self.subjects)
+
+    def quality_files(self) -> dict[str, str]:
+        return {subject: self.quality(subject) for subject in self.subjects}
+
+    def notes(self) -> Iterator[str]:
+        for subject in self.readable(self.subjects):
+            if left_out := self.outline(subject).left_out:
+                yield f"Left out of {self.name}, subject {subject}, as hardly estimable: {'; '.join(left_out)}."
+
+    def _check_subject(self, subject: str) -> None:
+        self.outline(subject)
+
+    def _check_together(self, problems: Problems) -> None:
+        outlines = [self.outline(subject) for subject in self.subjects]
+        known = {condition for outline in outlines for condition in outline.conditions}
+        note_unmatched(problems, f"datasets.{self.name}.ignore", self.source.ignored, known)
+        for fault in sorted(frozenset.intersection(*(outline.unmatched for outline in outlines))):
+            problems.add(f"datasets.{self.name}.{fault}. Correct it.")
+
+
+class RDMData(Data):
+    """Regions' RDMs, which the analyses read for themselves."""
+
+    source: RegionRDMs
+
+    def __init__(self, setting: Setting, name: str, source: RegionRDMs) -> None:
+        self.source = source
+        super().__init__(setting, name)
+
+    @cache
+    def rdms(self, subject: str) -> dict[str, RDM]:
+        return self.source.for_subject(subject).read(Wanted(self.unused))
+
+    def files(self, subject: str) -> list[str]:
+        return self.source.for_subject(subject).files()
+
+    def trials(self, subject: str) -> pd.DataFrame:
+        return pd.DataFrame({"run": "1", "stimulus": next(iter(self.rdms(subject).values())).stimuli})
+
+    def stimuli(self, subject: str) -> set[str]:
+        if not self.unused:
+            return super().stimuli(subject)
+        return {name.casefold() for name in self.source.for_subject(subject).stimuli()}
+
+    def regions(self) -> list[str]:
+        return list(self.source.regions)
+
+    def _check_subject(self, subject: str) -> None:
+        first, *others = self.rdms(subject).values()
+        for other in others:  # Each must hold the other's stimuli.
+            other.pairs(first.stimuli)
+            first.pairs(other.stimuli)
+
+    def _check_together(self, problems: Problems) -> None:
+        first: dict[tuple[str, bytes], str] = {}
+        for subject in self.subjects:
+            for region, rdm in self.rdms(subject).items():
+                who = f"{region} of subject {subject}"
+                if (other := first.setdefault((rdm.source, sha256(rdm.square.tobytes()).digest()), who)) != who:
+                    problems.add(
+                        f"{rdm.source} gives {other} and {who} the same RDM. "
+                        "Put {subject} and {region} in `path` or in `rdm`."
+                    )
+                    return
+
+
+def note_unmatched(problems: Problems, option: str, names: Collection[str], known: set[str]) -> None:
+    for name in sorted(set(names) - known):
+        problems.add(f"{option}: no subject has '{name}'. {suggestion(name, sorted(known))}")

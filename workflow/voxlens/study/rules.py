@@ -1,0 +1,72 @@
+"""Offer a study's jobs in the forms that a rule's directives take."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from voxlens.study.job import Job
+from voxlens.study.setting import Setting
+from voxlens.study.tasks.task import listable
+from voxlens.types import Facts
+
+Wildcards = Mapping[str, str]
+
+
+class Jobs:
+    """The jobs of one rule. `plan` takes its wildcards; one that `owners` names picks the object whose method it is."""
+
+    def __init__(
+        self, setting: Setting, when_asked: Callable[[], None], plan: Callable[..., Job], **owners: Mapping[str, Any]
+    ) -> None:
+        self._setting, self._when_asked, self._plan, self._owners = setting, when_asked, plan, owners
+
+    def _job(self, wildcards: Wildcards) -> Job:
+        names = dict(wildcards.items())
+        owners = [choices[names.pop(wildcard)] for wildcard, choices in self._owners.items()]
+        return self._plan(*owners, **names)
+
+    def input(self, name: str) -> Callable[[Wildcards], list[str]]:
+        """Return the function that lists the files under one of the task's names."""
+
+        def files(wildcards: Wildcards) -> list[str]:
+            self._when_asked()
+            return listable(self._job(wildcards).task.inputs(name))
+
+        return files
+
+    def task(self, wildcards: Wildcards) -> Facts:
+        job = self._job(wildcards)
+        return {
+            "fields": job.task.model_dump(mode="json"),
+            "recipe": self._setting.recipe(job),
+            "log": self._setting.layout.log(job.name),
+        }
+
+    def group(self, wildcards: Wildcards) -> str | None:
+        return self._job(wildcards).group
+
+    def threads(self, most: int) -> Callable[[Wildcards], int]:
+        return lambda wildcards: self._job(wildcards).threads(most)
+
+    def memory(self, wildcards: Wildcards, attempt: int) -> int:
+        return self._job(wildcards).megabytes(attempt)
+
+    def runtime(self, wildcards: Wildcards, attempt: int) -> int:
+        return self._job(wildcards).minutes(attempt)
+
+
+def one_of(names: Iterable[str]) -> str:
+    """Return a wildcard constraint that matches just these names."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def rule_suffixes(names: Iterable[str]) -> dict[str, str]:
+    """Spell each name with the characters that a rule's name may hold, keeping different names apart."""
+    suffixes: dict[str, str] = {}
+    for name in names:
+        suffix = name.replace("-", "__").replace(".", "_p_").replace("+", "_plus_")
+        suffix = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in suffix)
+        while suffix in suffixes.values():
+            suffix += "_"
+        suffixes[name] = suffix
+    return suffixes

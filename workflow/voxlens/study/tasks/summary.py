@@ -1,0 +1,86 @@
+"""The tasks that sum a study up. The report is told every result by its name, and works out no path itself."""
+
+from voxlens.study.options import ComparisonPoint, DecodingOptions
+from voxlens.study.tasks.rsa import MapFiles
+from voxlens.study.tasks.task import AtlasFiles, Given, Input, Output, Record, Task
+
+
+class DataResults(Record):
+    subjects: int  # In the config,
+    used: int  # and in an analysis.
+    description: str
+    simulated: bool
+    regions: list[str]  # Of a dataset of RDMs.
+    quality: dict[str, Input]  # Of any other, by subject.
+
+
+class DecodingResults(Record):
+    options: DecodingOptions
+    decoders: dict[str, str]  # Each one's phrase in the methods text.
+    planted: bool  # Did the demo simulate the data?
+    tables: dict[str, Input]
+    pairs: Input | None
+
+
+class ModelResults(Record):
+    kind: str
+    description: str
+    distance: str | None
+    rdm: Input
+    facts: Input
+    dictionary: Input | None
+
+
+class MapResults(Record):
+    units: dict[str, MapFiles]
+    regions: Input
+    clusters: Input
+    planted: AtlasFiles | None  # The demo's truth.
+
+
+class RegionResults(Record):
+    subjects: Input
+    group: Input
+    facts: dict[str, Input]  # By unit, the group among them.
+
+
+class ComparisonResults(Record):
+    options: ComparisonPoint
+    models: dict[str, ModelResults]
+    maps: MapResults | None
+    regions: RegionResults | None
+
+
+class WriteReport(Task):
+    script = "write_report"
+    assets = "report/templates"
+
+    seed: int
+    max_steps: int | None
+    data: dict[str, DataResults]
+    decoding: dict[str, DecodingResults]
+    comparisons: dict[str, ComparisonResults]
+    published: Input | None
+    versions: list[Input]  # Files that tell which library versions each kind of job ran with.
+    root: str
+    figures: str
+    page: Output
+
+
+class ComparePublished(Task):
+    script = "compare_published"
+
+    published: Given
+    scores: dict[str, Input]  # By analysis.
+    pairs: dict[str, Input]
+    max_steps: int | None
+    table: Output
+
+
+class WriteManifest(Task):
+    script = "write_manifest"
+
+    results: dict[str, Input]  # By their path within the output folder.
+    root: str
+    figures: str
+    manifest: Output
