@@ -8,6 +8,7 @@ from voxlens import ROOT
 from voxlens.datasets.kinds import FORMATS
 from voxlens.decoding.kinds import DECODERS
 from voxlens.models.kinds import MODELS
+from voxlens.option_docs import descriptions
 from voxlens.options import Options
 from voxlens.study.config import SECTIONS
 from voxlens.study.options import ComparisonOptions, Config, DecodingOptions
@@ -43,15 +44,16 @@ def entries() -> dict[str, dict[str, type[Options]]]:
 def properties(kind: type[Options]) -> dict[str, Facts]:
     """Return each option's JSON schema, in the order for a reader."""
     found = kind.model_json_schema()["properties"]
-    options = {name: {key: value for key, value in found[name].items() if key != "title"} for name in kind.own_first()}
-    for option in options.values():
-        if "description" in option:
-            option["description"] = " ".join(option["description"].split())
+    options = {}
+    for name, description in descriptions(kind).items():
+        options[name] = {key: value for key, value in found[name].items() if key != "title"}
+        if description:
+            options[name]["description"] = description
     return options
 
 
 def required(kind: type[Options]) -> list[str]:
-    return [name for name, field in kind.own_first().items() if field.is_required()]
+    return [name for name, field in kind.model_fields.items() if field.is_required()]
 
 
 def as_yaml(value: object) -> str:

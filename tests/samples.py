@@ -1,5 +1,6 @@
 """Small simulated inputs, and a way to run the workflow on them."""
 
+import gc
 import re
 import subprocess
 import sys
@@ -18,6 +19,8 @@ from adapter import Means
 from voxlens import SNAKEFILE
 from voxlens.files.storage import load_table
 from voxlens.study.study import Study
+
+gc.enable()  # The adapter pauses it until a job starts.
 
 AFFINE = np.array([[2.0, 0, 0, -6], [0, 2, 0, -8], [0, 0, 3, -3], [0, 0, 0, 1]])
 SHAPE = (6, 5, 4)

@@ -5,7 +5,8 @@ import pytest
 from voxlens import HOMES, PACKAGE, ROOT
 from voxlens.study.provenance import read_code
 
-BASE = {"costs", "errors", "limits", "means", "option_errors", "options", "parallel", "registry", "seeds", "types"}
+BASE = {"costs", "errors", "limits", "means", "options", "parallel", "registry", "seeds", "types"}
+BASE |= {"option_docs", "option_errors"}
 DATA = {"files", "spaces", "stats", "datasets", "models"}
 ANALYSES = {"decoding", "rsa"}
 # What each room may import besides itself and the base. `voxlens` stands for the paths and version in its own file.

@@ -22,6 +22,7 @@ from voxlens.decoding.sample import Sample
 from voxlens.decoding.saved import Trained
 from voxlens.demo.nouns import write_subject
 from voxlens.errors import InputError
+from voxlens.option_docs import descriptions
 from voxlens.options import Options
 from voxlens.study.config import load_config
 from voxlens.study.options import Config
@@ -117,8 +118,8 @@ def test_an_option_that_nothing_reads_counts_as_dead_whatever_its_name(reads, rn
 
 @pytest.mark.parametrize("kind", DOCUMENTED, ids=lambda kind: kind.__name__)
 def test_every_option_is_described(kind):
-    for name, field in kind.model_fields.items():
-        assert name in ("kind", "format") or field.description.endswith("."), name
+    for name in kind.model_fields:
+        assert name in ("kind", "format") or descriptions(kind)[name].endswith("."), name
 
 
 @pytest.mark.parametrize("generator", [config_reference, api_reference], ids=["config", "api"])

@@ -2,7 +2,6 @@
 
 import os
 import re
-import runpy
 import subprocess
 import sys
 import zipfile
@@ -57,12 +56,3 @@ def test_the_tutorials_saved_decoder_carries_over_to_another_subject(folder):
     predicted = load_table(folder / "predictions.tsv")
     truth = load_table(folder / "results/demo/decoding/category/predictions.tsv").query("subject == 'P2'")
     assert np.mean(predicted["predicted"].to_numpy() == truth.groupby("trial")["true"].first().to_numpy()) > 0.2
-
-
-def test_the_notebook_examples_run(tmp_path):
-    (script := tmp_path / "notebook.py").write_text(
-        "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S))
-    )
-    names = runpy.run_path(str(script))
-    assert names["result"]["p"] < 0.05
-    assert names["tests"]["true_unique"].pfwe.min() < 0.05

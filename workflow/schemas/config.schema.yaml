@@ -4,8 +4,8 @@ type: object
 additionalProperties: false
 required: []
 properties:
-  seed: {default: 0, description: Every random draw derives from this and its job's names., minimum: 0, type: integer}
-  output: {default: results, description: The folder for all results., format: path, type: string}
+  seed: {default: 0, minimum: 0, type: integer, description: Every random draw derives from this and its job's names.}
+  output: {default: results, format: path, type: string, description: The folder for all results.}
   max_steps:
     anyOf:
     - {minimum: 1, type: integer}
@@ -14,8 +14,8 @@ properties:
     description: Cuts every network's training short, for a trial run. Results are labelled so.
   gpu:
     default: auto
-    description: Whether networks use a GPU. `auto` asks SLURM or, without it, this machine.
     enum: [auto, true, false]
+    description: Whether networks use a GPU. `auto` asks SLURM or, without it, this machine.
   published:
     anyOf:
     - {format: path, type: string}
@@ -33,14 +33,14 @@ properties:
       oneOf:
       - type: object
         additionalProperties: false
-        required: [format, trials, subjects]
+        required: [format, subjects, trials]
         properties:
-          trials: {description: 'A table of `run`, `stimulus` and any label columns.', format: path, type: string}
+          trials: {format: path, type: string, description: 'A table of `run`, `stimulus` and any label columns.'}
           subjects:
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
+            description: Names that replace `{subject}` in paths. Put numbers in quotes.
           format: {const: nifti, default: nifti, type: string}
           betas:
             anyOf:
@@ -66,18 +66,18 @@ properties:
             - {type: 'null'}
             default: null
             description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
-          simulated: {default: false, description: Labels every result from these data as simulated., type: boolean}
+          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
-        required: [format, root, task, subjects]
+        required: [format, subjects, root, task]
         properties:
-          root: {description: 'The folder of preprocessed runs, as fMRIPrep writes it.', format: path, type: string}
-          task: {description: The `task-` label., type: string}
+          root: {format: path, type: string, description: 'The folder of preprocessed runs, as fMRIPrep writes it.'}
+          task: {type: string, description: The `task-` label.}
           subjects:
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
+            description: Names that replace `{subject}` in paths. Put numbers in quotes.
           format: {const: bids, default: bids, type: string}
           raw:
             anyOf:
@@ -87,9 +87,9 @@ properties:
             description: The raw BIDS folder, if the events are there.
           sessions:
             default: []
-            description: The `ses-` labels to use; by default all.
             items: {type: string}
             type: array
+            description: The `ses-` labels to use; by default all.
           space:
             anyOf:
             - {type: string}
@@ -111,9 +111,9 @@ properties:
               minItems: 1
               type: array
             default: {}
+            type: object
             description: 'The labels to use of any other entity, as in `{acq: mb4, run: [1, 2]}`. `none` is a file without
               it.'
-            type: object
           slice_time_ref:
             anyOf:
             - {maximum: 1, minimum: 0, type: number}
@@ -121,24 +121,25 @@ properties:
             default: null
             description: When in the repetition a scan counts as taken, 0.5 after the usual slice-timing correction. By default
               the sidecars say.
-          condition: {default: trial_type, description: The events column that names the stimulus., type: string}
+          condition: {default: trial_type, type: string, description: The events column that names the stimulus.}
           betas:
             default: condition
-            description: One beta per run and condition, or one per event.
             enum: [condition, trial]
             type: string
+            description: One beta per run and condition, or one per event.
           confounds:
             default: [trans_x, trans_y, trans_z, rot_x, rot_y, rot_z]
-            description: 'What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
-              `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.'
             items: {type: string}
             type: array
+            description: 'What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
+              `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.'
           hrf:
             default: glover
-            description: The haemodynamic response.
             enum: [glover, spm]
             type: string
-          high_pass: {default: 0.0078125, description: 'The cut-off of the cosine drift model, in Hz.', minimum: 0, type: number}
+            description: The haemodynamic response.
+          high_pass: {default: 0.0078125, minimum: 0, type: number, description: 'The cut-off of the cosine drift model, in
+              Hz.'}
           mask:
             anyOf:
             - {format: path, type: string}
@@ -147,32 +148,32 @@ properties:
             description: A brain mask on any grid of the data's space. By default, what all runs' masks share.
           ignore:
             default: []
-            description: Conditions that are modelled but give no responses, such as button presses.
             items: {type: string}
             type: array
+            description: Conditions that are modelled but give no responses, such as button presses.
           labels:
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
             default: null
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
-          simulated: {default: false, description: Labels every result from these data as simulated., type: boolean}
+          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
-        required: [format, path, subjects]
+        required: [format, subjects, path]
         properties:
-          path: {description: 'A first-level folder, with `SPM.mat` and its betas.', format: path, type: string}
+          path: {format: path, type: string, description: 'A first-level folder, with `SPM.mat` and its betas.'}
           subjects:
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
+            description: Names that replace `{subject}` in paths. Put numbers in quotes.
           format: {const: spm, default: spm, type: string}
           ignore:
             default: []
-            description: Conditions that are modelled but give no responses, such as button presses.
             items: {type: string}
             type: array
+            description: Conditions that are modelled but give no responses, such as button presses.
           mask:
             anyOf:
             - {format: path, type: string}
@@ -191,17 +192,17 @@ properties:
             - {type: 'null'}
             default: null
             description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
-          simulated: {default: false, description: Labels every result from these data as simulated., type: boolean}
+          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
-        required: [format, path, subjects]
+        required: [format, subjects, path]
         properties:
-          path: {description: 'A `.mat` file in the layout of Mitchell et al., version 5 or 7.3.', format: path, type: string}
+          path: {format: path, type: string, description: 'A `.mat` file in the layout of Mitchell et al., version 5 or 7.3.'}
           subjects:
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
+            description: Names that replace `{subject}` in paths. Put numbers in quotes.
           format: {const: mitchell, default: mitchell, type: string}
           affine:
             anyOf:
@@ -228,22 +229,23 @@ properties:
             - {type: 'null'}
             default: null
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
-          simulated: {default: false, description: Labels every result from these data as simulated., type: boolean}
+          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
-        required: [format, regions, path, subjects]
+        required: [format, subjects, regions, path]
         properties:
           regions:
-            description: Names that replace `{region}` in the path.
             items: {type: string}
             minItems: 1
             type: array
-          path: {description: The file of each subject's and region's RDM; one file may hold them all., format: path, type: string}
+            description: Names that replace `{region}` in the path.
+          path: {format: path, type: string, description: The file of each subject's and region's RDM; one file may hold them
+              all.}
           subjects:
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
+            description: Names that replace `{subject}` in paths. Put numbers in quotes.
           format: {const: rdm, default: rdm, type: string}
           names:
             anyOf:
@@ -258,10 +260,10 @@ properties:
             default: null
             description: 'Which of a file''s RDMs to average: a pattern for their names, with `{subject}` and `{region}`.
               By default, those whose names hold the subject and region that the path does not.'
-          simulated: {default: false, description: Labels every result from these data as simulated., type: boolean}
+          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
     default: {}
-    description: Brain data, by name.
     type: object
+    description: Brain data, by name.
   models:
     additionalProperties:
       oneOf:
@@ -640,8 +642,8 @@ properties:
             - type: array
               items: *id041
     default: {}
-    description: Models of vision, by name. A list in place of one value is a sweep.
     type: object
+    description: Models of vision, by name. A list in place of one value is a sweep.
   decoders:
     additionalProperties:
       oneOf:
@@ -987,38 +989,40 @@ properties:
             - type: array
               items: *id081
     default: {}
-    description: Decoders, by name. A list in place of one value is a sweep.
     type: object
+    description: Decoders, by name. A list in place of one value is a sweep.
   decoding:
     additionalProperties:
       oneOf:
       - type: object
         additionalProperties: false
-        required: [decoders, dataset]
+        required: [dataset, decoders]
         properties:
           decoders:
-            description: Names of decoders. The others are compared with the first.
             items: {type: string}
             minItems: 1
             type: array
-          dataset: {description: The name of a dataset., type: string}
-          target: {default: category, description: The trials column to predict. Trials with no value are left out., type: string}
+            description: Names of decoders. The others are compared with the first.
+          dataset: {type: string, description: The name of a dataset.}
+          target: {default: category, type: string, description: The trials column to predict. Trials with no value are left
+              out.}
           classes:
             default: []
-            description: Some of its values; by default all.
             items: {type: string}
             type: array
+            description: Some of its values; by default all.
           splits:
             default: []
-            description: By default `runs` and, where every class has several stimuli, `stimuli`.
             items:
               enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
               type: string
             type: array
-          repeats: {default: 10, description: Random test sets of the `paper` and `paper-pooled` splits., minimum: 1, type: integer}
-          permutations: {default: 200, description: For p-values; 0 gives none., maximum: 100000, minimum: 0, type: integer}
-          save: {default: false, description: 'Also trains on all of each subject''s trials, and saves the decoder and its
-              map.', type: boolean}
+            description: By default `runs` and, where every class has several stimuli, `stimuli`.
+          repeats: {default: 10, minimum: 1, type: integer, description: Random test sets of the `paper` and `paper-pooled`
+              splits.}
+          permutations: {default: 200, maximum: 100000, minimum: 0, type: integer, description: For p-values; 0 gives none.}
+          save: {default: false, type: boolean, description: 'Also trains on all of each subject''s trials, and saves the
+              decoder and its map.'}
           features:
             anyOf:
             - {format: path, type: string}
@@ -1027,25 +1031,25 @@ properties:
             description: Features of the stimuli, for Mitchell's leave-two-words-out test.
           subjects:
             default: []
-            description: Some of its subjects; by default all.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             type: array
+            description: Some of its subjects; by default all.
     default: {}
-    description: Decoding analyses, by name.
     type: object
+    description: Decoding analyses, by name.
   rsa:
     additionalProperties:
       oneOf:
       - type: object
         additionalProperties: false
-        required: [models, dataset]
+        required: [dataset, models]
         properties:
           models:
-            description: Names of the models to compare.
             items: {type: string}
             minItems: 1
             type: array
-          dataset: {description: The name of a dataset., type: string}
+            description: Names of the models to compare.
+          dataset: {type: string, description: The name of a dataset.}
           images:
             anyOf:
             - {format: path, type: string}
@@ -1066,32 +1070,32 @@ properties:
             description: A table of regions' `index` and `name`, or the one that the atlas ships with.
           subjects:
             default: []
-            description: Some of its subjects; by default all.
             items: {pattern: '^\w[\w.+-]*$', type: string}
             type: array
-          noise_ceiling: {default: true, description: Writes noise-ceiling maps., type: boolean}
+            description: Some of its subjects; by default all.
+          noise_ceiling: {default: true, type: boolean, description: Writes noise-ceiling maps.}
           exclude:
             default: []
-            description: Stimuli to leave out.
             items: {type: string}
             type: array
+            description: Stimuli to leave out.
           distance:
             default: auto
-            description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
-              more; otherwise, and under `dbrda`, it is `correlation`.
             enum: [auto, crossrun, correlation, euclidean, crossnobis]
             type: string
+            description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
+              more; otherwise, and under `dbrda`, it is `correlation`.
           regression:
             default: pearson
-            description: Regresses the dissimilarities or their ranks.
             enum: [pearson, rank]
             type: string
-          min_voxels: {default: 3, description: A searchlight or region with fewer voxels is NaN., minimum: 1, type: integer}
+            description: Regresses the dissimilarities or their ranks.
+          min_voxels: {default: 3, minimum: 1, type: integer, description: A searchlight or region with fewer voxels is NaN.}
           method:
             default: rdm
-            description: Regression on RDMs, or distance-based redundancy analysis.
             enum: [rdm, dbrda]
             type: string
+            description: Regression on RDMs, or distance-based redundancy analysis.
           coordinates:
             anyOf:
             - {minimum: 1, type: integer}
@@ -1101,9 +1105,9 @@ properties:
               n / 5.
           width:
             default: 3
-            description: The searchlight's cube, in voxels a side.
             enum: [3, 5, 7, 9]
             type: integer
+            description: The searchlight's cube, in voxels a side.
           radius:
             anyOf:
             - {exclusiveMinimum: 0, maximum: 30, type: number}
@@ -1112,21 +1116,21 @@ properties:
             description: Makes the searchlight a sphere of this many millimetres.
           significance:
             default: corrected
-            description: Which p-values the tables and figures use.
             enum: [corrected, uncorrected]
             type: string
-          alpha: {default: 0.05, description: Their level., exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
-          min_cluster: {default: 1, description: Tables and figures leave out smaller clusters. This corrects nothing., minimum: 1,
-            type: integer}
-          draws: {default: 1000, description: 'Null draws, the data among them; 0 gives effect sizes only.', maximum: 100000,
-            minimum: 0, type: integer}
+            description: Which p-values the tables and figures use.
+          alpha: {default: 0.05, exclusiveMaximum: 1, exclusiveMinimum: 0, type: number, description: Their level.}
+          min_cluster: {default: 1, minimum: 1, type: integer, description: Tables and figures leave out smaller clusters.
+              This corrects nothing.}
+          draws: {default: 1000, maximum: 100000, minimum: 0, type: integer, description: 'Null draws, the data among them;
+              0 gives effect sizes only.'}
           correction:
             default: max
-            description: The family-wise correction in `_pfwe` maps.
             enum: [max, cluster, tfce]
             type: string
-          cluster_threshold: {default: 0.01, description: The `cluster` correction joins voxels whose statistic passes this
-              one-sided tail., exclusiveMinimum: 0, maximum: 0.5, type: number}
+            description: The family-wise correction in `_pfwe` maps.
+          cluster_threshold: {default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number, description: The `cluster` correction
+              joins voxels whose statistic passes this one-sided tail.}
     default: {}
-    description: Model comparisons, by name.
     type: object
+    description: Model comparisons, by name.

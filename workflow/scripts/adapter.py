@@ -1,5 +1,6 @@
 """Run a script's main function as a Snakemake job: with the library in reach, a log, records, and plain errors."""
 
+import gc
 import io
 import logging
 import os
@@ -16,6 +17,7 @@ from typing import TypeVar
 # already put its own site-packages last on the path.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Images run side by side instead.
+gc.disable()  # Imports leave no garbage, and looking for it takes a quarter of a small job's time.
 
 from voxlens.errors import InputError
 from voxlens.files.ledger import LOG_TITLE, fingerprint, fingerprint_of, recording
@@ -53,6 +55,8 @@ def run(kind: type[Kind], main: Callable[[Kind, Means], None]) -> None:
         raise RuntimeError(f"Rule {job.rule} and its task disagree on these files: {sorted(map(str, differing))}")
     job_fingerprint = fingerprint(job.params.task["recipe"], map(fingerprint_of, task.inputs()))
     _redirect(log)
+    gc.freeze()
+    gc.enable()
     try:
         with recording(job_fingerprint, scratch=log.parent):
             main(task, Means(job.threads, log.with_suffix(".checkpoints"), job_fingerprint))
@@ -63,6 +67,7 @@ def run(kind: type[Kind], main: Callable[[Kind, Means], None]) -> None:
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     seconds, processor = time.monotonic() - started, usage.ru_utime + usage.ru_stime
     print(f"Finished in {seconds:.1f} s, with {processor:.1f} s of processor time and a peak of {megabytes:.0f} MB.")
+    gc.freeze()  # Nor is there any need to look while Python exits.
 
 
 def _redirect(log: Path) -> None:

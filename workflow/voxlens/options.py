@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from inspect import get_annotations
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
@@ -20,7 +19,6 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic.fields import FieldInfo
 
 from voxlens.errors import InputError
 from voxlens.option_errors import explain
@@ -57,9 +55,7 @@ def planning(method: Method) -> Method:
 
 
 class Options(BaseModel):
-    model_config = ConfigDict(
-        allow_inf_nan=False, defer_build=True, extra="forbid", frozen=True, strict=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True, extra="forbid", frozen=True, strict=True)
 
     @classmethod
     def of(cls, given: object, where: str = "") -> Self:
@@ -80,13 +76,6 @@ class Options(BaseModel):
     def first_stage(self) -> Self:
         """Return a copy in which the options marked `Later` have their defaults."""
         return self.model_copy(update={name: type(self).model_fields[name].default for name in self.later_options()})
-
-    @classmethod
-    def own_first(cls) -> dict[str, FieldInfo]:
-        """Return the options in the order for a reader: the required ones, then the class's own, then its bases'."""
-        declared = (name for kind in cls.__mro__ for name in get_annotations(kind) if name in cls.model_fields)
-        names = sorted(dict.fromkeys(declared), key=lambda name: not cls.model_fields[name].is_required())
-        return {name: cls.model_fields[name] for name in names}
 
     @classmethod
     def later_options(cls) -> list[str]:

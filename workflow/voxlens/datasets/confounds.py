@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage
+import scipy
 
 from voxlens.errors import InputError, reading, suggestion
 from voxlens.files.tables import column_name, numbers, read_table
@@ -97,7 +97,7 @@ def _scrubbed(table: pd.DataFrame, path: Path) -> Array:
     for column in SCRUB_LIMITS:
         _require(column, table, path)
     moved = (numbers(table[list(SCRUB_LIMITS)], path, blanks=True) > list(SCRUB_LIMITS.values())).any(axis=1)
-    return ~ndimage.binary_opening(~moved, np.ones(SHORTEST_SEGMENT))
+    return ~scipy.ndimage.binary_opening(~moved, np.ones(SHORTEST_SEGMENT))
 
 
 def _anatomical_components(table: pd.DataFrame, path: Path) -> list[str]:

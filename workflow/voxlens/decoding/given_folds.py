@@ -43,7 +43,7 @@ class GivenFolds(Scheme):
         """Let only trials with the same part in every fold trade labels.
 
         Otherwise a permutation would unbalance folds that were balanced, and the null would fall below chance. Folds
-        that ignored the labels and leave little to trade, as single trials or many random sets do, have no such balance.
+        that ignored the labels and leave little to trade, such as single trials, have no such balance.
         """
         roles = np.zeros((len(within), len(self.parts)), int)
         for fold, (train, test) in enumerate(self.parts):

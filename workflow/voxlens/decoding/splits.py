@@ -6,9 +6,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 import pandas as pd
+import scipy
 from natsort import natsorted
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from voxlens.costs import Size
 from voxlens.decoding.folds import Fold, Split
@@ -45,8 +44,8 @@ class Schedule:
         Run offsets can mimic classes between sets, so labels trade only within one.
         """
         stimuli = _codes(self.trials["stimulus"])
-        shown = csr_array((np.ones(len(stimuli)), (stimuli, self.runs)))
-        return stimuli, connected_components(shown @ shown.T)[1]
+        shown = scipy.sparse.csr_array((np.ones(len(stimuli)), (stimuli, self.runs)))
+        return stimuli, scipy.sparse.csgraph.connected_components(shown @ shown.T)[1]
 
 
 @dataclass(frozen=True)

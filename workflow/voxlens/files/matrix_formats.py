@@ -8,8 +8,6 @@ from typing import Any
 import h5py
 import numpy as np
 import pandas as pd
-from pymatreader import read_mat
-from scipy.io import loadmat
 
 from voxlens.errors import InputError, listing, reading
 from voxlens.files.names import stimulus_name
@@ -102,6 +100,9 @@ def _numpy(path: PathLike) -> tuple[None, list[tuple[str, Array]]]:
 
 
 def _matlab(path: PathLike) -> tuple[list | None, list[tuple[str, Array]]]:
+    from pymatreader import read_mat
+    from scipy.io import loadmat
+
     with reading(path, "a MATLAB file"):
         # pymatreader reads version 7.3, but in older files it loses all but the first layer of a struct array.
         content = read_mat(str(path)) if h5py.is_hdf5(path) else loadmat(path, squeeze_me=True)

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bs4 import UnicodeDammit
 
 from voxlens import limits
 from voxlens.errors import InputError, listing, reading
@@ -30,6 +29,8 @@ def column_name(text: str) -> str:
 
 
 def read_text(path: PathLike) -> str:
+    from bs4 import UnicodeDammit
+
     with reading(path, "a table"):
         limits.refuse_above(limits.TABLE_BYTES, Path(path).stat().st_size, path, "bytes", "Save it as .npy.")
         text = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from voxlens.option_docs import descriptions
 from voxlens.options import Options
 
 
@@ -21,9 +22,9 @@ class Configured(BaseEstimator):
         super().__init_subclass__(**keywords)
         if "options" not in vars(cls):
             return
-        fields = cls.options.own_first()
-        cls._option_names = [name for name in fields if name not in ("kind", *cls.workflow_only)]
-        described = {name: (fields[name].default, str(fields[name].description)) for name in cls._option_names}
+        fields, texts = cls.options.model_fields, descriptions(cls.options)
+        cls._option_names = [name for name in texts if name not in ("kind", *cls.workflow_only)]
+        described = {name: (fields[name].default, texts[name]) for name in cls._option_names}
         described |= cls.extras
         cls.__init__ = _initialiser(cls.__name__, {name: default for name, (default, _) in described.items()})  # type: ignore[method-assign]
         cls.__doc__ = "\n".join([cleandoc(cls.__doc__ or ""), "", parameters_section(described)])

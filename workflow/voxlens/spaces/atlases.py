@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from voxlens.errors import InputError, listing
 from voxlens.spaces.label_images import USE_ORIGINAL
@@ -33,7 +33,7 @@ def read_atlas(image: PathLike, labels: PathLike, space: Space) -> Atlas:
     if not np.isin(found.numbers, list(names)).any():
         raise InputError(f"{image} has no region of {labels} on the data's grid. Give an atlas in the data's space.")
 
-    features_of, nothing = ndimage.value_indices(found.numbers[space.mask]), np.empty(0, int)
+    features_of, nothing = scipy.ndimage.value_indices(found.numbers[space.mask]), np.empty(0, int)
     regions: Regions = {}
     for index, name in names.items():
         (features,) = features_of.get(index, [nothing])

@@ -7,7 +7,6 @@ from typing import Any
 import nibabel as nib
 import numpy as np
 from nibabel.affines import from_matvec
-from nibabel.processing import resample_from_to
 from nibabel.volumeutils import shape_zoom_affine
 
 from voxlens.types import Array
@@ -43,6 +42,8 @@ class Grid:
         """Bring an integer volume onto this grid by nearest neighbour, with zeros outside its own."""
         if self.matches(source):
             return volume
+        from nibabel.processing import resample_from_to
+
         # The padding keeps a voxel whose centre falls in the outer half of the source's last voxel.
         shifted = source.affine @ from_matvec(np.eye(3), [-1, -1, -1])
         padded = nib.Nifti1Image(np.pad(volume.astype(np.int32), 1), shifted)

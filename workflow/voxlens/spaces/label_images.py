@@ -3,7 +3,7 @@
 from itertools import product
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from voxlens.errors import InputError
 from voxlens.types import Array
@@ -47,7 +47,7 @@ def _not_background(values: Array) -> Array:
 def _has_ramps(values: Array, nonzero: Array) -> bool:
     """Does nearly every low value lie on the way to a higher one? In an image of labels, most do not."""
     low = nonzero & (values > 0.05 * values.max()) & (values <= values.max() / 2)
-    return not low.any() or bool(np.mean(ndimage.maximum_filter(values, 3)[low] > values[low]) > 0.95)
+    return not low.any() or bool(np.mean(scipy.ndimage.maximum_filter(values, 3)[low] > values[low]) > 0.95)
 
 
 def _has_steps_between(labels: Array) -> bool:
@@ -68,8 +68,10 @@ def as_labels(values: Array, source: object) -> Array:
     only_scaled = errors.max() < 0.3 and len(np.unique(distinct.round())) == len(distinct)
     if (errors.max() <= 0.01 or only_scaled) and not _has_steps_between(rounded):
         return rounded
-    faces = ndimage.generate_binary_structure(3, 1)
-    level = ndimage.maximum_filter(rounded, footprint=faces) == ndimage.minimum_filter(rounded, footprint=faces)
+    faces = scipy.ndimage.generate_binary_structure(3, 1)
+    level = scipy.ndimage.maximum_filter(rounded, footprint=faces) == scipy.ndimage.minimum_filter(
+        rounded, footprint=faces
+    )
     inner = level & (np.abs(values - rounded) <= 0.01)
     blurred, known = np.nonzero(~inner), np.pad(np.where(inner, rounded, np.inf), _REACH, constant_values=np.inf)
     given, best = values[blurred], np.full(len(blurred[0]), np.inf)
@@ -80,7 +82,7 @@ def as_labels(values: Array, source: object) -> Array:
     labels[blurred] = np.where(np.isfinite(best), best, 0)
     # A region too thin to have an inside would vanish, and show only as values far from their new label.
     lowest, highest = (
-        pick(labels, 2 * _REACH + 1)[blurred] for pick in (ndimage.minimum_filter, ndimage.maximum_filter)
+        pick(labels, 2 * _REACH + 1)[blurred] for pick in (scipy.ndimage.minimum_filter, scipy.ndimage.maximum_filter)
     )
     unexplained = (given < lowest - 0.25) | (given > highest + 0.25) | ~np.isfinite(best)
     if not labels.any() or unexplained.sum() > 0.01 * np.count_nonzero(labels):

@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+import scipy
 
 from voxlens.types import Array, PathLike
 
@@ -47,10 +46,10 @@ class Space(ABC):
         if marked.any():
             adjacent = self.subset(marked).adjacency()
             features, sides = np.nonzero(adjacent >= 0)
-            links = csr_array(
+            links = scipy.sparse.csr_array(
                 (np.ones(len(features), bool), (features, adjacent[features, sides])), (len(adjacent),) * 2
             )
-            numbers[marked] = 1 + connected_components(links, directed=False)[1]
+            numbers[marked] = 1 + scipy.sparse.csgraph.connected_components(links, directed=False)[1]
         return numbers
 
     def placed_as(self, other: "Space") -> Self:

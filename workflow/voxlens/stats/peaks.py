@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy
 
 from voxlens.spaces.space import Space
 from voxlens.types import Array, Facts
@@ -46,7 +46,7 @@ def cluster_rows(found: Thresholded, regions: Mapping[str, Array]) -> list[Facts
     for name, features in regions.items():
         region_of[features] = name
     rows = []
-    for (features,) in ndimage.value_indices(found.clusters, ignore_value=0).values():
+    for (features,) in scipy.ndimage.value_indices(found.clusters, ignore_value=0).values():
         best, peak = found.peak(features)
         p = np.nan if found.p is None else found.p[features].min()
         rows.append({"voxels": len(features), **peak, "p": p, "region": region_of[best]})

@@ -1,5 +1,6 @@
 """Open a study within Snakemake. This is the one place that reaches into it, for what it offers no way to do."""
 
+import gc
 import re
 import shlex
 import sys
@@ -37,6 +38,7 @@ class Engine:
                 self._check()
                 self._spare_the_cores()
         self._share_group_size()
+        gc.freeze()  # All of this lives until Snakemake exits, which is then quicker.
 
     def jobs(self, plan: Callable[..., Job], **owners: Mapping[str, Any]) -> Jobs:
         return Jobs(self.study.setting, self._force_outdated, plan, **owners)
