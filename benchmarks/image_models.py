@@ -78,8 +78,8 @@ def hmax_speed(images: list[str], dictionary: dict, peer: Callable | None) -> No
     settings = model_settings("hmax")
     bands = [hmax.c1_bands(read_grey(path), settings) for path in images]
     units = [hmax.Prototypes(values) for values in dictionary.values()]
-    flops = sum(2 * len(hmax.patches(own, unit.side)) * unit.weights.size for unit in units for own in bands)
-    rate = flops / timed(lambda: [unit.c2(own) for own in bands for unit in units], 3)[0] / 1e9
+    flops = sum(2 * len(hmax.patches(image, unit.side)) * unit.weights.size for unit in units for image in bands)
+    rate = flops / timed(lambda: [unit.c2(image) for image in bands for unit in units], 3)[0] / 1e9
     square = np.ones((3000, 3000), np.float32)
     peak = 2 * len(square) ** 3 / timed(lambda: square @ square, 3)[0] / 1e9
     extract = hmax.extractor(settings, dictionary)

@@ -100,7 +100,7 @@ def at_chance(data: str, decoder: str) -> dict:
         if "planted" in data:
             sample.responses[:] += sample.responses.std(axis=0) * rng.normal(size=(12, 264))[sample.labels]
         result = score(decode(sample, split, (LINEAR | NETWORKS)[decoder]).predictions)
-        row[split] = f"{result['balanced']:.3f}" + "*" * bool(result["p"] <= 0.05)
+        row[split] = f"{result['balanced']:.3f}" + ("*" if result["p"] <= 0.05 else "")
     return row
 
 

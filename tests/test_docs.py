@@ -13,21 +13,6 @@ from voxlens.datasets.kinds import FORMATS
 from voxlens.decoding.kinds import DECODERS
 from voxlens.files.storage import load_table
 
-# What the examples for contributors leave out.
-IMPORTS = """
-from typing import Literal
-import numpy as np
-from voxlens.datasets.reader import Betas, Outline, Reader
-from voxlens.decoding.linear import LinearDecoder
-from voxlens.errors import reading
-from voxlens.files.tables import read_table
-from voxlens.means import group_means
-from voxlens.options import File, planning
-from voxlens.spaces.grid import Grid
-from voxlens.spaces.volume import Volume
-from voxlens.types import Array
-"""
-
 
 def examples(page):
     return "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S))
@@ -44,7 +29,7 @@ def test_the_notebook_examples_run(tmp_path):
 
 
 def test_the_decoder_and_the_reader_for_contributors_run_to_the_report(here, monkeypatch):
-    (here / "contributed.py").write_text(IMPORTS + examples("contributing.md"))
+    (here / "contributed.py").write_text(examples("contributing.md"))
     monkeypatch.syspath_prepend(here)
     monkeypatch.setitem(DECODERS.homes, "nearest", "contributed:NearestMean")
     monkeypatch.setitem(FORMATS.homes, "stack", "contributed:StackReader")

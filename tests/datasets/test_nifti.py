@@ -11,7 +11,7 @@ from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.nifti import NiftiReader
 from voxlens.datasets.quality import summarise
 from voxlens.datasets.scans import read_scans
-from voxlens.datasets.trials import with_labels
+from voxlens.datasets.trials import tidy_trials, with_labels
 from voxlens.decoding.sample import Sample
 from voxlens.errors import InputError
 from voxlens.spaces.nifti import image_files, read_volume
@@ -249,3 +249,10 @@ def test_reliability_is_the_share_of_signal_in_half_the_runs(rng, stimuli, gain,
     trials = pd.DataFrame({"run": run, "stimulus": stimulus}).astype(str)
     dataset = Dataset(responses, trials, Unplaced.of(5000))
     assert summarise(dataset)["reliability"] == pytest.approx(expected, abs=0.03)
+
+
+def test_a_reader_may_give_numbers_as_runs_but_must_give_stimuli():
+    trials = pd.DataFrame({"run": [1, 2], "stimulus": [7, 8], "rating": [0.5, np.nan]})
+    assert tidy_trials(trials, "a.npz").to_numpy().tolist() == [["1", "7", "0.5"], ["2", "8", ""]]
+    with pytest.raises(InputError, match=r"a\.npz gives its trials no stimulus"):
+        tidy_trials(trials[["run"]], "a.npz")

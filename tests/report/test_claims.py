@@ -1,12 +1,14 @@
 """A group of five, through the workflow: what is claimed, what is coloured, and what is withheld."""
 
+from contextlib import chdir
+
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from samples import drifting_trials, save_image, snakemake
+from samples import drifting_trials, run_jobs, save_image
 from voxlens.files.storage import load_table
 from voxlens.report.maps import read_layers
 from voxlens.spaces.loading import read_map
@@ -49,7 +51,8 @@ def results(tmp_path_factory):
             "sweep": {"dataset": "d", "subjects": ["1"], "models": ["swept"], "draws": 0},
         },
     }
-    snakemake(folder, config)
+    with chdir(folder):
+        run_jobs(config)
     return folder / "results"
 
 

@@ -115,4 +115,4 @@ def test_on_a_cluster_each_subjects_small_jobs_share_one_job(here, config):
     output = snakemake(
         here, config, "--dry-run", "--executor", "slurm", "--jobs", "9", "--group-components", "subject=50"
     )
-    assert len(re.findall(r"^ *[Gg]roup job linear-main-sub-0[12] ", output, re.M)) == 2
+    assert len(re.findall(r"Group job linear-main-sub-0[12] \(jobs", output)) == 2

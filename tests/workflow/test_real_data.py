@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from samples import snakemake
+from samples import run_jobs, snakemake
 from voxlens import ROOT
 from voxlens.files.storage import load_table
 
@@ -45,7 +45,7 @@ def test_fifteen_real_brains_have_no_small_p_beside_a_negative_effect(here, real
         "models": {"hmax": {"kind": "hmax", **learned}, "bow": {"kind": "bow", **learned}},
         "rsa": {"vision": {"dataset": "seen", "models": ["hmax", "bow"], "images": f"{objects}/images"}},
     }
-    snakemake(here, config)
+    run_jobs(config)
     subjects, group = (load_table(f"results/rsa/vision/{name}.tsv") for name in ("partition", "partition_group"))
     partial = group.pivot_table("partial", "model", "region").loc[["hmax", "bow"], ["EVC", "IT"]]
     assert_allclose(partial, [[0.015, 0.030], [0.042, 0.089]], atol=0.003)
@@ -82,7 +82,7 @@ def test_the_papers_2d_network_runs_on_haxbys_single_slice(here, real):
         "decoders": {"svm": {"kind": "svm"}, "cnn": {"kind": "cnn"}},
         "decoding": {"objects": {"dataset": "haxby", "decoders": ["svm", "cnn"], "permutations": 0}},
     }
-    snakemake(here, config)
+    run_jobs(config)
     scores = load_table("results/decoding/objects/scores.tsv")
     assert list(scores["n_test"]) == [96, 96]
     assert scores["top1"][0] >= 0.55

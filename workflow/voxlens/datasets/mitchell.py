@@ -18,6 +18,7 @@ from voxlens.types import Array
 
 DOWNLOAD = "http://www.cs.cmu.edu/afs/cs/project/theo-73/www/science2008/data.html"
 VOXEL_SIZE = (3.125, 3.125, 6)  # Millimetres; docs/inputs.md has the evidence.
+MNI_CODE = 4  # NIfTI's name for that space.
 _LAYOUT = "a Mitchell file, with the variables data, info and meta"
 
 Row = Annotated[tuple[float, ...], Field(min_length=4, max_length=4)]
@@ -50,7 +51,7 @@ class MitchellReader(Reader):
         if len(set(places)) < len(places):
             raise InputError(f"{self.path} puts two voxels at one position. Download it again from {DOWNLOAD}")
         # The files give no affine, so by default the grid carries the voxel size and claims no space.
-        grid = Grid(shape, np.array(self.affine), 4) if self.affine else Grid.unoriented(shape, VOXEL_SIZE)
+        grid = Grid(shape, np.array(self.affine), MNI_CODE) if self.affine else Grid.unoriented(shape, VOXEL_SIZE)
         mask = np.zeros(shape, bool)
         mask.flat[places] = True
         load = partial(self._load, len(trials), places)

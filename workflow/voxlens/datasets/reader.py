@@ -35,7 +35,7 @@ class Betas:
 class Outline:
     """What a subject's headers and tables tell, before any response is read."""
 
-    trials: pd.DataFrame  # Text columns: run, stimulus and any labels.
+    trials: pd.DataFrame  # Columns: run, stimulus and any labels.
     space: Space
     load: Callable[[], Betas]
     source: object  # Names the responses in messages.

@@ -19,8 +19,11 @@ from voxlens.types import PathLike
 
 
 def tidy_trials(table: pd.DataFrame, source: object, unused: Collection[str] = ()) -> pd.DataFrame:
-    """Check the run and stimulus columns, and give each run and stimulus one spelling."""
+    """Turn all cells into text, check the run and stimulus columns, and give each run and stimulus one spelling."""
+    table = table.astype(str).mask(table.isna(), "")
     for column in ("run", "stimulus"):
+        if column not in table:
+            raise InputError(f"{source} gives its trials no {column}. Add that column.")
         refuse_blanks(table, column, source)
     names = table["stimulus"].map(stimulus_name)
     used = ~names.str.casefold().isin(unused)
