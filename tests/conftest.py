@@ -13,6 +13,11 @@ settings.register_profile("seeded", derandomize=True, max_examples=25, deadline=
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that take minutes, so that neither process is left with one at the end."""
+    items.sort(key=lambda item: (item.path.name != "test_tutorial.py", item.path.parent.name != "workflow"))
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

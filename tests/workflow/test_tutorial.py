@@ -25,7 +25,10 @@ def folder(tmp_path_factory):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
     script = "".join(block for block in blocks if "install" not in block)
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": path}
-    done = subprocess.run(["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True)
+    # The other test process takes a core, and TensorFlow's threads would spin while they wait for it.
+    on_one_core = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
+    command = [*on_one_core, "bash", "-ec", script]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr[-5000:]
     assert f"{site}/voxlens/bundle/Snakefile" in done.stdout + done.stderr
     return folder

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.stats import binom
+from scipy.special import bdtrc
 
 from voxlens.errors import counted, listing
 from voxlens.files.storage import load_table
@@ -142,7 +142,7 @@ def finding(split: str, scores: pd.DataFrame) -> str:
             parts.append(f"{decoder} {accuracy:.1%}, untested")
             continue
         above = int((rows["p"] <= ALPHA).sum())
-        surprises.append(rows["p"].iloc[0] if len(rows) == 1 else binom.sf(above - 1, len(rows), ALPHA))
+        surprises.append(rows["p"].iloc[0] if len(rows) == 1 else bdtrc(above - 1, len(rows), ALPHA))
         verdict = "above chance" + (f" in {above} of {counted(len(rows), 'subject')}" if len(rows) > 1 else "")
         verdict = verdict if above else "not above chance"
         if not above and (floor := rows["smallest_p"].min()) > ALPHA:
