@@ -37,8 +37,10 @@ rule all:
 
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/decoding.smk"
+include: "workflow/rules/decoding_maps.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/rsa.smk"
+include: "workflow/rules/shared.smk"
 include: "workflow/rules/report.smk"
 
 

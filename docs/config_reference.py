@@ -11,7 +11,7 @@ from voxlens.models.kinds import MODELS
 from voxlens.option_docs import descriptions
 from voxlens.options import Options
 from voxlens.study.config import SECTIONS
-from voxlens.study.options import ComparisonOptions, Config, DecodingOptions
+from voxlens.study.options import ComparisonOptions, Config, ContrastOptions, DecodingOptions
 from voxlens.types import Facts
 
 INTRODUCTION = """\
@@ -38,6 +38,7 @@ def entries() -> dict[str, dict[str, type[Options]]]:
         "decoders": {f"Decoder `kind: {name}`": DECODERS[name] for name in DECODERS},
         "decoding": {"An analysis under `decoding`": DecodingOptions},
         "rsa": {"An analysis under `rsa`": ComparisonOptions},
+        "contrasts": {"An entry under `contrasts`": ContrastOptions},
     }
 
 

@@ -15,7 +15,8 @@ scoring = engine.jobs(Decoding.score_decoders, analysis=study.decoding)
 rule decode_linear:
     """Cross-validate a linear decoder, and again for every permutation of the labels."""
     input:
-        sample=decoding.input("sample"),
+        folds=decoding.input("folds"),
+        regions=decoding.input("regions"),
     output:
         decoded=layout.decoded(),
     log:
@@ -39,7 +40,8 @@ rule decode_linear:
 rule decode_network:
     """Train and test a network on every fold of a split."""
     input:
-        sample=decoding.input("sample"),
+        folds=decoding.input("folds"),
+        regions=decoding.input("regions"),
     output:
         decoded=layout.decoded(),
     log:
@@ -60,29 +62,36 @@ rule decode_network:
         "../scripts/decode.py"
 
 
-rule save_linear:
-    """Fit a linear decoder to all of a subject's trials, and map its activation patterns."""
-    input:
-        sample=saving.input("sample"),
-    output:
-        saved=layout.saved(".npz"),
-        map=layout.saved("_map.nii.gz"),
-    log:
-        layout.log("save_linear/{analysis}/{decoder}/sub-{subject}"),
-    wildcard_constraints:
-        decoder=one_of(linear),
-    group:
-        saving.group
-    conda:
-        "../../envs/analysis.yaml"
-    threads: 2
-    resources:
-        mem_mb=saving.memory,
-        runtime=saving.runtime,
-    params:
-        task=saving.task,
-    script:
-        "../scripts/save_decoder.py"
+# Maps are written in the input's kind of file.
+for name, suffix in {"save_linear": ".nii.gz", "save_linear_array": ".npy"}.items():
+    analyses = [analysis for analysis, each in study.decoding.items() if each.data.source.map_suffix == suffix]
+
+    # Fit a linear decoder to all of a subject's trials, and map its activation patterns.
+    rule:
+        name:
+            name
+        input:
+            sample=saving.input("sample"),
+        output:
+            saved=layout.saved(".npz"),
+            map=layout.saved(f"_map{suffix}"),
+        log:
+            layout.log("save_linear/{analysis}/{decoder}/sub-{subject}"),
+        wildcard_constraints:
+            analysis=one_of(analyses),
+            decoder=one_of(linear),
+        group:
+            saving.group
+        conda:
+            "../../envs/analysis.yaml"
+        threads: 2
+        resources:
+            mem_mb=saving.memory,
+            runtime=saving.runtime,
+        params:
+            task=saving.task,
+        script:
+            "../scripts/save_decoder.py"
 
 
 rule save_network:
@@ -157,14 +166,13 @@ rule gather_pairs:
 
 
 rule score_decoders:
-    """Turn predictions into scores, intervals, p-values and comparisons."""
+    """Turn predictions into scores, intervals, p-values, comparisons and the group's results."""
     input:
         decoded=scoring.input("decoded"),
     output:
         tables=[layout.decoding(f"{table}.tsv") for table in TABLES],
     log:
         layout.log("score_decoders/{analysis}"),
-    localrule: True
     conda:
         "../../envs/analysis.yaml"
     threads: 1

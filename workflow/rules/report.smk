@@ -1,6 +1,28 @@
 comparing_published = engine.jobs(study.summary.compare_published)
+contrasting = engine.jobs(study.contrasts.contrast_effects)
 reporting = engine.jobs(study.summary.write_report)
 listing_results = engine.jobs(study.summary.write_manifest)
+
+
+rule contrast_effects:
+    """Test differences between regions, decoders, analyses and groups of people."""
+    input:
+        contrasts=contrasting.input("contrasts"),
+    output:
+        table=layout.contrasts,
+    log:
+        layout.log("contrast_effects"),
+    localrule: True
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=contrasting.memory,
+        runtime=contrasting.runtime,
+    params:
+        task=contrasting.task,
+    script:
+        "../scripts/contrast_effects.py"
 
 
 rule compare_published:
@@ -32,6 +54,7 @@ rule write_report:
         data=reporting.input("data"),
         decoding=reporting.input("decoding"),
         comparisons=reporting.input("comparisons"),
+        contrasts=reporting.input("contrasts"),
         published=reporting.input("published"),
         versions=reporting.input("versions"),
     output:

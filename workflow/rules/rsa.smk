@@ -1,9 +1,11 @@
-from voxlens.study.rsa import Comparison, MapComparison
+from voxlens.study.rsa import SIMILARITY_TABLES, Comparison
+from voxlens.study.rsa_responses import ResponseComparison
 
 modelling = engine.jobs(Comparison.model_rdm, analysis=study.rsa)
 partitioning = engine.jobs(Comparison.partition_regions, analysis=study.rsa)
 gathering_regions = engine.jobs(Comparison.gather_regions, analysis=study.rsa)
-tabulating = engine.jobs(MapComparison.tabulate_maps, analysis=study.maps)
+comparing_regions = engine.jobs(Comparison.compare_regions, analysis=study.rsa)
+tabulating = engine.jobs(ResponseComparison.tabulate_maps, analysis=study.maps)
 
 
 rule model_rdm:
@@ -78,6 +80,28 @@ rule gather_regions:
         task=gathering_regions.task,
     script:
         "../scripts/gather_regions.py"
+
+
+rule compare_regions:
+    """Compare the models with each other and with the noise ceiling, over people and stimuli."""
+    input:
+        partitions=comparing_regions.input("partitions"),
+        people=comparing_regions.input("people"),
+        tests=comparing_regions.input("tests"),
+    output:
+        tables=[layout.rsa(f"{table}.tsv") for table in SIMILARITY_TABLES],
+    log:
+        layout.log("compare_regions/{analysis}"),
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=comparing_regions.memory,
+        runtime=comparing_regions.runtime,
+    params:
+        task=comparing_regions.task,
+    script:
+        "../scripts/compare_regions.py"
 
 
 rule tabulate_maps:

@@ -49,17 +49,22 @@ class _LogAndTerminal(io.TextIOBase):
 
 def run(kind: type[Kind], main: Callable[[Kind, Means], None]) -> None:
     job, started = sys.modules["__main__"].snakemake, time.monotonic()
-    task, log = kind.model_validate(job.params.task["fields"]), Path(job.params.task["log"])
+    parts, log = job.params.task["parts"], Path(job.params.task["log"])  # Small subjects share a job.
+    tasks = [kind.model_validate(part["fields"]) for part in parts]
     declared = {*map(Path, [*job.input, *job.output, *job.log])}
-    if differing := declared ^ {*map(Path, [*listable(task.inputs()), *task.outputs()]), log}:
+    if differing := declared ^ {
+        log,
+        *(Path(file) for task in tasks for file in [*listable(task.inputs()), *task.outputs()]),
+    }:
         raise RuntimeError(f"Rule {job.rule} and its task disagree on these files: {sorted(map(str, differing))}")
-    job_fingerprint = fingerprint(job.params.task["recipe"], map(fingerprint_of, task.inputs()))
     _redirect(log)
     gc.freeze()
     gc.enable()
     try:
-        with recording(job_fingerprint, scratch=log.parent):
-            main(task, Means(job.threads, log.with_suffix(".checkpoints"), job_fingerprint))
+        for task, part in zip(tasks, parts):
+            job_fingerprint = fingerprint(part["recipe"], map(fingerprint_of, task.inputs()))
+            with recording(job_fingerprint, scratch=log.parent):
+                main(task, Means(job.threads, log.with_suffix(".checkpoints"), job_fingerprint))
     except (InputError, OSError, MemoryError) as error:
         traceback.print_exc(file=sys.stdout)
         sys.exit(f"voxlens: {str(error) or 'Out of memory.'}")

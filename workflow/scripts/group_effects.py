@@ -8,7 +8,7 @@ from voxlens.study.tasks.rsa import GroupEffects
 
 
 def main(task: GroupEffects, means: Means) -> None:
-    datasets = [Dataset.load(path) for path in task.datasets]
+    datasets = [Dataset.load(path).only(task.conditions) for path in task.datasets]
     effects = {name: map(read_map, paths) for name, paths in task.effects.items()}
     maps = group_effects(datasets, effects, task.measuring, task.neighbourhood, task.noise_ceiling, means.threads)
     maps.write(task.maps, task.facts)

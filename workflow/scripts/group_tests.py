@@ -7,7 +7,7 @@ from voxlens.study.tasks.rsa import GroupTests
 
 
 def main(task: GroupTests, means: Means) -> None:
-    datasets, models = map(Dataset.load, task.datasets), task.load_models()
+    datasets, models = (Dataset.load(path).only(task.conditions) for path in task.datasets), task.load_models()
     maps = group_inference(datasets, models, task.measuring, task.neighbourhood, task.testing, task.seed, means.threads)
     maps.write(task.maps, task.facts)
 

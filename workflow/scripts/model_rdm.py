@@ -15,7 +15,9 @@ def main(task: ModelRDM, means: Means) -> None:
     if task.features:
         rdm, error = stored_rdm(task.features.path, task.features.distance, f"Model '{task.name}'", wanted)
     elif task.model:
-        rdm = overall_rdm(task.model, [Dataset.load(path).trials for path in task.datasets], wanted)
+        rdm = overall_rdm(
+            task.model, [Dataset.load(path).only(task.conditions).trials for path in task.datasets], wanted
+        )
     write_rdm(task.table, rdm)
     write_rsatoolbox(task.hdf5, [task.name], rdm.stimuli, rdm.pairs(rdm.stimuli)[None])
     save_json(task.facts, {"quantisation_error": error})

@@ -1,11 +1,10 @@
-"""Partition the variance of whole regions: an atlas's, or those of an rdm dataset."""
+"""Partition the variance of whole regions: masks, an atlas's, or those of an rdm dataset."""
 
 from adapter import Means, run
 from voxlens.files.matrices import write_rsatoolbox
 from voxlens.files.storage import save_json
 from voxlens.rsa.brain import Brain
 from voxlens.rsa.regions import Measured
-from voxlens.spaces.atlases import read_atlas
 from voxlens.study.tasks.rsa import GivenRDMs, PartitionRegions
 
 
@@ -16,8 +15,7 @@ def main(task: PartitionRegions, means: Means) -> None:
         measured = Measured.given(rdms, task.load_models(), task.measuring, source.simulated)
     else:
         brain = Brain.of(task.load_datasets(), task.measuring)
-        atlas = read_atlas(task.regions.image, task.regions.labels, brain.space)
-        measured = Measured.in_brain(brain, atlas, task.load_models())
+        measured = Measured.in_brain(brain, task.regions.read(brain.space), task.load_models())
     save_json(task.facts, measured.partition(task.fitting, task.draws, task.seed, means.threads))
     measured.person.save(task.person)
     write_rsatoolbox(task.rdms, measured.regions, measured.person.stimuli, measured.person.rdms[:])

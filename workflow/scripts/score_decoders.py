@@ -1,7 +1,7 @@
 """Write a decoding analysis's tables."""
 
 from adapter import Means, run
-from voxlens.decoding.decoded import Decoded
+from voxlens.decoding.decoded import load_outcomes
 from voxlens.decoding.splits import SCHEMES
 from voxlens.decoding.tables import Entry, tabulate
 from voxlens.files.storage import save_table
@@ -9,7 +9,11 @@ from voxlens.study.tasks.decoding import ScoreDecoders
 
 
 def main(task: ScoreDecoders, means: Means) -> None:
-    entries = (Entry(file.decoder, SCHEMES[file.split], file.subject, Decoded.load(file.path)) for file in task.decoded)
+    entries = (
+        Entry(file.decoder, SCHEMES[file.split], file.subject, decoded, *place)
+        for file in task.decoded
+        for place, decoded in load_outcomes(file.path).items()
+    )
     for name, table in tabulate(entries, task.permutations, task.seed).items():
         save_table(task.tables[name], table)
 

@@ -3,14 +3,13 @@
 from adapter import Means, run
 from voxlens.files.storage import load_json, save_table
 from voxlens.rsa.map_tables import Mapped, map_tables
-from voxlens.spaces.atlases import read_atlas
 from voxlens.study.tasks.rsa import TabulateMaps
 
 
 def main(task: TabulateMaps, means: Means) -> None:
     def mapped(subject: str) -> Mapped:
         files, atlas = task.mapped[subject], task.atlases.get(subject)
-        regions = read_atlas(atlas.image, atlas.labels, files.load("combined").space).regions if atlas else {}
+        regions = atlas.read(files.load("combined").space).regions if atlas else {}
         return Mapped(subject, files.load, load_json(files.tests) if files.tests else {}, regions)
 
     regions, clusters = map_tables(map(mapped, task.mapped), task.models, task.criterion)

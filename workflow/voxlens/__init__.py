@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from voxlens.errors import InputError
-    from voxlens.interface.classifiers import CNN, LDA, SVM, Logistic
+    from voxlens.interface.classifiers import CNN, LDA, SVM, Logistic, Ridge
     from voxlens.interface.comparing import ComparisonResult, compare_models
     from voxlens.interface.decoding import DecodingResult, decode
     from voxlens.interface.transformers import HMAX, BagOfWords
@@ -23,6 +23,7 @@ __all__ = [
     "DecodingResult",
     "InputError",
     "Logistic",
+    "Ridge",
     "compare_models",
     "decode",
 ]
@@ -41,6 +42,7 @@ HOMES = {
     "SVM": "voxlens.interface.classifiers",
     "LDA": "voxlens.interface.classifiers",
     "Logistic": "voxlens.interface.classifiers",
+    "Ridge": "voxlens.interface.classifiers",
     "CNN": "voxlens.interface.classifiers",
     "HMAX": "voxlens.interface.transformers",
     "BagOfWords": "voxlens.interface.transformers",

@@ -27,7 +27,7 @@ def main() -> None:
     commands.add_parser("run", help=f"run {DEFAULT_CONFIG}, or else the demo; all arguments go to Snakemake")
     apply = commands.add_parser("apply", help="predict the class of new scans with a saved decoder")
     apply.add_argument("decoder", type=Path, help="the .npz file that `save: true` writes")
-    apply.add_argument("scans", type=Path, help="betas in the decoder's space, as NIfTI or a Mitchell .mat file")
+    apply.add_argument("scans", type=Path, help="betas in the decoder's space, as NIfTI, a Mitchell file or an array")
     apply.add_argument("path", type=Path, help="the table to write")
     arguments = parser.parse_args()
     try:

@@ -1,6 +1,7 @@
 """The terms in which a job asks for memory and time: about twice what benchmarks/full_size.py measures."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import NamedTuple
 
 FLOPS_A_MINUTE = 60 * 20e9  # A slow pair of cores.
@@ -9,6 +10,13 @@ FLOPS_A_MINUTE = 60 * 20e9  # A slow pair of cores.
 class Cost(NamedTuple):
     megabytes: float = 1000
     minutes: float = 5
+
+    def megabytes_at(self, attempt: int) -> int:
+        """Each retry doubles the request."""
+        return 100 * ceil(self.megabytes * 2 ** (attempt - 1) / 100)
+
+    def minutes_at(self, attempt: int) -> int:
+        return ceil(self.minutes * 2 ** (attempt - 1))
 
 
 @dataclass(frozen=True)

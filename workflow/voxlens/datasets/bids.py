@@ -69,6 +69,10 @@ class BIDSReader(GLMReader):
             raise InputError("choose those with `space` and `subjects`, not `entities`.")
         return entities
 
+    @property
+    def subject_path(self) -> str:
+        return Path(self.root, "sub-{subject}").as_posix() + "/"
+
     def tells_subjects_apart(self) -> bool:
         return True
 

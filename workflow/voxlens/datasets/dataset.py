@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from voxlens.datasets.conditions import Selection, matching
 from voxlens.datasets.copies import refuse_copied_betas
 from voxlens.errors import InputError, listing
 from voxlens.files.storage import load_arrays, save_arrays
@@ -56,6 +57,13 @@ class Dataset:
         columns = space.positions_in(self.space)
         return replace(self, responses=self.responses.take(columns, axis=1) * (columns >= 0), space=space)
 
+    def only(self, conditions: Selection) -> "Dataset":
+        """Return the trials that meet the conditions."""
+        if not conditions:
+            return self
+        kept = matching(self.trials, conditions)
+        return replace(self, responses=self.responses[kept], trials=self.trials[kept].reset_index(drop=True))
+
     def save(self, path: PathLike) -> None:
         facts = {
             "trials": self.trials.to_dict("list"),
@@ -78,6 +86,10 @@ class Dataset:
             facts.get("unit"),
             tuple(facts.get("left_out", ())),
         )
+
+
+def space_of_dataset(path: PathLike) -> Space:
+    return stored_space(load_arrays(path, skipping="responses")[1])
 
 
 def _harmless(responses: Array, spare: Array) -> Array:

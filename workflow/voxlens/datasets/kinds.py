@@ -10,6 +10,7 @@ FORMATS = Registry[Source](
         "bids": "voxlens.datasets.bids:BIDSReader",
         "spm": "voxlens.datasets.spm:SPMReader",
         "mitchell": "voxlens.datasets.mitchell:MitchellReader",
+        "array": "voxlens.datasets.array:ArrayReader",
         "rdm": "voxlens.datasets.region_rdms:RegionRDMs",
     },
 )

@@ -4,13 +4,14 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
 
 from voxlens.costs import Cost, Size
 from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.subjects import find_subjects
 from voxlens.datasets.trials import tidy_trials, with_labels
 from voxlens.errors import InputError
 from voxlens.files.names import refuse_case_twins
@@ -18,6 +19,8 @@ from voxlens.options import Distinct, File, Later, Name, Options, planning
 from voxlens.spaces.space import Space
 from voxlens.types import Array
 
+EVERYONE = ("all",)
+_JOINT = {"all", "average", "group"}
 # Names of a subject's own space, alone or joined as in T1w-acpc. MNI152_T1_2mm is none of them.
 _NATIVE = re.compile(
     r".*native.*|(space|t[12]w?|acpc|anat(omical)?|struct(ural)?|func(tional)?|orig(inal)?|run|session|epi|bold|sb|ref"
@@ -51,14 +54,18 @@ class Source(Options):
 
     format: str
     subjects: Distinct[Name] = Field(min_length=1)
-    """Names that replace `{subject}` in paths. Put numbers in quotes."""
+    """Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes."""
+    participants: Later[File | None] = None
+    """A table with a row for each `participant_id`, whose columns a contrast may use."""
     simulated: bool = False
     """Labels every result from these data as simulated."""
 
     @model_validator(mode="after")
     def _subjects_differ(self) -> Self:
+        if self.subjects == EVERYONE:
+            return self
         refuse_case_twins(self.subjects, "`subjects`")
-        if {"all", "average", "group"} & set(self.subjects):
+        if _JOINT & set(self.subjects):
             raise InputError("all, average and group name joint results, not subjects.")
         if len(self.subjects) > 1 and not self.tells_subjects_apart():
             raise InputError(f"`{self.main_option()}` needs {{subject}} to tell subjects apart.")
@@ -66,12 +73,23 @@ class Source(Options):
 
     def main_option(self) -> str:
         """Name the option that leads to the data: the first path that the format adds, and that is given."""
-        added = (name for name in self.path_options() if name not in ("labels", "mask"))
+        added = (name for name in self.path_options() if name not in ("labels", "mask", "participants"))
         return next(name for name in added if getattr(self, name))
 
     @property
     def main_path(self) -> str:
         return getattr(self, self.main_option())
+
+    def with_subjects(self) -> Self:
+        """Spell `subjects: all` out."""
+        if self.subjects != EVERYONE:
+            return self
+        return self.but(subjects=[name for name in find_subjects(self.subject_path) if name not in _JOINT])
+
+    @property
+    def subject_path(self) -> str:
+        """Return a path with {subject} that exists for every subject."""
+        return self.main_path
 
     def tells_subjects_apart(self) -> bool:
         return "{subject}" in self.main_path
@@ -98,6 +116,9 @@ class Source(Options):
 class Reader(Source):
     """A source of responses to trials. Its methods are those of one subject: see `for_subject`."""
 
+    has_geometry: ClassVar[bool] = True
+    map_suffix: ClassVar[str] = ".nii.gz"
+
     labels: File | None = None
     """A table with one row per `stimulus`, whose other columns are added to the trials."""
     space: Later[str | None] = None
@@ -112,7 +133,7 @@ class Reader(Source):
         return not _NATIVE.fullmatch(re.sub(r"[\W_]", "", str(self.space).lower()))
 
     def files(self) -> list[str]:
-        return [path for name in self.path_options() if (path := getattr(self, name))]
+        return [path for name in self.path_options() if name != "participants" and (path := getattr(self, name))]
 
     def outline(self, unused: Collection[str] = ()) -> Outline:
         """Return the survey with tidy, labelled trials. No fault of an `unused` stimulus counts."""

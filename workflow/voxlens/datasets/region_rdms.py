@@ -31,6 +31,10 @@ class RegionRDMs(Source):
             raise InputError("`path` needs {region} to tell regions apart.")
         return self
 
+    @property
+    def subject_path(self) -> str:
+        return self.path.replace("{region}", self.regions[0])
+
     def tells_subjects_apart(self) -> bool:
         return self._tells_apart("{subject}")
 

@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
 from voxlens.decoding.decoder import Effort, Readout, StudyDecoder, Tested
 from voxlens.decoding.folds import Fold
-from voxlens.decoding.preparation import Transform, fit_transforms, prepared
+from voxlens.decoding.preparation import Transform, fit_transforms, prepared, prepared_fold
 from voxlens.decoding.sample import Sample
 from voxlens.errors import InputError, counted
 from voxlens.options import Count, planning
@@ -23,6 +23,7 @@ from voxlens.types import Array, Facts
 class CNNDecoder(StudyDecoder):
     family: ClassVar[str] = "network"
     can_refit: ClassVar[bool] = False
+    needs_geometry: ClassVar[bool] = True
     companion: ClassVar[str | None] = ".keras"
     presets: ClassVar[dict[str, Facts]] = {
         "deep": {"convolutions": [2, 3, 3]},
@@ -106,8 +107,7 @@ class CNNDecoder(StudyDecoder):
 
         trainer = Trainer(sample.space, len(sample.classes), self, effort.threads)
         for number, fold in enumerate(folds):
-            transforms = fit_transforms(sample, fold, self.components)
-            train, test = prepared(sample, fold.train, transforms), prepared(sample, fold.test, transforms)
+            train, test = prepared_fold(sample, fold, self.components)
             scores, curve = [], []
             for start in range(self.initialisations):
                 seed = derive_seed(effort.seed, number, start)

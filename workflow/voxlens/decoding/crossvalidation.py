@@ -1,22 +1,25 @@
 """Run a decoder over the folds of a split."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from voxlens.decoding.balance import balanced_accuracy
+from voxlens.decoding.centring import centred, runs_are_balanced
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.decoded import Decoded
-from voxlens.decoding.decoder import Decoder, Effort, Relabelling
+from voxlens.decoding.decoder import Decoder, Effort, Relabellings, Tested
 from voxlens.decoding.folds import Fold, Split
+from voxlens.decoding.pairwise import pairwise
+from voxlens.decoding.predictions import tested_trials
+from voxlens.decoding.regression import regress
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.splits import SHARED_NOISE
-from voxlens.parallel import in_threads
-from voxlens.stats.draws import permutations
-from voxlens.stats.pvalues import strictest
+from voxlens.parallel import blocks, in_threads
 from voxlens.types import Array
 
 
@@ -28,61 +31,72 @@ def cross_validate(
     seed: int = 0,
     threads: int | None = None,
     checkpoints: Checkpoints | None = None,
+    null_seed: int | None = None,
 ) -> Decoded:
-    """Predict every test trial, and refit the decoder to `refits` permutations, or to a few if that is slow."""
-    decoder, size = settings, (len(sample.labels), len(sample.subjects))
+    """Predict every test trial, and refit the decoder to `refits` permutations, or to a few if that is slow.
+
+    The permutations follow `null_seed` if one is given, so that people and regions can share them.
+    """
+    decoder, is_centred = settings, is_to_be_centred(sample, split, settings)
+    sample = centred(sample) if is_centred else sample
     if split.leaks and not decoder.can_refit:  # Only refits show how much a leak alone can score.
         split = replace(split, withheld=split.withheld or SHARED_NOISE)
-    count = 0 if split.withheld else decoder.refits(refits, *size)
-    relabellings = _relabellings(split, count, np.random.default_rng(seed))
-
-    tables, hits = [], []
-    curve: list[tuple[int, float]] = []
-    effort = Effort(seed, threads, checkpoints or Checkpoints())
-    for number, tested in enumerate(decoder.test(sample, split.folds, effort)):
-        for repeat, scores in enumerate(tested.scores):
-            table = _predictions(sample, split, number, scores).assign(repeat=repeat + 1)
-            tables.append(table if tested.voxels is None else table.assign(voxels=tested.voxels))
-        curve += tested.curve
-        if count and tested.refit:
-            work, label = _judge(sample, split.folds[number], tested.refit), f"permutations, fold {number + 1}"
-            if decoder.is_slow(*size):  # Such a fit keeps the threads busy, and several would multiply the memory.
-                hits.append([work(relabelling) for relabelling in tqdm(relabellings, label, delay=30)])
-            else:
-                hits.append(list(in_threads(work, relabellings, threads, label)))
-
-    predictions = pd.concat(tables, ignore_index=True).assign(refits_asked=refits)
-    null = _null(sample, split, predictions, relabellings, np.hstack(hits), count) if hits else []
+    count = 0 if split.withheld or split.crossed else decoder.refits(refits, len(sample.trials), len(sample.subjects))
+    orders = split.orders(count, seed if null_seed is None else null_seed)
+    if sample.numeric:
+        decoded = regress(sample, split, decoder, orders)
+    else:
+        decoded = _classify(sample, split, decoder, orders, Effort(seed, threads, checkpoints or Checkpoints()))
+    predictions = decoded.predictions.assign(refits_asked=refits)
     calibration = _calibration_runs(sample, split)
-    return Decoded(predictions, null, _mean_curve(curve), decoder.training_steps, calibration, sample.simulated)
+    return replace(
+        decoded, predictions=predictions, calibration=calibration, centred=is_centred, simulated=sample.simulated
+    )
 
 
-def _relabellings(split: Split, count: int, rng: np.random.Generator) -> list[Relabelling]:
-    """Draw `count` for each null that the result must beat."""
-    drawn = [Relabelling(order, split.by_stimulus) for order in permutations(split.items, split.blocks, count, rng)]
-    if split.stretches is not None and split.scans is not None:
-        drawn += map(Relabelling, permutations(split.stretches, split.scans, count, rng))
-    return drawn
+def is_to_be_centred(sample: Sample, split: Split, decoder: Decoder) -> bool:
+    return split.may_centre and (runs_are_balanced(sample) if decoder.centring == "auto" else decoder.centring)
 
 
-def _judge(sample: Sample, fold: Fold, refit: Callable[[Relabelling], Array]) -> Callable[[Relabelling], Array]:
-    """Return a function that marks the test trials which a refit gets right."""
+def _classify(sample: Sample, split: Split, decoder: Decoder, orders: Array, effort: Effort) -> Decoded:
+    batches, fits, hits = [], [], []
+    is_slow = decoder.is_slow(len(sample.trials), len(sample.subjects))
+    for number, (fold, tested) in enumerate(zip(split.folds, decoder.test(sample, split.folds, effort))):
+        batches = relabellings(split, orders, 1 if is_slow else tested.batch)
+        work, label = partial(refit_hits, sample, fold, tested), f"permutations, fold {number + 1}"
+        if is_slow:  # Such a fit keeps the threads busy, and several would multiply the memory.
+            hits.append([work(batch) for batch in tqdm(batches, label, delay=30)])
+        elif len(batches) <= len(orders):
+            hits.append(list(map(work, batches)))
+        else:
+            hits.append(list(in_threads(work, batches, effort.threads, label)))
+        fits.append(Tested(tested.scores, voxels=tested.voxels, curve=tested.curve, chosen=tested.chosen))
 
-    def hits(relabelling: Relabelling) -> Array:
-        scores = np.where(sample.possible[fold.test], refit(relabelling), -np.inf)
-        return scores.argmax(axis=1) == sample.labels[relabelling.order][fold.test]
+    predictions, pairs, score = _predictions(sample, split, fits)
+    nulls = []
+    if batches:
+        correct = np.hstack([np.vstack(parts) for parts in hits]).reshape(*orders.shape[:2], -1)
+        nulls = balanced_accuracy(sample.labels[orders[..., split.tested]], correct).tolist()
+    curve = _mean_curve([point for fit in fits for point in fit.curve])
+    return Decoded(predictions, score, nulls, pairs, curve, decoder.training_steps)
 
-    return hits
+
+def relabellings(split: Split, orders: Array, size: int) -> list[Relabellings]:
+    """Cut (nulls, count, trials) permutations into batches."""
+    return [
+        Relabellings(drawn[part], keeps_stimuli=split.by_stimulus and not way)
+        for way, drawn in enumerate(orders)
+        for part in blocks(len(drawn), size)
+    ]
 
 
-def _null(
-    sample: Sample, split: Split, predictions: pd.DataFrame, drawn: list[Relabelling], hits: Array, count: int
-) -> list[float]:
-    """Return the accuracies under the strictest null, from (relabellings, tested trials) hits."""
-    tested = np.concatenate([fold.test for fold in split.folds])
-    nulls = [balanced_accuracy(sample.labels[one.order][tested], correct) for one, correct in zip(drawn, hits)]
-    accuracy = balanced_accuracy(sample.labels[tested], predictions["rank"].to_numpy() == 1)
-    return list(strictest(accuracy, np.reshape(nulls, (-1, count))))
+def refit_hits(sample: Sample, fold: Fold, tested: Tested, batch: Relabellings) -> Array:
+    """Mark the test trials that each refit gets right: (labellings, test trials)."""
+    return predicted(sample, fold, tested.refit(batch)) == sample.labels[batch.orders[:, fold.test]]
+
+
+def predicted(sample: Sample, fold: Fold, scores: Array) -> Array:
+    return np.where(sample.possible[fold.test], scores, -np.inf).argmax(axis=-1)
 
 
 def _mean_curve(points: Sequence[tuple[int, float]]) -> list[tuple[int, float]]:
@@ -95,19 +109,26 @@ def _calibration_runs(sample: Sample, split: Split) -> dict[str, str]:
     return {trials["subject"].iloc[0]: ", ".join(trials["run"].unique()) for trials in tables}
 
 
-def _predictions(sample: Sample, split: Split, number: int, scores: Array) -> pd.DataFrame:
-    test = split.folds[number].test
-    ranking = np.argsort(np.where(sample.possible[test], -scores, np.inf), axis=1, kind="stable")
+def _predictions(sample: Sample, split: Split, fits: list[Tested]) -> tuple[pd.DataFrame, pd.DataFrame, float]:
+    """Return the table of predictions, that of pairs of classes, and the balanced accuracy."""
+    trainings = [(number, repeat) for number, fit in enumerate(fits) for repeat in range(len(fit.scores))]
+    tests = [split.folds[number].test for number, _ in trainings]
+    rows, training = np.concatenate(tests), np.repeat(np.arange(len(tests)), list(map(len, tests)))
+    folds, repeats = np.array(trainings)[training].T
+    scores, true = np.vstack([scores for fit in fits for scores in fit.scores]), sample.labels[rows]
+    ranking = np.argsort(np.where(sample.possible[rows], -scores, np.inf), axis=1, kind="stable")
     columns = {
         "predicted": sample.classes[ranking[:, 0]],
-        "rank": (ranking == sample.labels[test, None]).argmax(axis=1) + 1,
-        "chance": 1 / sample.possible[test].sum(axis=1),
-        "fold": number + 1,
-        "unit": split.units[test],
-        "item": split.items[test],
-        "block": split.blocks[test],
-        "withheld": split.withheld or "",
+        "rank": (ranking == true[:, None]).argmax(axis=1) + 1,
+        "chance": 1 / sample.possible[rows].sum(axis=1),
+        "repeat": repeats + 1,
     }
-    if split.stretches is not None and split.scans is not None:
-        columns |= {"second_item": split.stretches[test], "second_block": split.scans[test]}
-    return sample.trials.iloc[test].rename(columns={"label": "true"}).assign(**columns)
+    for name in ("voxels", "chosen"):
+        if getattr(fits[0], name) is not None:
+            columns[name] = np.array([getattr(fit, name) for fit in fits])[folds]
+    pairs = pairwise(scores, true, training, np.array(sample.subjects)[sample.people[rows]], sample.classes)
+    return (
+        tested_trials(sample, split, rows, folds, columns),
+        pairs,
+        float(balanced_accuracy(true, ranking[:, 0] == true)),
+    )

@@ -4,8 +4,9 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Literal, Protocol, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import Field
 
@@ -19,6 +20,9 @@ from voxlens.spaces.space import Space
 from voxlens.types import Array
 
 FEW_REFITS = 10  # Where refits are slow, only so many are made: enough to estimate the null's mean and spread.
+_BATCH_VALUES = 500_000
+
+Centre = Literal["auto", True, False]
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,21 @@ class Effort:
 
 
 @dataclass(frozen=True, eq=False)
-class Relabelling:
-    """A permutation of a whole sample's labels: trial i takes that of trial `order[i]`."""
+class Relabellings:
+    """Permutations of a whole sample's labels: in each row, trial i takes the label of trial `order[i]`."""
 
-    order: Array
+    orders: Array  # (labellings, trials)
     keeps_stimuli: bool = False  # Whole stimuli trade labels, so each trial remains of its own.
+
+    def __getitem__(self, rows: Array) -> "Relabellings":
+        return Relabellings(self.orders[rows], self.keeps_stimuli)
+
+
+Refit = Callable[[Relabellings], Array]  # Gives (labellings, test trials, classes) scores.
+
+
+def _cannot_refit(relabellings: Relabellings) -> Array:
+    raise TypeError("This decoder gives no `refit`, so its `can_refit` must be false.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +57,17 @@ class Tested:
     """A decoder's answers in one fold. Scores are (test trials, classes), and the highest is the prediction."""
 
     scores: list[Array]  # One for each repeat of the training.
-    refit: Callable[[Relabelling], Array] | None = None  # Fits again, reusing all that the labels do not decide.
+    refit: Refit = _cannot_refit  # Fits again, reusing all that the labels do not decide.
+    batch: int = 1  # How many labellings a refit is best given at once.
     voxels: int | None = None  # How many it selected.
     curve: Sequence[tuple[int, float]] = ()  # Test accuracy by training step.
+    chosen: str | None = None  # Which of several decoders it chose.
+
+    @classmethod
+    def at_once(cls, refit: Refit, sample: Sample, voxels: int) -> "Tested":
+        """Take a decoder whose refits are products of matrices."""
+        batch = max(_BATCH_VALUES // (len(sample.labels) * len(sample.classes)), 1)
+        return cls([refit(Relabellings(np.arange(len(sample.labels))[None]))[0]], refit, batch, voxels)
 
 
 class Readout(Protocol):
@@ -81,6 +103,15 @@ class Decoder(Options):
         return 0
 
     @property
+    def centring(self) -> Centre:
+        return False
+
+    @property
+    def ridge_penalty(self) -> float | None:
+        """Return its penalty per voxel if it is plain ridge regression, which takes numbers and is fast in maps."""
+        return None
+
+    @property
     def training_steps(self) -> int | None:
         return None
 
@@ -102,10 +133,22 @@ class StudyDecoder(Decoder):
     """A decoder that a config can name. It sees standardised features, and is saved without pickle."""
 
     family: ClassVar[str] = "linear"  # Names the rules that run it, and so their environment and hardware.
+    fit_seconds: ClassVar[float] = 1e-3  # About what one more permutation costs in a fold of a small region.
+    needs_geometry: ClassVar[bool] = False
     companion: ClassVar[str | None] = None  # The suffix of a file that it writes beside the NPZ.
 
     components: int = Field(default=0, ge=0)
     """Keeps this many principal components; 0 keeps all."""
+    centre: Centre = False
+    """Centres each run on its own mean; `auto` does where the runs are balanced."""
+
+    @property
+    def centring(self) -> Centre:
+        return self.centre
+
+    def for_ridge_work(self) -> "StudyDecoder":
+        """Return the decoder that stands for it in a searchlight, and for a numeric target."""
+        return self
 
     @abstractmethod
     def train(self, sample: Sample, fold: Fold, effort: Effort) -> tuple[Transform, Readout]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from sklearn.base import clone
 
-from voxlens.decoding.decoder import Decoder, Effort, Relabelling, Tested
+from voxlens.decoding.decoder import Decoder, Effort, Relabellings, Tested
 from voxlens.decoding.folds import Fold
 from voxlens.decoding.patterns import activation_patterns
 from voxlens.decoding.sample import Sample
@@ -23,7 +23,7 @@ class ForeignDecoder(Decoder):
     def test(self, sample: Sample, folds: Sequence[Fold], effort: Effort) -> Iterator[Tested]:
         for fold in folds:
             refit = partial(self._refit, sample, fold)
-            yield Tested([refit(Relabelling(np.arange(len(sample.labels))))], refit)
+            yield Tested([self._scores(sample, fold, sample.labels)], refit)
 
     def maps(self, sample: Sample) -> Array:
         """Return the activation patterns of a fit to all trials, in standardised features: (classes, features)."""
@@ -34,11 +34,14 @@ class ForeignDecoder(Decoder):
     def _fit(self, responses: Array, labels: Array) -> Any:
         return clone(self.estimator).fit(responses, np.asarray(self.names)[labels])
 
-    def _refit(self, sample: Sample, fold: Fold, relabelling: Relabelling) -> Array:
-        fitted = self._fit(sample.responses[fold.train], sample.labels[relabelling.order][fold.train])
-        test = sample.responses[fold.test]
+    def _refit(self, sample: Sample, fold: Fold, relabellings: Relabellings) -> Array:
+        return np.array([self._scores(sample, fold, sample.labels[order]) for order in relabellings.orders])
+
+    def _scores(self, sample: Sample, fold: Fold, labels: Array) -> Array:
+        fitted, test = self._fit(sample.responses[fold.train], labels[fold.train]), sample.responses[fold.test]
         # Its prediction stands, even where a vote or a threshold makes it differ from its highest output.
-        return np.where(self._chosen(fitted, test), np.inf, self._outputs(fitted, test))
+        outputs = self._outputs(fitted, test).astype(float)
+        return np.where(self._chosen(fitted, test), np.nextafter(outputs.max(axis=1, keepdims=True), np.inf), outputs)
 
     def _chosen(self, fitted: Any, responses: Array) -> Array:
         return np.asarray(fitted.predict(responses))[:, None] == np.asarray(self.names)

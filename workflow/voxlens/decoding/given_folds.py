@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from voxlens.decoding.folds import Fold, Split
+from voxlens.decoding.folds import Fold, Split, Trade
 from voxlens.decoding.splits import SHARED_NOISE, Request, Schedule, Scheme, has_classes_of_stimuli
 from voxlens.errors import InputError
 from voxlens.types import Array
@@ -31,7 +31,7 @@ class GivenFolds(Scheme):
         if schedule.stretches is None:
             return split
         withheld = SHARED_NOISE if leaks else None
-        return replace(split, stretches=schedule.stretches, scans=schedule.scans, withheld=withheld)
+        return replace(split, second=Trade(schedule.stretches, schedule.scans), withheld=withheld)
 
     def _holds_out(self, units: Array) -> bool:
         return not any(np.intersect1d(units[train], units[test]).size for train, test in self.parts)

@@ -6,6 +6,9 @@ from voxlens.registry import Registry
 DECODERS = Registry[StudyDecoder](
     "kind",
     {
+        "auto": "voxlens.decoding.auto:AutoDecoder",
+        "correlation": "voxlens.decoding.correlation:CorrelationDecoder",
+        "ridge": "voxlens.decoding.ridge:RidgeDecoder",
         "svm": "voxlens.decoding.svm:SVMDecoder",
         "lda": "voxlens.decoding.lda:LDADecoder",
         "logistic": "voxlens.decoding.logistic:LogisticDecoder",

@@ -86,7 +86,7 @@ class LinearDecoder(StudyDecoder):
     def test(self, sample: Sample, folds: Sequence[Fold], effort: Effort) -> Iterator[Tested]:
         from voxlens.decoding.linear_fold import LinearFold
 
-        _refuse_too_many(len(sample.labels))
+        refuse_too_many(len(sample.labels))
         for fold in folds:
             ready = LinearFold(sample, fold, self)
             model = ready.fit(sample.labels, sample.stimuli)
@@ -104,7 +104,7 @@ class LinearDecoder(StudyDecoder):
 
     @planning
     def check(self, trials: pd.DataFrame, folds: Sequence[Fold]) -> None:
-        _refuse_too_many(len(trials))
+        refuse_too_many(len(trials))
         for fold in folds if self.select == "stability" else []:
             runs_of = trials.iloc[fold.train].groupby("stimulus")["run"].nunique()
             if (runs_of > 1).sum() < 3:
@@ -131,5 +131,5 @@ class LinearDecoder(StudyDecoder):
         return text + self._reduction
 
 
-def _refuse_too_many(trials: int) -> None:
+def refuse_too_many(trials: int) -> None:
     limits.refuse_above(limits.LINEAR_TRIALS, trials, "The analysis", "trials", "Use fewer subjects.")

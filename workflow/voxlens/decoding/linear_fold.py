@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
-from voxlens.decoding.balance import are_unequal
-from voxlens.decoding.decoder import Relabelling
+from voxlens.decoding.balance import are_unequal, halfway
+from voxlens.decoding.decoder import Relabellings
 from voxlens.decoding.folds import Fold
 from voxlens.decoding.linear import LinearDecoder
 from voxlens.decoding.preparation import fit_transforms, prepared
@@ -84,18 +84,19 @@ class LinearFold:
             return model
         # With many voxels a decoder learns a rare class's few trials by heart, whatever their weight, and new trials
         # of that class fall on the common one's side. So each boundary moves to halfway between new trials' means.
-        for_itself = np.diag(means)
-        halfway = (means + for_itself - means.T - for_itself[:, None]).mean(axis=1) / 2
-        return replace(model, intercepts=halfway - model.span.features.mean(axis=0) @ model.weights)
+        return replace(model, intercepts=halfway(means) - model.span.features.mean(axis=0) @ model.weights)
 
-    def refit(self, relabelling: Relabelling) -> Array:
-        """Return the test trials' decision values after a fit to permuted labels."""
+    def refit(self, relabellings: Relabellings) -> Array:
+        """Return the test trials' decision values after a fit to each permutation of the labels."""
+        return np.array([self._refit(order, relabellings.keeps_stimuli) for order in relabellings.orders])
+
+    def _refit(self, order: Array, keeps_stimuli: bool) -> Array:
         # Stability and alignment look at stimuli, so where trials trade labels they trade stimuli too.
-        sample, order, ready = self.sample, relabelling.order, self
+        sample, ready = self.sample, self
         if self.aligned:
             trials = sample.trials.assign(stimulus=sample.trials["stimulus"].to_numpy()[order])
             ready = LinearFold(replace(sample, trials=trials), self.fold, self.decoder)
-        stimuli = sample.stimuli if relabelling.keeps_stimuli else sample.stimuli[order]
+        stimuli = sample.stimuli if keeps_stimuli else sample.stimuli[order]
         return ready.scores(ready.fit(sample.labels[order], stimuli))
 
     def _fit_on(self, ranking: Ranking, labels: Array, stimuli: Array, count: int) -> LinearModel:

@@ -1,6 +1,6 @@
 """Multinomial logistic regression with an L2 penalty."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -11,6 +11,8 @@ from voxlens.types import Array
 
 
 class LogisticDecoder(LinearDecoder):
+    fit_seconds: ClassVar[float] = 5e-3
+
     kind: Literal["logistic"] = "logistic"
     c: float = Field(default=1.0, gt=0)
     """The inverse of the penalty, scikit-learn's `C`."""

@@ -30,30 +30,27 @@ class Transform:
 
 
 def fit_transforms(
-    sample: Sample, fold: Fold, components: int = 0, shared_features: int | None = None
+    sample: Sample, fold: Fold, components: int = 0, shared_features: int | None = None, scales: bool = True
 ) -> dict[str, Transform]:
     """Return every subject's transform, from the fold's training and calibration trials.
 
     Given `shared_features`, several subjects are aligned in so many dimensions.
     """
-    subjects = sample.trials["subject"].to_numpy()
     fitted = np.concatenate([fold.train, fold.calibration])
-    rows_of = {name: fitted[subjects[fitted] == name] for name in dict.fromkeys(subjects[fitted])}
-    scalers = {name: _scaler(sample.responses[rows]) for name, rows in rows_of.items()}
-    # A subject with no trials to fit on is scaled like the average of the others.
-    usual = Transform(
-        np.mean([scaler.mean for scaler in scalers.values()], axis=0),
-        np.mean([scaler.gain for scaler in scalers.values()], axis=0),
-    )
-    transforms = {name: scalers.get(name, usual) for name in sample.subjects}
+    rows_of = {name: fitted[sample.people[fitted] == person] for person, name in enumerate(sample.subjects)}
+    rows_of = {name: rows for name, rows in rows_of.items() if len(rows)}
+    if all(sample.subjects[person] in rows_of for person in np.unique(sample.people[fold.test])):
+        transforms = {name: _scaler(sample.responses[rows], scales) for name, rows in rows_of.items()}
+    else:  # A new person has no trials to be scaled by, so all are treated alike.
+        transforms = dict.fromkeys(sample.subjects, _scaler(sample.responses[fitted], scales))
 
     if shared_features and len(transforms) > 1:
         stimuli = sample.trials["stimulus"].str.casefold().to_numpy()
         means = {
-            name: pd.DataFrame(scalers[name](sample.responses[rows])).groupby(stimuli[rows]).mean()
+            name: pd.DataFrame(transforms[name](sample.responses[rows])).groupby(stimuli[rows]).mean()
             for name, rows in rows_of.items()
         }
-        new = {name: means.pop(name) for name in set(subjects[fold.calibration])}
+        new = {name: means.pop(name) for name in set(sample.trials["subject"].iloc[fold.calibration])}
         bases = align(means, new, shared_features)
         transforms = {name: replace(transform, basis=bases[name]) for name, transform in transforms.items()}
     if components:
@@ -64,15 +61,26 @@ def fit_transforms(
 
 def prepared(sample: Sample, trials: Array, transforms: dict[str, Transform]) -> Array:
     """Return these trials as a decoder sees them, (trials, features)."""
-    subjects = sample.trials["subject"].to_numpy()[trials]
-    values = np.empty((len(trials), transforms[subjects[0]](sample.responses[:1]).shape[1]), np.float32)
-    for name in set(subjects):
-        values[subjects == name] = transforms[name](sample.responses[trials[subjects == name]])
+    people = sample.people[trials]
+    first = transforms[sample.subjects[people[0]]]
+    if all(transform is first for transform in transforms.values()):
+        return first(sample.responses[trials]).astype(np.float32, copy=False)
+    values = np.empty((len(trials), first(sample.responses[:1]).shape[1]), np.float32)
+    for person in np.unique(people):
+        values[people == person] = transforms[sample.subjects[person]](sample.responses[trials[people == person]])
     return values
 
 
-def _scaler(responses: Array) -> Transform:
+def prepared_fold(sample: Sample, fold: Fold, components: int = 0, scales: bool = True) -> tuple[Array, Array]:
+    """Return a fold's training trials and its test trials, as a decoder sees them."""
+    transforms = fit_transforms(sample, fold, components, scales=scales)
+    return prepared(sample, fold.train, transforms), prepared(sample, fold.test, transforms)
+
+
+def _scaler(responses: Array, scales: bool) -> Transform:
     mean = responses.mean(axis=0, dtype=float).astype(np.float32)
+    if not scales:
+        return Transform(mean, np.ones_like(mean))
     spread = np.sqrt(np.square(responses - mean).mean(axis=0, dtype=float))
     return Transform(mean, (1 / np.where(spread > 0, spread, np.inf)).astype(np.float32))
 

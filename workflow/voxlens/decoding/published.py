@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voxlens.files.tables import numbers, read_table
+from voxlens.spaces.places import WHOLE
 from voxlens.types import PathLike
 
 COLUMNS = ("table", "row", "analysis", "subject", "split", "decoder", "measure", "published")
@@ -28,6 +29,7 @@ def compare(
         (analysis, row["subject"], row["split"], row["decoder"]): row
         for analysis, table in [*scores.items(), *matchings.items()]
         for row in table.to_dict("records")
+        if row.get("region", WHOLE) == WHOLE
     }
     rows = []
     for row in published.to_dict("records"):

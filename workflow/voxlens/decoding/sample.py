@@ -1,6 +1,7 @@
 """The labelled trials that a decoder works on, from one subject or several."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,9 +10,8 @@ import pandas as pd
 
 from voxlens.datasets.dataset import Dataset
 from voxlens.decoding.stretches import timing
-from voxlens.errors import InputError, listing, suggestion
-from voxlens.files.names import one_spelling, refuse_case_twins
-from voxlens.files.tables import BLANK, column_name
+from voxlens.decoding.target import Target
+from voxlens.errors import InputError, listing
 from voxlens.spaces.loading import space_of_array
 from voxlens.spaces.overlap import shared_space
 from voxlens.spaces.space import Space
@@ -21,9 +21,19 @@ from voxlens.types import Array
 @dataclass(frozen=True, eq=False)
 class Sample:
     responses: Array  # (trials, features)
-    trials: pd.DataFrame  # subject, trial (its row in their data, from 1), run, stimulus, label, position, stretch.
+    # subject, trial (its row in their data, from 1), run, stimulus, label, position, stretch, and any side.
+    trials: pd.DataFrame
     space: Space
     simulated: bool = False
+
+    @cached_property
+    def numeric(self) -> bool:
+        return is_numeric(self.trials)
+
+    @cached_property
+    def values(self) -> Array:
+        """Return a numeric target."""
+        return self.trials["label"].to_numpy(float)
 
     @cached_property
     def classes(self) -> Array:
@@ -47,19 +57,42 @@ class Sample:
         return list(self.trials["subject"].unique())
 
     @cached_property
+    def people(self) -> Array:
+        """Give each trial its subject's place among the `subjects`."""
+        return pd.factorize(self.trials["subject"])[0]
+
+    @cached_property
     def possible(self) -> Array:
         """Mark, for each trial, the classes that its subject has. A prediction is one of those."""
-        subjects = pd.factorize(self.trials["subject"])[0]
-        marks = np.zeros((subjects.max() + 1, len(self.classes)), bool)
-        marks[subjects, self.labels] = True
-        return marks[subjects]
+        marks = np.zeros((len(self.subjects), len(self.classes)), bool)
+        marks[self.people, self.labels] = True
+        return marks[self.people]
+
+    def with_responses(self, responses: Array, space: Space | None = None) -> "Sample":
+        """Return the same trials with other responses, keeping all that is already worked out about them."""
+        other = copy(self)
+        vars(other).update(responses=responses, space=space or self.space)
+        return other
+
+    def at(self, features: Array) -> "Sample":
+        """Return the responses at some features, given in rising order."""
+        kept = np.zeros(self.space.size, bool)
+        kept[features] = True
+        return self.with_responses(self.responses.take(features, axis=1), self.space.subset(kept))
+
+    def at_each(self, features: Mapping[str, Array]) -> "Sample":
+        """Return each subject's responses at features of their own, padded with zeros, for alignment."""
+        responses = np.zeros((len(self.trials), max(map(len, features.values()))), np.float32)
+        for person, subject in enumerate(self.subjects):
+            rows = self.people == person
+            responses[rows, : len(features[subject])] = self.responses[np.ix_(rows, features[subject])]
+        return self.with_responses(responses, space_of_array(responses))
 
     @classmethod
-    def of(
-        cls, datasets: Mapping[str, Dataset], target: str, classes: Sequence[str] = (), shared_voxels: bool = True
-    ) -> "Sample":
+    def of(cls, datasets: Mapping[str, Dataset], target: Target | str, shared_voxels: bool = True) -> "Sample":
         """Stack subjects on the features they all have or, for alignment, on their own padded with zeros."""
-        trials = labelled_trials({name: dataset.trials for name, dataset in datasets.items()}, target, classes)
+        target = Target(target=target) if isinstance(target, str) else target
+        trials = target.trials({name: dataset.trials for name, dataset in datasets.items()})
         spaces = [dataset.space for dataset in datasets.values()]
         space = shared_space(spaces) if shared_voxels else spaces[0]
         width = space.size if shared_voxels else max(each.size for each in spaces)
@@ -68,7 +101,8 @@ class Sample:
             dataset, rows = datasets[name], theirs["trial"].to_numpy() - 1
             values = (dataset.on(space) if shared_voxels else dataset).responses
             responses[theirs.index, : values.shape[1]] = values[rows]
-            timings.append(timing(dataset.responses, dataset.trials, rows, theirs["label"].to_numpy()))
+            labels = None if is_numeric(trials) else theirs["label"].to_numpy()
+            timings.append(timing(dataset.responses, dataset.trials, rows, labels))
         trials = trials.join(pd.concat(timings, ignore_index=True))
         return cls(responses, trials, space, any(dataset.simulated for dataset in datasets.values()))
 
@@ -85,31 +119,6 @@ class Sample:
         return cls.of({"1": dataset}, "label")
 
 
-def labelled_trials(tables: Mapping[str, pd.DataFrame], target: str, classes: Sequence[str] = ()) -> pd.DataFrame:
-    """Stack subjects' trials that have a label, and one of the given classes if any are given."""
-    target = column_name(target)
-    trials = pd.concat([_labelled(subject, table, target) for subject, table in tables.items()])
-    trials = trials[~trials["label"].isin(BLANK)]
-    trials = trials.assign(stimulus=one_spelling(trials["stimulus"]))
-    if target == "stimulus":
-        trials = trials.assign(label=trials["stimulus"])
-
-    labels = trials["label"]
-    asked = labels[labels.str.casefold().isin([name.casefold() for name in classes])] if classes else labels
-    refuse_case_twins(asked, f"Column '{target}'")
-    present = list(labels.unique())
-    for name in classes:
-        if name not in present:
-            raise InputError(f"Column '{target}' has no class '{name}'. {suggestion(name, present)}")
-    trials = trials[labels.isin(classes or present)].reset_index(drop=True)
-    if empty := [subject for subject in tables if trials["label"][trials["subject"] == subject].nunique() < 2]:
-        raise InputError(f"Column '{target}' has fewer than two classes for subject {listing(empty)}. Choose another.")
-    return trials
-
-
-def _labelled(subject: str, table: pd.DataFrame, target: str) -> pd.DataFrame:
-    if target not in table:
-        raise InputError(f"The trials of subject {subject} have no column '{target}'. {suggestion(target, table)}")
-    columns = {"run": "run", "stimulus": "stimulus", "label": target}
-    values = {name: table[column].to_numpy() for name, column in columns.items()}
-    return pd.DataFrame({"subject": subject, "trial": np.arange(len(table)) + 1, **values})
+def is_numeric(trials: pd.DataFrame) -> bool:
+    """Are the labels numbers to regress on? Classes are text, even if they are named 1 and 2."""
+    return trials["label"].dtype.kind == "f"

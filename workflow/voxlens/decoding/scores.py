@@ -8,7 +8,9 @@ from scipy.special import stdtrit
 
 from voxlens.decoding.balance import balanced_accuracy
 from voxlens.decoding.decoder import FEW_REFITS
-from voxlens.decoding.significance import significance, withheld
+from voxlens.decoding.predictions import are_numbers, withheld
+from voxlens.decoding.regression import assess_numbers
+from voxlens.decoding.significance import Significance, significance
 from voxlens.stats.intervals import Z, bootstrap, wilson
 from voxlens.types import Array, Facts
 
@@ -18,27 +20,37 @@ def score(predictions: pd.DataFrame, null: Sequence[float] = (), count: int = 20
 
     Without a `null` from refitting, `count` permutations of the held-out labels give p.
     """
+    return assess(predictions, [null], count, seed)[0]
+
+
+def assess(
+    predictions: pd.DataFrame, nulls: Sequence[Sequence[float]], count: int, seed: int
+) -> tuple[Facts, Significance]:
+    """Return `score`'s summary and its test, given the refits' scores under each way to permute."""
+    summarise = assess_numbers if are_numbers(predictions) else _assess_classes
+    scores, tested = summarise(predictions, np.array(nulls, float, ndmin=2), count, seed)
+    test = {"p": tested.p, "smallest_p": tested.smallest_p, "test": tested.test, "withheld": withheld(predictions)}
+    return scores | test, tested
+
+
+def _assess_classes(predictions: pd.DataFrame, refits: Array, count: int, seed: int) -> tuple[Facts, Significance]:
     rng = np.random.default_rng(seed)
     correct, true = predictions["rank"].to_numpy() == 1, pd.factorize(predictions["true"])[0]
     sizes = predictions.drop_duplicates(["subject", "trial"])["true"].value_counts().to_numpy()
-    balanced, tested = balanced_accuracy(true, correct), significance(predictions, np.asarray(null), count, rng)
+    balanced, tested = float(balanced_accuracy(true, correct)), significance(predictions, refits, count, seed)
     # The bootstrap shrinks to a point when all units score alike, and is blind to the dependence between folds.
     trials = len(sizes) / np.mean(1 / sizes)  # So many, in equal classes, would be as precise.
-    floor = wilson(balanced, trials, _reach(tested.null, trials))
+    floor = wilson(balanced, trials, max(_reach(null, trials) for null in tested.nulls))
     bounds = np.array([bootstrap(correct, true, predictions["unit"].to_numpy(), rng), floor])
     return {
         "top1": correct.mean(),
-        "top3": (predictions["rank"] <= 3).mean(),
+        "top3": np.mean(predictions["rank"].to_numpy() <= 3),
         "balanced": balanced,
-        "chance": predictions.groupby("true")["chance"].mean().mean(),
+        "chance": float(balanced_accuracy(true, predictions["chance"].to_numpy())),
         "n_test": sizes.sum(),
         "ci_low": max(bounds[:, 0].min(), 0),
         "ci_high": min(bounds[:, 1].max(), 1),
-        "p": tested.p,
-        "smallest_p": tested.smallest_p,
-        "test": tested.test,
-        "withheld": withheld(predictions),
-    }
+    }, tested
 
 
 def _reach(null: Array, trials: float) -> float:

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import stdtr
 
 from voxlens.decoding.balance import balanced_accuracy
-from voxlens.stats.draws import permutations
+from voxlens.decoding.folds import draw_orders
+from voxlens.decoding.predictions import trades_of, withheld
 from voxlens.stats.pvalues import permutation_p, strictest
 from voxlens.types import Array
 
@@ -20,66 +21,54 @@ class Significance:
     test: str | None
     p: float
     smallest_p: float
-    null: Array  # Balanced accuracies under permuted labels.
+    nulls: Array  # Scores under permuted labels, (nulls, count): a row for each way to permute them.
 
 
-def significance(predictions: pd.DataFrame, refits: Array, count: int, rng: np.random.Generator) -> Significance:
-    """Test predictions against the accuracies of refits or, without any, against `count` permutations."""
-    if withheld(predictions) or not (count or len(refits)):
-        return Significance(None, np.nan, np.nan, refits)
-    true = pd.factorize(predictions["true"])[0]
-    accuracy = balanced_accuracy(true, predictions["rank"].to_numpy() == 1)
-    asked = int(predictions["refits_asked"].iloc[0]) if "refits_asked" in predictions else len(refits)
-    if not len(refits):
-        test, (null, floor) = "held-out", _held_out(predictions, accuracy, count, rng)
-        p = permutation_p(accuracy, null)
-    elif len(refits) < asked:
-        test, null, floor = "refit-t", refits, _smallest_refit_p(predictions, asked, rng)
-        p = _student(accuracy, refits, np.mean(1 / np.bincount(true)) / (true.max() + 1))
+UNTESTED = Significance(None, np.nan, np.nan, np.empty((1, 0)))
+
+
+def significance(predictions: pd.DataFrame, refits: Array, count: int, seed: int) -> Significance:
+    """Test predictions against (nulls, count) accuracies of refits or, without any, against `count` permutations."""
+    if withheld(predictions) or not (count or refits.size):
+        return UNTESTED
+    classes, true = np.unique(predictions["true"].to_numpy(str), return_inverse=True)
+    accuracy = float(balanced_accuracy(true, predictions["rank"].to_numpy() == 1))
+    asked = int(predictions["refits_asked"].iloc[0]) if "refits_asked" in predictions else refits.shape[1]
+    labellings = true[draw_orders(trades_of(predictions), max(asked, refits.shape[1]) if refits.size else count, seed)]
+    if not refits.size:
+        predicted = pd.Index(classes).get_indexer(predictions["predicted"])
+        nulls, perfect = (_held_out(predictions, labellings, answers) for answers in (predicted, true))
+        test, p, floor = (
+            "held-out",
+            permutation_p(accuracy, strictest(accuracy, nulls)),
+            permutation_p(1, strictest(1, perfect)),
+        )
     else:
-        test, null, floor = "refit", refits, _smallest_refit_p(predictions, len(refits), rng)
-        p = permutation_p(accuracy, refits)
+        nulls, null, floor = refits, strictest(accuracy, refits), _smallest_refit_p(true, labellings)
+        if len(null) < asked:
+            test, p = "refit-t", student_p(accuracy, null, np.mean(1 / np.bincount(true)) / len(classes))
+        else:
+            test, p = "refit", permutation_p(accuracy, null)
     # The floor is itself estimated from permutations, so a p can fall under it by luck.
-    return Significance(test, max(p, floor), floor, null)
+    return Significance(test, max(p, floor), floor, nulls)
 
 
-def withheld(predictions: pd.DataFrame) -> str | None:
-    """Return why the design supports no p-value, if it does not."""
-    return next(iter(predictions.get("withheld", [])), "") or None
+def _held_out(predictions: pd.DataFrame, labellings: Array, predicted: Array) -> Array:
+    """Score fixed predictions against (nulls, count, rows) permuted labels."""
+    scores = balanced_accuracy(labellings, labellings == predicted)
+    if predictions["fold"].nunique() == 1 or np.any(predictions.get("crossed", False)):
+        return scores  # No test label trained the decoder, so this null is exact.
+    centres = scores.mean(axis=1, keepdims=True)
+    return centres + FOLD_DEPENDENCE * (scores - centres)
 
 
-def _held_out(predictions: pd.DataFrame, accuracy: float, count: int, rng: np.random.Generator) -> tuple[Array, float]:
-    """Score fixed predictions against permuted labels. Returns that null, and the p-value of perfect predictions."""
-    true, classes = pd.factorize(predictions["true"])
-    labellings = [true[orders] for orders in _orders(predictions, count, rng)]
-    widening = FOLD_DEPENDENCE if predictions["fold"].nunique() > 1 else 1
-
-    def nulls(predicted: Array) -> Array:
-        scores = np.array([[balanced_accuracy(row, row == predicted) for row in drawn] for drawn in labellings])
-        centres = scores.mean(axis=1, keepdims=True)
-        return centres + widening * (scores - centres)
-
-    null = strictest(accuracy, nulls(classes.get_indexer(predictions["predicted"])))
-    return null, permutation_p(1, strictest(1, nulls(true)))
-
-
-def _orders(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> list[Array]:
-    """Return (count, rows) positions for each way in which labels may trade places."""
-    return [
-        permutations(predictions[f"{way}item"].to_numpy(), predictions[f"{way}block"].to_numpy(), count, rng)
-        for way in ("", "second_")
-        if f"{way}item" in predictions
-    ]
-
-
-def _student(accuracy: float, null: Array, step: float) -> float:
+def student_p(accuracy: float, null: Array, step: float = 1e-9) -> float:
     """The chance that one more draw of a normal null reaches this accuracy, which moves by `step` with each trial."""
     spread = max(null.std(ddof=1), step) * np.sqrt(1 + 1 / len(null))
     return stdtr(len(null) - 1, (null.mean() - accuracy + step / 2) / spread)
 
 
-def _smallest_refit_p(predictions: pd.DataFrame, count: int, rng: np.random.Generator) -> float:
+def _smallest_refit_p(true: Array, labellings: Array) -> float:
     """Estimate the p-value of a perfect decoder, whose refit does as well on the true classes under other names."""
-    _, first, true = np.unique(predictions["true"].to_numpy(str), return_index=True, return_inverse=True)
-    labellings = (true[orders] for orders in _orders(predictions, count, rng))
+    first = np.unique(true, return_index=True)[1]
     return max(permutation_p(1, (labels == labels[:, first[true]]).all(axis=1)) for labels in labellings)

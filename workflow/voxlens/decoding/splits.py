@@ -10,13 +10,16 @@ import scipy
 from natsort import natsorted
 
 from voxlens.costs import Size
-from voxlens.decoding.folds import Fold, Split
+from voxlens.decoding.fold_variants import crossed, for_numbers
+from voxlens.decoding.folds import Fold, Split, Trade
+from voxlens.decoding.sample import is_numeric
 from voxlens.decoding.stretches import keeps_positions, stretches
 from voxlens.errors import InputError, listing, suggestion
 from voxlens.options import planning
 from voxlens.types import Array
 
 MAX_STIMULUS_FOLDS = 20
+NUMERIC_FOLDS, STIMULI_A_FOLD = 5, 3  # Numbers are compared within a fold, which so needs several stimuli.
 RUN_GROUPS = 3  # Into which the `stimuli` split deals the runs, where it must hold out runs too.
 ONE_ORDER = "the classes keep their positions from run to run, so any response to position would be decoded"
 SHARED_NOISE = "the trials of a class come together, and test trials share noise with their neighbours in training"
@@ -64,9 +67,14 @@ class Scheme(ABC):
 
     is_repeated: ClassVar[bool] = False  # Does `repeats` set its folds?
     tests_new_people: ClassVar[bool] = False
+    holds_out_stimuli: ClassVar[bool] = False
 
     @abstractmethod
     def cut(self, schedule: Schedule, request: Request) -> Split: ...
+
+    def shares_draws(self, is_crossed: bool) -> bool:
+        """Must all people make the same permutations? A lucky labelling of stimuli, or of classes, is lucky in all."""
+        return self.holds_out_stimuli or (is_crossed and self.across_subjects)
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
@@ -123,7 +131,9 @@ class AtRandom(Scheme):
         count = len(schedule.labels)
         size = min(self.test_trials, max(count // 5, 1))
         folds = [Fold.holding_out(request.rng.permutation(count) < size, schedule.runs) for _ in range(request.repeats)]
-        return replace(schedule.within_scans(folds, schedule.runs), leaks=schedule.stretches is not None)
+        return replace(
+            schedule.within_scans(folds, schedule.runs), leaks=schedule.stretches is not None, may_centre=False
+        )
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
@@ -131,15 +141,20 @@ class AtRandom(Scheme):
 
 
 class ByStimulus(Scheme):
+    holds_out_stimuli = True
+
     def cut(self, schedule: Schedule, request: Request) -> Split:
         if not has_classes_of_stimuli(schedule.trials):
             raise InputError(
-                "The stimuli split needs several stimuli in every class, and one class for each stimulus. "
-                "Use the runs split, or check the stimulus column."
+                "The stimuli split needs several stimuli in every class, and one class for each stimulus; for a "
+                "numeric target, six stimuli and one value for each. Use the runs split, or check the stimulus column."
             )
         stimuli, set_of = schedule.stimulus_sets()
-        classes = [np.unique(stimuli[rows]) for rows in schedule.trials.groupby("label").indices.values()]
-        count = min(*map(len, classes), MAX_STIMULUS_FOLDS)
+        if is_numeric(schedule.trials):
+            classes, count = [np.arange(len(set_of))], min(len(set_of) // STIMULI_A_FOLD, NUMERIC_FOLDS)
+        else:
+            classes = [np.unique(stimuli[rows]) for rows in schedule.trials.groupby("label").indices.values()]
+            count = min(*map(len, classes), MAX_STIMULUS_FOLDS)
         fold_of = np.empty(len(set_of), int)
         for members in map(request.rng.permutation, classes):
             # Dealing set by set puts a set's classes into the same folds, where they have others to trade with.
@@ -152,7 +167,7 @@ class ByStimulus(Scheme):
     @staticmethod
     def _across_runs(split: Split, schedule: Schedule) -> Split:
         """Cut each fold by runs as well, so that no test trial has a neighbour in training, if the classes allow it."""
-        split = replace(split, stretches=schedule.stretches, scans=schedule.scans)
+        split = replace(split, second=Trade(schedule.items, schedule.scans))
         folds, group = [], schedule.runs % RUN_GROUPS
         for fold in split.folds:
             for held in np.unique(group[fold.test]):
@@ -191,18 +206,31 @@ def scheme_named(name: str) -> Scheme:
 
 
 def make_split(
-    name: str | Scheme, trials: pd.DataFrame, seed: int = 0, repeats: int = 10, calibration: int | None = 0
+    name: str | Scheme,
+    trials: pd.DataFrame,
+    seed: int = 0,
+    repeats: int = 10,
+    calibration: int | None = 0,
+    tested_side: int | None = None,
 ) -> Split:
-    """Build a scheme's folds. `calibration` is how many of a new subject's runs go to alignment; None is half."""
+    """Build a scheme's folds. `calibration` is how many of a new subject's runs go to alignment; None is half.
+
+    A cross-decoding tests the trials of `tested_side`, and trains on the others.
+    """
     scheme, schedule = scheme_named(name) if isinstance(name, str) else name, Schedule(trials)
     split = scheme.cut(schedule, Request(np.random.default_rng(seed), repeats, calibration))
+    if is_numeric(trials):
+        return for_numbers(split, trials, schedule.scans)
+    if tested_side is not None:
+        split = crossed(split, trials, tested_side)
     for fold in split.folds:
         if missing := sorted(set(schedule.labels) - set(schedule.labels[fold.train])):
             test = trials.iloc[fold.test]
             raise InputError(
                 f"Under the {scheme.name} split, class {listing(missing)} has no training trial when run "
                 f"{listing(test['run'].unique())} of subject {listing(test['subject'].unique())} is tested. "
-                "Add trials of it elsewhere, or leave it out with `classes`."
+                + ("Both `train` and `test` need every class. " if split.crossed else "")
+                + "Add trials of it elsewhere, or leave it out with `classes`."
             )
     # A new person shares no position response but the common one. Otherwise a few people with one order suffice.
     judged = [trials] if scheme.tests_new_people else [table for _, table in trials.groupby("subject")]
@@ -210,7 +238,10 @@ def make_split(
 
 
 def has_classes_of_stimuli(trials: pd.DataFrame) -> bool:
-    """Is every class made of several stimuli, each of that class alone?"""
+    """Is every class made of several stimuli, each of that class alone? Or has each of many one value?"""
+    if is_numeric(trials):
+        values = trials.groupby("stimulus")["label"].nunique()
+        return bool(len(values) >= 2 * STIMULI_A_FOLD and values.max() == 1)
     several = trials.groupby("label")["stimulus"].nunique().min() > 1
     return bool(several and trials.groupby("stimulus")["label"].nunique().max() == 1)
 

@@ -10,15 +10,18 @@ SHUFFLES = 1000
 MOST_COMPARED = 200  # Trials of a run whose noise is compared.
 
 
-def timing(responses: Array, trials: pd.DataFrame, rows: Array, labels: Array) -> pd.DataFrame:
+def timing(responses: Array, trials: pd.DataFrame, rows: Array, labels: Array | None) -> pd.DataFrame:
     """Describe some rows of one subject's trials: each one's `position` in its run, or -1, and its `stretch`.
 
-    A stretch is a series of trials of one class. Where classes are not shown together, each trial is its own.
+    A stretch is a series of trials of one class. Without classes that are shown together, each trial is its own.
     """
     positions, certain = trial_positions(responses, trials)
     stimulus, run = (pd.factorize(trials[column])[0] for column in ("stimulus", "run"))
     position = np.full(len(rows), -1) if positions is None else positions[rows]
-    labels, stretch = pd.factorize(labels)[0], np.arange(len(rows))
+    stretch = np.arange(len(rows))
+    if labels is None:
+        return pd.DataFrame({"position": position, "stretch": stretch})
+    labels = pd.factorize(labels)[0]
     members = pd.Series(stretch).groupby(run[rows]).indices.values()
     runs = [trials_of[np.argsort(position[trials_of], kind="stable")] for trials_of in members]
     if positions is not None and _come_together([labels[in_time] for in_time in runs]):
@@ -40,6 +43,14 @@ def _come_together(runs: list[Array]) -> bool:
     for labels in runs:
         repeats += np.count_nonzero(np.diff(_shuffled(labels, rng)) == 0, axis=1)
     return bool(np.mean(repeats >= repeats[0]) <= 0.005)
+
+
+def drifts(runs: list[Array]) -> bool:
+    """Given each run's values in time, are neighbours more alike than they are in shuffles?"""
+    rng, steps = np.random.default_rng(0), np.zeros(SHUFFLES)
+    for values in runs:
+        steps += np.square(np.diff(_shuffled(values, rng))).sum(axis=1)
+    return bool(np.mean(steps <= steps[0]) <= 0.02)
 
 
 def _share_noise(noise: Array, labels: Array, runs: list[Array]) -> bool:

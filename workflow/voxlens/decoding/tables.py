@@ -1,23 +1,33 @@
 """The result tables of one decoding analysis."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from voxlens.decoding import group
 from voxlens.decoding.decoded import Decoded
-from voxlens.decoding.scores import difference, score
+from voxlens.decoding.predictions import are_numbers
+from voxlens.decoding.scores import assess, difference
 from voxlens.decoding.splits import Scheme
-from voxlens.seeds import derive_seed
+from voxlens.seeds import derive_seed, digest
+from voxlens.spaces.places import WHOLE
+from voxlens.types import Facts
 
-_NAMES = ["subject", "split", "decoder"]
+NO_VOXELS = "the region has no voxel with data"
+_NAMES = ["subject", "split", "decoder", "region", "direction"]
 _SCORES = ["top1", "top3", "balanced", "chance", "n_test", "ci_low", "ci_high", "p", "smallest_p", "test"]
+_TRAINING = ["voxels", "steps", "calibration_runs", "centred", "chosen"]
 COLUMNS = {
-    "scores": [*_SCORES, "voxels", "steps", "calibration_runs", "withheld"],
-    "predictions": ["trial", "run", "stimulus", "true", "predicted", "rank", "fold", "repeat"],
-    "confusion": ["true", "predicted", "count"],
-    "comparisons": ["baseline", "difference", "ci_low", "ci_high", "n_test"],
-    "curves": ["step", "top1"],
+    "scores": [*_NAMES, *_SCORES, "pairwise", "auc", "r", "r2", *_TRAINING, "withheld"],
+    "group": ["region", "split", "direction", "decoder", *group.COLUMNS],
+    "predictions": [*_NAMES, "trial", "run", "stimulus", "true", "predicted", "rank", "fold", "repeat"],
+    "confusion": [*_NAMES, "true", "predicted", "count"],
+    "pairwise": [*_NAMES, "first", "second", "accuracy", "auc"],
+    "comparisons": [*_NAMES, "baseline", "difference", "ci_low", "ci_high", "n_test"],
+    "curves": [*_NAMES, "step", "top1"],
 }
 
 
@@ -28,51 +38,103 @@ class Entry:
     decoder: str
     scheme: Scheme
     subject: str  # Or `all`.
-    decoded: Decoded
+    decoded: Decoded | None  # None in a region without features.
+    region: str = WHOLE
+    direction: str = ""
 
-    def scored_parts(self) -> Iterator[tuple[str, pd.DataFrame, list[float]]]:
-        """Yield whom a score is for, their predictions and their null."""
-        predictions, null = self.decoded.predictions, self.decoded.null
-        if not self.scheme.tests_new_people:
-            yield self.subject, predictions, null
-            return
-        # A person is scored on their runs and, being one fold, needs no refit. The whole is scored on its people.
-        for subject, theirs in predictions.groupby("subject"):
-            yield subject, theirs, []
-        yield "all", predictions.assign(unit=predictions["subject"]), null
+    @property
+    def names(self) -> Facts:
+        return dict(zip(_NAMES, (self.subject, self.scheme.name, self.decoder, self.region, self.direction or None)))
+
+    @property
+    def shares_draws(self) -> bool:
+        return self.scheme.shares_draws(is_crossed=bool(self.direction))
 
 
 def tabulate(entries: Iterable[Entry], permutations: int, seed: int) -> dict[str, pd.DataFrame]:
     """Return the tables that `COLUMNS` names. The first decoder of a split and subject is the others' baseline."""
-    parts: dict[str, list[pd.DataFrame]] = {name: [] for name in COLUMNS}
-    baselines: dict[tuple[str, str], tuple[str, pd.DataFrame]] = {}
+    rows: dict[str, list[Facts]] = {"scores": [], "comparisons": [], "group": []}
+    parts: dict[str, list[tuple[Facts, pd.DataFrame]]] = defaultdict(list)
+    families: dict[tuple[str, str, str], list[group.Result]] = defaultdict(list)
+    baselines: dict[tuple[str, ...], tuple[str, pd.DataFrame]] = {}
+    sharing, simulated = {}, False
     for entry in entries:
-        decoded, split, scores, comparisons = entry.decoded, entry.scheme.name, [], []
-        for subject, predictions, null in entry.scored_parts():
-            part_seed = derive_seed(seed, entry.decoder, split, subject)
-            training = {
-                "voxels": predictions["voxels"].median() if "voxels" in predictions else None,
-                "steps": decoded.steps,
-                "calibration_runs": decoded.calibration.get(subject),
-            }
-            scores.append({"subject": subject, **score(predictions, null, permutations, part_seed), **training})
-            first, baseline = baselines.setdefault((split, subject), (entry.decoder, predictions))
-            if first != entry.decoder:
-                comparisons.append(
-                    {"subject": subject, "baseline": first, **difference(predictions, baseline, part_seed)}
-                )
-        tables = {
-            "scores": pd.DataFrame(scores),
-            "predictions": decoded.predictions,
-            "confusion": decoded.predictions.groupby(["true", "predicted"]).size().reset_index(name="count"),
-            "comparisons": pd.DataFrame(comparisons),
-            "curves": pd.DataFrame(decoded.curve, columns=["step", "top1"]),
-        }
-        for name, table in tables.items():
-            if len(table):
-                names = {"subject": table.get("subject", entry.subject), "split": split, "decoder": entry.decoder}
-                parts[name].append(table.assign(**names, simulated=decoded.simulated))
-    return {
-        name: pd.concat(parts[name] or [pd.DataFrame()]).reindex(columns=[*_NAMES, *columns, "simulated"])
-        for name, columns in COLUMNS.items()
+        if not (decoded := entry.decoded):
+            rows["scores"].append(entry.names | {"voxels": 0, "withheld": NO_VOXELS})
+            continue
+        family = (entry.scheme.name, entry.direction, entry.decoder)
+        sharing[family], simulated = entry.shares_draws, simulated or decoded.simulated
+        for subject, predictions, nulls in _scored_parts(entry, decoded):
+            # Regions and decoders share their permutations, and so do people where the split calls for it.
+            part_seed = derive_seed(seed, entry.scheme.name, entry.direction, "" if entry.shares_draws else subject)
+            scores, tested = assess(predictions, nulls, permutations, part_seed)
+            row = entry.names | {"subject": subject} | scores | _about(decoded, subject, predictions)
+            rows["scores"].append(row)
+            families[family].append(group.Result(row, tested, _design(entry, predictions)))
+            place = (entry.scheme.name, entry.direction, entry.region, subject)
+            first, baseline = baselines.setdefault(place, (entry.decoder, predictions))
+            if first != entry.decoder and not are_numbers(predictions):
+                compared = difference(predictions, baseline, part_seed)
+                rows["comparisons"].append(entry.names | {"subject": subject, "baseline": first} | compared)
+        for name, table in _details(decoded):
+            parts[name].append((entry.names, table))
+
+    for family, results in families.items():
+        names = {"split": family[0], "direction": family[1] or None, "decoder": family[2]}
+        rows["group"] += [names | row for row in group.group_rows(results, sharing[family], derive_seed(seed, *family))]
+    tables = {name: pd.DataFrame(rows[name]) if name in rows else _stacked(parts[name]) for name in COLUMNS}
+    return {name: table.reindex(columns=COLUMNS[name]).assign(simulated=simulated) for name, table in tables.items()}
+
+
+def _scored_parts(entry: Entry, decoded: Decoded) -> Iterator[tuple[str, pd.DataFrame, list[list[float]]]]:
+    """Yield whom a score is for, their predictions and their nulls."""
+    if not entry.scheme.tests_new_people:
+        yield entry.subject, decoded.predictions, decoded.nulls
+        return
+    # A person is scored on their runs and, being one fold, needs no refit. The whole is scored on its people.
+    for subject, theirs in decoded.predictions.groupby("subject"):
+        yield subject, theirs, []
+    yield "all", decoded.predictions.assign(unit=decoded.predictions["subject"]), decoded.nulls
+
+
+def _about(decoded: Decoded, subject: str, predictions: pd.DataFrame) -> Facts:
+    facts = {
+        "people": predictions["subject"].nunique(),
+        "voxels": predictions["voxels"].median() if "voxels" in predictions else None,
+        "chosen": predictions["chosen"].mode()[0] if "chosen" in predictions else None,
+        "steps": decoded.steps,
+        "calibration_runs": decoded.calibration.get(subject),
+        "centred": decoded.centred,
     }
+    if len(pairs := decoded.pairs):
+        theirs = slice(None) if subject == "all" else pairs["subject"].to_numpy() == subject
+        facts |= {"pairwise": pairs["accuracy"][theirs].mean(), "auc": pairs["auc"][theirs].mean()}
+    return facts
+
+
+def _design(entry: Entry, predictions: pd.DataFrame) -> str:
+    """Stand for all that decides which labels a person's draws give to which stimuli or classes."""
+    if not entry.shares_draws:
+        return ""
+    columns = ["stimulus", "block"] if entry.scheme.holds_out_stimuli else ["true"]
+    return digest(sorted(set(zip(*(predictions[name].astype(str).str.casefold() for name in columns)))))
+
+
+def _details(decoded: Decoded) -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "predictions", decoded.predictions
+    if not are_numbers(decoded.predictions):
+        yield "confusion", decoded.predictions.groupby(["true", "predicted"]).size().reset_index(name="count")
+    if len(decoded.pairs):
+        yield "pairwise", decoded.pairs
+    if decoded.curve:
+        yield "curves", pd.DataFrame(decoded.curve, columns=["step", "top1"])
+
+
+def _stacked(parts: list[tuple[Facts, pd.DataFrame]]) -> pd.DataFrame:
+    """Join tables, each with the names of its entry. A table's own subjects stand."""
+    if not parts:
+        return pd.DataFrame()
+    names, tables = zip(*parts)
+    labels = pd.DataFrame(names).iloc[np.repeat(np.arange(len(parts)), list(map(len, tables)))].reset_index(drop=True)
+    stacked = pd.concat(tables, ignore_index=True)
+    return stacked.join(labels.drop(columns=stacked.columns, errors="ignore"))

@@ -72,9 +72,10 @@ def save_arrays(path: PathLike, facts: Facts | None = None, /, **arrays: Any) ->
         np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
 
 
-def load_arrays(path: PathLike) -> tuple[Facts, dict[str, Array]]:
+def load_arrays(path: PathLike, skipping: str | None = None) -> tuple[Facts, dict[str, Array]]:
+    """Return the facts and the arrays, but for any whose names start with `skipping`."""
     with reading(path, "a voxlens file"), np.load(path, allow_pickle=False) as file:
-        arrays = dict(file)
+        arrays = {name: file[name] for name in file if not (skipping and name.startswith(skipping))}
         _check_version(path, int(arrays.pop("format_version")))
         del arrays["versions"]
         return json.loads(str(arrays.pop("facts"))), arrays
@@ -119,6 +120,7 @@ def unescape(cell: str) -> str:
 def load_table(path: PathLike) -> pd.DataFrame:
     """Read a result table back, keeping names such as 01 or NA as text."""
     names = ["subject", "region", "model", "decoder", "baseline", "run", "stimulus", "true", "predicted", "unit"]
+    names += ["first", "second", "rival", "contrast"]
     return pd.read_csv(
         path, sep="\t", keep_default_na=False, na_values=["n/a"], converters=dict.fromkeys(names, unescape)
     )

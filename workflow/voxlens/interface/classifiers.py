@@ -12,6 +12,7 @@ from voxlens.decoding.cnn import CNNDecoder
 from voxlens.decoding.decoder import Effort, StudyDecoder
 from voxlens.decoding.lda import LDADecoder
 from voxlens.decoding.logistic import LogisticDecoder
+from voxlens.decoding.ridge import RidgeDecoder
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.saved import Trained
 from voxlens.decoding.svm import SVMDecoder
@@ -102,7 +103,7 @@ class Classifier(ClassifierMixin, Configured):
 
 
 class LinearClassifier(Classifier):
-    workflow_only = ("align", "shared_features", "calibration_runs")
+    workflow_only = ("align", "shared_features", "calibration_runs", "centre")
 
     @property
     def coef_(self) -> Array:
@@ -143,6 +144,12 @@ class Logistic(LinearClassifier):
     options = LogisticDecoder
 
 
+class Ridge(LinearClassifier):
+    """A ridge classifier on standardised voxels: the decoder of the searchlights."""
+
+    options = RidgeDecoder
+
+
 class CNN(Classifier):
     """The convolutional network of Nathawani et al., on standardised voxels.
 
@@ -150,7 +157,7 @@ class CNN(Classifier):
     """
 
     options = CNNDecoder
-    workflow_only = ("initialisations", "snapshots")
+    workflow_only = ("initialisations", "snapshots", "centre")
     extras: ClassVar = {
         "mask": (None, "Where the columns of a (trials, voxels) array lie: a nibabel image or a 3D array."),
         "seed": (0, "Decides the initial weights, the batches and the dropout."),

@@ -66,7 +66,7 @@ def decode(
     runs: Any,
     *,
     mask: Any = None,
-    decoder: Any = "svm",
+    decoder: Any = "auto",
     split: Any = "runs",
     groups: Any = None,
     stimuli: Any = None,
@@ -90,7 +90,7 @@ def decode(
         Each trial's run. Labels are permuted within runs.
     mask : image, file, or array of shape (x, y, z), optional
         The voxels to use or, for a (trials, voxels) array, where its columns lie.
-    decoder : str or classifier, default="svm"
+    decoder : str or classifier, default="auto"
         A kind of decoder, one of our classifiers, what `decoder_settings` returns, or any scikit-learn classifier. The
         last gets the responses as they are, so put any scaling into a pipeline.
     split : str, splitter or list of (train, test) indices, default="runs"

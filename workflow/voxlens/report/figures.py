@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import cycle
 from pathlib import Path
 
@@ -39,6 +39,10 @@ def model_colours(kinds: Mapping[str, str]) -> dict[str, str]:
     """HMAX is red and the bag of words blue, as in Ramakrishnan et al. Takes each model's kind."""
     free, others = dict(_PAPER_COLOURS), cycle(_OTHER_COLOURS)
     return {name: free.pop(kind, "") or next(others) for name, kind in kinds.items()}
+
+
+def decoder_colours(names: Iterable[str]) -> dict[str, str]:
+    return dict(zip(names, cycle(("#17456e", *_OTHER_COLOURS[1:], _OTHER_COLOURS[0]))))
 
 
 class Figures:

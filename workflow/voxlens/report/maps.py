@@ -20,6 +20,8 @@ from voxlens.spaces.views import projections, upright
 from voxlens.stats.options import Criterion
 from voxlens.types import Array, Facts
 
+ABOVE_CHANCE = "above chance"
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -28,7 +30,7 @@ class Layer:
     colour: str
     values: Array  # (features,), NaN outside the analysed voxels.
     shown: Array  # The voxels that meet the criterion.
-    measure: str = "partial"  # Or `r`, or `variance`.
+    measure: str = "partial"  # Or `r`, `variance`, or an accuracy's `above chance`.
     tests: tuple[str, ...] = ()  # Those that decide what is shown.
 
 
@@ -76,7 +78,7 @@ def layer_figure(layer: Layer, space: Space) -> Figure:
     values, inside = np.where(layer.shown, layer.values, np.nan), np.isfinite(layer.values)
     image = _project(values, inside if inside.any() else ~inside, space, ramp, _top(values), figure)
     if layer.shown.any():
-        style = PercentFormatter(1) if layer.measure == "variance" else None
+        style = PercentFormatter(1) if layer.measure in ("variance", ABOVE_CHANCE) else None
         figure.colorbar(image, ax=figure.axes, format=style, label=layer.measure, shrink=0.8, pad=0.02)
     else:
         figure.supxlabel("No voxel meets the criterion.", fontsize=8)

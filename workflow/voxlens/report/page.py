@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voxlens.files.storage import atomic, stored_versions, versions
 from voxlens.report.content import Section, table
+from voxlens.report.contrasts import contrasts_section
 from voxlens.report.data import DataReport, data_section
 from voxlens.report.decoding import DecodingReport, published_section
 from voxlens.report.figures import Figures
@@ -24,18 +25,21 @@ def write_report(task: WriteReport) -> None:
     simulated = sorted(name for name, dataset in data.items() if dataset.simulated)
     decodings = [DecodingReport(name, results, figures) for name, results in task.decoding.items()]
     views = sum(len(results.maps.units) for results in task.comparisons.values() if results.maps)
+    views += sum(len({one.unit for one in results.maps.mapped}) for results in task.decoding.values() if results.maps)
     families, allowance = defaultdict(list), VIEWER_CHARACTERS // max(views, 1)
     for name, results in task.comparisons.items():
         families[results.options.family].append(ComparisonReport(name, results, figures, allowance))
 
-    sections = [decoding.section(task.max_steps) for decoding in decodings]
+    sections = [decoding.section(task.max_steps, allowance) for decoding in decodings]
     if task.published:
         sections.append(published_section(Path(task.published), bool(simulated)))
     for family, points in families.items():
         sections.append(_family_section(family, points, figures))
+    if task.contrasts:
+        sections.append(contrasts_section(task.contrasts))
     sections += [
         data_section(data.values()),
-        methods_section(task.seed, data, decodings, [points[0] for points in families.values()]),
+        methods_section(task.seed, data, decodings, [points[0] for points in families.values()], bool(task.contrasts)),
         _provenance(task.seed, (path for path in task.inputs() if path.endswith((".json", ".npz")))),
     ]
     templates = FileSystemLoader(Path(__file__).parent / "templates")

@@ -12,12 +12,12 @@ from voxlens.report import maps, models, rsa_regions
 from voxlens.report.content import Gallery, Section, Viewer, table, unit_name
 from voxlens.report.figures import Figures, model_colours
 from voxlens.report.rsa_notes import EFFECTS_DEFINED, NAMES, claim_note, notes_on_tests, withheld_notes
-from voxlens.spaces.atlases import read_atlas
+from voxlens.report.rsa_similarity import similarity_section
 from voxlens.spaces.space import Space
 from voxlens.stats.peaks import WHOLE_MASK
 from voxlens.study.layout import is_subject
+from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.summary import ComparisonResults, MapResults, RegionResults
-from voxlens.study.tasks.task import AtlasFiles
 
 VIEWER_CHARACTERS = 12_000_000  # For all of a page's viewers together.
 DRAWN_UNITS = 6  # The viewer has the others.
@@ -38,7 +38,13 @@ class ComparisonReport:
         # Each unit's facts about its effect maps and about its tests, and the distances that the jobs used.
         self.effects = {unit: load_json(files.effects) for unit, files in self.units.items()}
         self.tests = {unit: load_json(files.tests) for unit, files in self.units.items() if files.tests}
-        self.distances = sorted({facts["distance"] for unit, facts in self.effects.items() if unit != "group"})
+        measured = [
+            *self.effects.items(),
+            *((unit, load_json(path)) for unit, path in (results.regions.facts if results.regions else {}).items()),
+        ]
+        self.distances = sorted(
+            {facts["distance"] for unit, facts in measured if unit != "group" and facts["distance"]}
+        )
 
     def build(self) -> Section:
         if self.results.maps:
@@ -68,7 +74,7 @@ class ComparisonReport:
         self._map_tables(regions, load_table(results.clusters))
         self._counts()
 
-    def _pictures(self, drawn: list[str], planted: AtlasFiles | None) -> None:
+    def _pictures(self, drawn: list[str], planted: RegionFiles | None) -> None:
         views, galleries, label = [], [], " (simulated)" if self.section.simulated else ""
         for unit, files in self.units.items():
             layers, space = maps.read_layers(files.load, self.colours, self.options)
@@ -79,10 +85,10 @@ class ComparisonReport:
         if galleries[1:]:
             self.section.blocks.append(Section("More maps", list(galleries[1:]), folded=True))
 
-    def _gallery(self, unit: str, layers: list[maps.Layer], space: Space, planted: AtlasFiles | None) -> Gallery:
+    def _gallery(self, unit: str, layers: list[maps.Layer], space: Space, planted: RegionFiles | None) -> Gallery:
         add, pictures = partial(self.figures.add, simulated=self.section.simulated), []
         if planted:
-            atlas = read_atlas(planted.image, planted.labels, space)
+            atlas = planted.read(space)
             figure = maps.planted_figure(atlas.regions, np.isfinite(layers[0].values), space)
             pictures.append(add(figure, f"{self.name}_planted", "Planted truth"))
         caveat = {"pfwe": "", "p": ", uncorrected", None: ", untested"}[self.options.p_map]
@@ -175,9 +181,12 @@ class ComparisonReport:
             self.section.blocks.append(
                 f"The atlas has {counted(unlisted, 'further region')} that its table does not list."
             )
+        compared = similarity_section(self.name, results.similarity, self.colours, self.figures, not self.options.sweep)
+        self.section.findings += compared.findings
+        self.section.blocks.append(compared)
         if main:
             self.section.findings += rsa_regions.findings(rows, group, self.options)
-            self.section.blocks += blocks
+            self.section.blocks.append(Section("Each model's own part", blocks))
         else:
             self.section.blocks.append(Section("Whole regions", blocks, folded=True))
 

@@ -37,11 +37,12 @@ class Measured:
     person: Person
     simulated: bool
     unlisted: int = 0  # The atlas's regions that have no name.
+    distance: str | None = None  # Unknown for RDMs that were given.
 
     @classmethod
     def in_brain(cls, brain: Brain, atlas: Atlas, models: Models) -> "Measured":
         person = Person.of(brain.region_rdms(atlas.regions), brain.patterns.stimuli, brain.design(models))
-        return cls(list(atlas.regions), person, brain.simulated, atlas.unlisted)
+        return cls(list(atlas.regions), person, brain.simulated, atlas.unlisted, brain.distance)
 
     @classmethod
     def given(cls, rdms: Mapping[str, RDM], models: Models, measuring: Measuring, simulated: bool) -> "Measured":
@@ -62,7 +63,13 @@ class Measured:
                 for column in [*EFFECTS, *_TESTS] if draws else EFFECTS:
                     row[column] = float(values[column if column in JOINT_EFFECTS else f"{model}_{column}"][position])
                 rows.append(row | {"withheld": _withheld(outcomes, model)} if draws else row)
-        return as_facts(outcomes) | {"rows": rows, "unlisted": self.unlisted, "simulated": self.simulated}
+        return as_facts(outcomes) | {
+            "rows": rows,
+            "regions": self.regions,
+            "distance": self.distance,
+            "unlisted": self.unlisted,
+            "simulated": self.simulated,
+        }
 
 
 def _withheld(outcomes: Mapping[str, Outcome], model: str) -> str | None:

@@ -12,7 +12,13 @@ def standardise(rdms: Array, rank: bool = False) -> tuple[Array, Array]:
     A row that is constant or holds NaN becomes zero, with NaN as its mean.
     """
     rdms = np.ascontiguousarray(rdms, np.float32)
-    return _unit_rows(_ranks(rdms, np.argsort(rdms, axis=1)) if rank else rdms)
+    return _unit_rows(ranks(rdms) if rank else rdms)
+
+
+def ranks(rdms: Array) -> Array:
+    """Rank along the last axis, from 1."""
+    rows = np.ascontiguousarray(rdms.reshape(-1, rdms.shape[-1]))
+    return _ranks(rows, np.argsort(rows, axis=1)).reshape(rdms.shape)
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})

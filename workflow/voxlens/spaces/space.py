@@ -77,6 +77,10 @@ class Space(ABC):
         """Return a feature's x, y and z in millimetres."""
 
     @abstractmethod
+    def read_mask(self, path: PathLike) -> Array:
+        """Mark the features inside a region's mask, which may be empty: (features,)."""
+
+    @abstractmethod
     def read_labels(self, path: PathLike) -> LabelImage:
         """Read an atlas's image."""
 

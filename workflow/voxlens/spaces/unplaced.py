@@ -6,7 +6,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from voxlens.errors import InputError
-from voxlens.spaces.space import Space
+from voxlens.files.arrays import read_array
+from voxlens.files.storage import atomic
+from voxlens.spaces.space import LabelImage, Space
 from voxlens.types import Array, PathLike
 
 
@@ -36,11 +38,24 @@ class Unplaced(Space):
     def coordinates(self, feature: int) -> NoReturn:
         _refuse("A peak")
 
-    def read_labels(self, path: PathLike) -> NoReturn:
-        _refuse(f"The atlas {path}")
+    def read_mask(self, path: PathLike) -> Array:
+        return self._read_columns(path)[self.mask] != 0
 
-    def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> NoReturn:
-        _refuse(f"The map {path}")
+    def read_labels(self, path: PathLike) -> LabelImage:
+        numbers = self._read_columns(path).round().astype(np.int32)
+        return LabelImage(numbers, set(numbers.tolist()) - {0}, set())
+
+    def _read_columns(self, path: PathLike) -> Array:
+        if str(path).lower().endswith((".nii", ".nii.gz")):
+            _refuse(f"The image {path}")
+        values = np.nan_to_num(np.ravel(read_array(path)).astype(float))
+        if len(values) != len(self.mask):
+            raise InputError(f"{path} has {len(values):,} values for {len(self.mask):,} features. Give one for each.")
+        return values
+
+    def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> None:
+        with atomic(path) as partial:
+            np.save(partial, self.to_image(values))
 
     def to_image(self, values: Array, simulated: bool = False) -> Array:
         """Return an array with the columns that were given, those that were dropped among them."""

@@ -76,6 +76,12 @@ class Volume(Space):
         voxel = np.unravel_index(np.flatnonzero(self.mask)[feature], self.grid.shape)
         return apply_affine(self.grid.affine, voxel)
 
+    def read_mask(self, path: PathLike) -> Array:
+        values, source = read_volume(path)
+        if not np.nan_to_num(values).any():  # A localiser may find nothing in one person.
+            return np.zeros(self.size, bool)
+        return self.masked(self.grid, values, source, path).mask[self.mask]
+
     def read_labels(self, path: PathLike) -> LabelImage:
         values, source = read_volume(path)
         values = np.nan_to_num(values)

@@ -13,13 +13,16 @@ from voxlens.types import Array
 _CORRECTIONS = {"max": "maximum statistic", "cluster": "cluster size", "tfce": "TFCE"}
 
 
-class Testing(Options):
-    draws: int = Field(default=1000, ge=0, le=100_000)
-    """Null draws, the data among them; 0 gives effect sizes only."""
+class Correcting(Options):
     correction: Literal["max", "cluster", "tfce"] = "max"
     """The family-wise correction in `_pfwe` maps."""
     cluster_threshold: float = Field(default=0.01, gt=0, le=0.5)
     """The `cluster` correction joins voxels whose statistic passes this one-sided tail."""
+
+
+class Testing(Correcting):
+    draws: int = Field(default=1000, ge=0, le=100_000)
+    """Null draws, the data among them; 0 gives effect sizes only."""
 
     @field_validator("draws")
     @classmethod

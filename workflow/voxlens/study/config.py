@@ -12,7 +12,7 @@ import yaml
 
 from voxlens import ROOT, limits
 from voxlens.datasets.kinds import FORMATS
-from voxlens.datasets.reader import Reader, Source
+from voxlens.datasets.reader import EVERYONE, Reader, Source
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.kinds import DECODERS
 from voxlens.decoding.splits import SCHEMES
@@ -23,18 +23,20 @@ from voxlens.models.kinds import MODELS
 from voxlens.models.model import Model
 from voxlens.options import NAME, as_mapping
 from voxlens.registry import Kind
+from voxlens.spaces.places import Places
 from voxlens.study.options import (
     AnalysisOptions,
     ComparisonOptions,
     ComparisonPoint,
     Config,
+    ContrastOptions,
     DecodingOptions,
     SweptModel,
 )
 from voxlens.study.sweeps import Point, expand
 from voxlens.types import Facts, PathLike
 
-SECTIONS = ("datasets", "models", "decoders", "decoding", "rsa")
+SECTIONS = ("datasets", "models", "decoders", "decoding", "rsa", "contrasts")
 
 Entry = TypeVar("Entry")
 Sweeps = Mapping[str, Mapping[str, Point[Kind]]]  # Each entry's points.
@@ -80,12 +82,15 @@ def load_config(given: Facts) -> Config:
 
     with problems.noting():
         config = Config.of({key: value for key, value in given.items() if key not in SECTIONS})
-    datasets = section("datasets", lambda _, entry, where: FORMATS.of(entry, where))
+    datasets = section("datasets", _source)
     models = section("models", partial(expand, MODELS))
     decoders = section("decoders", partial(expand, DECODERS))
     decodings = section("decoding", lambda _, entry, where: DecodingOptions.of(entry, where))
     comparisons = section("rsa", lambda _, entry, where: ComparisonOptions.of(entry, where))
+    contrasts = section("contrasts", lambda _, entry, where: ContrastOptions.of(entry, where))
     problems.raise_all()
+    for kind in {name for decoding in decodings.values() for name in decoding.decoders} & set(DECODERS):
+        decoders.setdefault(kind, expand(DECODERS, kind, {"kind": kind}, kind))
 
     all_models, all_decoders = _flattened("models", models, problems), _flattened("decoders", decoders, problems)
     for name, model in all_models.items():
@@ -100,8 +105,27 @@ def load_config(given: Facts) -> Config:
             points += _comparison_points(name, comparison, datasets, models).items()
     problems.raise_all()
     refuse_repeats([name for name, _ in points], "rsa, with its sweeps' points,")
+    for name, contrast in contrasts.items():
+        with problems.noting(f"contrasts.{name}"):
+            _check_contrast(contrast, datasets, decodings, dict(points))
+    problems.raise_all()
     all_decoders = {name: decoder.cut_to(config.max_steps) for name, decoder in all_decoders.items()}
-    return config.but(datasets=datasets, models=all_models, decoders=all_decoders, decoding=decodings, rsa=dict(points))
+    return config.but(
+        datasets=datasets,
+        models=all_models,
+        decoders=all_decoders,
+        decoding=decodings,
+        rsa=dict(points),
+        contrasts=contrasts,
+    )
+
+
+def _source(name: str, entry: object, where: str) -> Source:
+    source = FORMATS.of(entry, where)
+    try:
+        return source.with_subjects()
+    except InputError as error:
+        raise InputError(f"{where}: {error}") from None
 
 
 def _read_section(
@@ -139,9 +163,38 @@ def _known(name: str, section: str, known: Mapping[str, Entry]) -> Entry:
 
 def _source_and_subjects(analysis: AnalysisOptions, datasets: Mapping[str, Source]) -> tuple[Source, tuple[str, ...]]:
     source = _known(analysis.dataset, "datasets", datasets)
+    if analysis.subjects == EVERYONE:
+        return source, source.subjects
     for subject in analysis.subjects:
         _known(subject, "dataset's subjects", dict.fromkeys(source.subjects))
     return source, analysis.subjects or source.subjects
+
+
+def _check_places(places: Places, searchlight: bool, source: Source, subjects: tuple[str, ...]) -> None:
+    if searchlight and not (isinstance(source, Reader) and source.has_geometry):
+        raise InputError("a `searchlight` needs voxels with positions, and these data have none.")
+    if places.shared_images and len(subjects) > 1 and not source.shares_space:
+        raise InputError(
+            f"{places.shared_images[0]} fits several subjects only in a shared space. Declare the dataset's `space`, "
+            "or put {subject} in its path."
+        )
+
+
+def _check_contrast(
+    contrast: ContrastOptions,
+    datasets: Mapping[str, Source],
+    decodings: Mapping[str, AnalysisOptions],
+    comparisons: Mapping[str, AnalysisOptions],
+) -> None:
+    analyses = [_known(name, "analyses", {**decodings, **comparisons}) for name in contrast.analysis]
+    if twice := [name for name in contrast.analysis if name in decodings and name in comparisons]:
+        raise InputError(f"both `decoding` and `rsa` have an analysis named {twice[0]}. Rename one.")
+    if len({name in decodings for name in contrast.analysis}) > 1:
+        raise InputError("an accuracy cannot be compared with a similarity. Name two analyses of one kind.")
+    if contrast.decoders and contrast.analysis[0] not in decodings:
+        raise InputError("only a decoding analysis has `decoders`.")
+    if contrast.between and not datasets[analyses[0].dataset].participants:
+        raise InputError(f"`between` needs a table of `participants` under datasets.{analyses[0].dataset}.")
 
 
 def _joined_decoding(
@@ -151,7 +204,14 @@ def _joined_decoding(
     source, subjects = _source_and_subjects(analysis, datasets)
     if not isinstance(source, Reader):
         raise InputError("decoding needs voxels, and an rdm dataset has none.")
-    points = {name: point for base in analysis.decoders for name, point in _known(base, "decoders", decoders).items()}
+    known = {kind: decoders.get(kind, {}) for kind in DECODERS} | dict(decoders)
+    points = {name: point for base in analysis.decoders for name, point in _known(base, "decoders", known).items()}
+    _check_places(analysis, analysis.searchlight, source, subjects)
+    for name, decoder in ((name, point.options) for name, point in points.items()):
+        if decoder.needs_geometry and not source.has_geometry:
+            raise InputError(f"{name} needs voxels with positions, and these data have none. Use a linear decoder.")
+        if analysis.searchlight and (not decoder.can_refit or decoder.aligns):
+            raise InputError(f"a searchlight takes no network and no alignment. Give {name} an analysis without one.")
     if across := [split for split in analysis.splits if SCHEMES[split].across_subjects]:
         if len(subjects) < 2:
             raise InputError(f"the {across[0]} split needs two subjects or more.")
@@ -175,12 +235,11 @@ def _comparison_points(
             raise InputError(f"model '{base}' needs the folder of `images`.")
     count = prod(map(len, sweeps.values()))
     limits.refuse_above(limits.SWEEP_POINTS, count, "the sweep of its models", "points", "List fewer values.")
-    if analysis.atlas and not isinstance(source, Reader):
-        raise InputError("an rdm dataset has no voxels for an `atlas`.")
-    if analysis.atlas and "{subject}" not in analysis.atlas and len(subjects) > 1 and not source.shares_space:
-        raise InputError(
-            "one `atlas` fits several subjects only in a shared space. Declare `space`, or put {subject} in its path."
-        )
+    has_geometry = isinstance(source, Reader) and source.has_geometry
+    searchlight = has_geometry if analysis.searchlight == "auto" else analysis.searchlight
+    if not isinstance(source, Reader) and (analysis.region_images or analysis.only):
+        raise InputError("an rdm dataset has no voxels for an `atlas` or `regions`, and no trials for `only`.")
+    _check_places(analysis, searchlight, source, subjects)
 
     expanded = {}
     for chosen in product(*sweeps.values()):
@@ -189,6 +248,6 @@ def _comparison_points(
             for base, point in zip(sweeps, chosen)
             if point != base
         }
-        spelt_out = {"subjects": subjects, "models": chosen, "family": name, "sweep": sweep}
+        spelt_out = {"subjects": subjects, "models": chosen, "family": name, "sweep": sweep, "searchlight": searchlight}
         expanded["_".join([name, *sweep])] = ComparisonPoint.of(dict(analysis) | spelt_out)
     return expanded

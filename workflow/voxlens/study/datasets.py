@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache, cached_property
 from hashlib import sha256
+from pathlib import Path
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from voxlens.files.names import Wanted
 from voxlens.spaces.nifti import image_files
 from voxlens.study.job import Job
 from voxlens.study.setting import Setting
+from voxlens.study.sharing import FEWEST_SUBJECTS, SMALL_DATA, SMALL_FILES, SharedJob, shared
 from voxlens.study.tasks.datasets import ImportDataset
 from voxlens.study.tasks.summary import DataResults
 
@@ -51,6 +53,15 @@ class Data(ABC):
     def size(self, *subjects: str) -> Size:
         """Return the size of these subjects' data or, where no header tells it, a modest guess."""
         return Size(360 * len(subjects), 10_000, (16, 20, 8), 100, 6, len(subjects))
+
+    @cached_property
+    def are_small(self) -> bool:
+        """Are the subjects many and small? The first stands for all, so that a cluster job need not read the others."""
+        first = self.subjects[0]
+        if len(self.subjects) < FEWEST_SUBJECTS or self.is_simulated:
+            return False
+        on_disk = sum(Path(file).stat().st_size for file in self.files(first) if Path(file).is_file()) / 1e6
+        return on_disk < SMALL_FILES and self.size(first).megabytes < SMALL_DATA
 
     def readable(self, subjects: Iterable[str]) -> dict[str, pd.DataFrame]:
         """Return these subjects' trials, or nothing if any has a fault or is not simulated yet."""
@@ -162,6 +173,9 @@ class ResponseData(Data):
     def jobs(self) -> Iterator[Job]:
         return map(self.import_dataset, self.subjects)
 
+    def shared_jobs(self) -> Iterator[SharedJob]:
+        return shared(list(self.jobs()) if self.are_small else [])
+
     def quality_files(self) -> dict[str, str]:
         return {subject: self.quality(subject) for subject in self.subjects}
 
@@ -204,6 +218,12 @@ class RDMData(Data):
         if not self.unused:
             return super().stimuli(subject)
         return {name.casefold() for name in self.source.for_subject(subject).stimuli()}
+
+    def size(self, *subjects: str) -> Size:
+        if self.is_simulated:
+            return super().size(*subjects)
+        stimuli = len(self.trials(subjects[0]))
+        return Size(stimuli * len(subjects), stimuli * len(self.source.regions), (1,), stimuli, 1, len(subjects))
 
     def regions(self) -> list[str]:
         return list(self.source.regions)

@@ -4,13 +4,13 @@ import gc
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, get_args
 
-from snakemake.io import regex_from_filepattern
+from snakemake.io import ancient, regex_from_filepattern
 from snakemake.settings.types import DeploymentMethod
 
 from voxlens import ROOT
@@ -18,9 +18,10 @@ from voxlens.errors import InputError, listing
 from voxlens.parallel import usable_threads
 from voxlens.study.config import with_demo
 from voxlens.study.hardware import GPU, find_gpu, mention_idle_gpu
-from voxlens.study.job import Job, Stage, group_name
+from voxlens.study.job import Stage, group_name
 from voxlens.study.outputs import Outputs
-from voxlens.study.rules import Jobs
+from voxlens.study.rules import Jobs, Plan
+from voxlens.study.sharing import SharedJob
 from voxlens.study.study import Study
 from voxlens.types import Facts
 
@@ -40,8 +41,22 @@ class Engine:
         self._share_group_size()
         gc.freeze()  # All of this lives until Snakemake exits, which is then quicker.
 
-    def jobs(self, plan: Callable[..., Job], **owners: Mapping[str, Any]) -> Jobs:
-        return Jobs(self.study.setting, self._force_outdated, plan, **owners)
+    def jobs(self, plan: Plan, **owners: Mapping[str, Any]) -> Jobs:
+        return Jobs(self.study.setting, self._as_inputs, plan, **owners)
+
+    def shared(self, rule: str) -> Iterator[tuple[str, SharedJob, Jobs]]:
+        """Yield a rule's shared jobs, each with the name for a rule of its own. Snakemake prefers such a rule."""
+        for number, job in enumerate(self.study.shared[rule], start=1):
+            yield f"{rule}_shared{number}", job, self.jobs(lambda job=job: job)
+
+    def _as_inputs(self, paths: list[str]) -> list[str]:
+        """A shared import rewrites all its subjects for the sake of one. Fingerprints say what must follow."""
+        self._force_outdated()
+        return [ancient(path) if path in self._imported_together else path for path in paths]
+
+    @cached_property
+    def _imported_together(self) -> set[str]:
+        return {path for job in self.study.shared["import_dataset"] for path in job.outputs}
 
     def gpu(self, is_wanted: bool) -> GPU:
         """Find the GPU for the networks' rules, and say so if some network would hold it idle."""

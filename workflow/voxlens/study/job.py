@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil, inf
+from math import inf
 from typing import Literal
 
 from voxlens.costs import Cost
@@ -32,12 +32,10 @@ class Job:
     def outputs(self) -> list[str]:
         return self.task.outputs()
 
+    @property
+    def parts(self) -> list["Job"]:
+        return [self]
+
     def threads(self, most: int) -> int:
         """Small, quick jobs gain little from threads, and finish sooner side by side."""
         return 1 if self.data < 20 and self.cost.minutes < 13 else most
-
-    def megabytes(self, attempt: int) -> int:
-        return 100 * ceil(self.cost.megabytes * 2 ** (attempt - 1) / 100)
-
-    def minutes(self, attempt: int) -> int:
-        return ceil(self.cost.minutes * 2 ** (attempt - 1))

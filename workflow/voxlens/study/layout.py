@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-# A figure's name joins that of its analysis with these words, and with names from the config.
-FIGURE_WORDS = "accuracy average confusion curve gain group models planted rdm sweep total words".split()  # noqa: SIM905
+# A figure's name joins that of its analysis with these words, numbers, and names from the config.
+FIGURE_WORDS = ["accuracy", "all", "average", "confusion", "curve", "gain", "group", "map", "models", "planted"]
+FIGURE_WORDS += ["rdm", "regions", "sweep", "total", "words"]
 ALL, AVERAGE, GROUP = "all", "average", "group"
 
 
@@ -46,6 +47,10 @@ class Layout:
     def published(self) -> str:
         return self.top("published.tsv")
 
+    @property
+    def contrasts(self) -> str:
+        return self.top("contrasts.tsv")
+
     def log(self, name: str) -> str:
         return self.top(f"logs/{name}.log")
 
@@ -68,6 +73,11 @@ class Layout:
         self, analysis: str = "{analysis}", decoder: str = "{decoder}", split: str = "{split}", unit: str = "{unit}"
     ) -> str:
         return self.intermediate(f"decoding/{analysis}/{decoder}/{split}/{unit}.npz")
+
+    def searched(
+        self, suffix: str, analysis: str, decoder: str = "{decoder}", split: str = "{split}", unit: str = "{unit}"
+    ) -> str:
+        return self.intermediate(f"searchlights/{analysis}/{decoder}/{split}/{unit}.{suffix}")
 
     def pairs(self, analysis: str = "{analysis}", subject: str = "{subject}") -> str:
         return self.intermediate(f"pairs/{analysis}/sub-{subject}.json")

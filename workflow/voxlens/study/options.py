@@ -4,13 +4,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from voxlens.datasets.conditions import Conditions, Value
 from voxlens.datasets.reader import Source
 from voxlens.decoding.decoder import StudyDecoder
-from voxlens.decoding.splits import SplitName
+from voxlens.decoding.splits import SCHEMES, SplitName
+from voxlens.decoding.target import Target
 from voxlens.errors import InputError
 from voxlens.models.model import Model
 from voxlens.options import Distinct, File, Name, Options
 from voxlens.rsa.options import Method
+from voxlens.spaces.options import Neighbourhood
+from voxlens.spaces.places import Places
+from voxlens.stats.options import Correcting
 
 
 class AnalysisOptions(Options):
@@ -20,15 +25,13 @@ class AnalysisOptions(Options):
     """Some of its subjects; by default all."""
 
 
-class DecodingOptions(AnalysisOptions):
-    target: str = "category"
-    """The trials column to predict. Trials with no value are left out."""
-    classes: Distinct[str] = ()
-    """Some of its values; by default all."""
-    decoders: Distinct[str] = Field(min_length=1)
-    """Names of decoders. The others are compared with the first."""
+class DecodingOptions(AnalysisOptions, Target, Places, Neighbourhood, Correcting):
+    decoders: Distinct[str] = Field(default=("auto",), min_length=1)
+    """Names of decoders, or kinds with their defaults. The others are compared with the first."""
+    searchlight: bool = False
+    """Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight or regions."""
     splits: Distinct[SplitName] = ()
-    """By default `runs` and, where every class has several stimuli, `stimuli`."""
+    """By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`."""
     repeats: int = Field(default=10, ge=1)
     """Random test sets of the `paper` and `paper-pooled` splits."""
     permutations: int = Field(default=200, ge=0, le=100_000)
@@ -38,22 +41,65 @@ class DecodingOptions(AnalysisOptions):
     features: File | None = None
     """Features of the stimuli, for Mitchell's leave-two-words-out test."""
 
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.searchlight and (self.radius or self.width != 3):
+            raise InputError("`radius` and `width` need `searchlight: true`.")
+        if self.train and any(SCHEMES[split].is_repeated for split in self.splits):
+            raise InputError("a cross-decoding holds out runs, stimuli or people. Leave out the paper's splits.")
+        for option in ("save", "features"):
+            if getattr(self, option) and (self.region_images or self.train):
+                raise InputError(
+                    f"`{option}` uses the whole mask and all trials. Give it an analysis without regions or `train`."
+                )
+        return self
 
-class ComparisonOptions(AnalysisOptions, Method):
+
+class ComparisonOptions(AnalysisOptions, Method, Places):
     models: Distinct[str] = Field(min_length=1)
     """Names of the models to compare."""
     images: File | None = None
     """The folder of stimuli, for image models. A file's name without its suffix is its stimulus."""
-    atlas: File | None = None
-    """An image of region numbers in the data's space. It may contain `{subject}`."""
-    atlas_labels: File | None = None
-    """A table of regions' `index` and `name`, or the one that the atlas ships with."""
+    only: Conditions = Field(default={})
+    """Keeps the trials with these values, as in `{session: [a, b]}`."""
+    searchlight: Literal["auto", True, False] = "auto"
+    """Maps every voxel; `auto` does unless the data have no geometry. Without it or regions, the whole mask is one."""
+    similarity: Distinct[Literal["pearson", "spearman", "kendall", "whitened", "whitened_cosine"]] = Field(
+        default=("pearson",), min_length=1
+    )
+    """The measures by which regions' RDMs are compared with the models', each with its ceiling and tests."""
+
+
+class ContrastOptions(Options):
+    analysis: Distinct[str] = Field(min_length=1, max_length=2)
+    """The analysis whose regions' scores are compared, or two to compare within people."""
+    regions: Distinct[str] = ()
+    """Compares each two of these regions within people."""
+    decoders: Distinct[str] = ()
+    """Compares each two of these decoders within people."""
+    between: str | None = None
+    """A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences."""
+    groups: tuple[Value, ...] = ()
+    """Two of that column's values, needed if it has more."""
 
     @model_validator(mode="after")
-    def _an_atlas_has_labels(self) -> Self:
-        if bool(self.atlas) != bool(self.atlas_labels):
-            raise InputError("give `atlas` and `atlas_labels` together.")
+    def _compares_one_thing(self) -> Self:
+        within = [levels for levels in (self.regions, self.decoders) if levels] + [self.analysis][
+            : len(self.analysis) - 1
+        ]
+        if len(within) > 1 or not (within or self.between) or any(len(levels) < 2 for levels in within):
+            raise InputError(
+                "give two analyses, or two or more `regions` or `decoders`, and any `between`; or that alone."
+            )
+        if self.groups and (not self.between or len(self.groups) != 2):
+            raise InputError("`groups` names two values of the column that `between` names.")
         return self
+
+    @property
+    def within(self) -> tuple[str | None, tuple[str, ...]]:
+        """Return what is compared within people, and its levels."""
+        levels = {"region": self.regions, "decoder": self.decoders, "analysis": self.analysis}
+        return next(((column, names) for column, names in levels.items() if len(names) > 1), (None, ()))
 
 
 class SweptModel(Options):
@@ -102,3 +148,5 @@ class Config(Options):
     """Decoding analyses, by name."""
     rsa: dict[str, ComparisonPoint] = Field(default={})
     """Model comparisons, by name."""
+    contrasts: dict[str, ContrastOptions] = Field(default={})
+    """Differences between regions, decoders, analyses or groups of people, by name."""

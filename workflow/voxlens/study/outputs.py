@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voxlens.errors import Problems
 from voxlens.files.ledger import OutputFolder, fingerprint, fingerprint_of, in_the_way, is_log
-from voxlens.study.layout import FIGURE_WORDS
+from voxlens.study.layout import FIGURE_WORDS, unit_of
 from voxlens.study.study import Study
 
 
@@ -22,15 +22,19 @@ class Outputs:
         written: dict[Path, Path | None] = dict.fromkeys(self._figure_names())
         for job, log in logs.items():
             written |= dict.fromkeys(map(Path, job.outputs), None if job.task.marks_outputs else log)
+        all_logs = [
+            *logs.values(),
+            *(Path(self.layout.log(job.name)) for jobs in self.study.shared.values() for job in jobs),
+        ]
         parents = {
             Path(self.layout.figures),
-            *(parent for path in (*written, *logs.values()) for parent in path.parents),
+            *(parent for path in (*written, *all_logs) for parent in path.parents),
         }
 
         foreign = [
             path for path, log in written.items() if os.path.lexists(path) and not self.folder.is_ours(path, log)
         ]
-        foreign += [path for path in logs.values() if os.path.lexists(path) and not is_log(path)]
+        foreign += [path for path in all_logs if os.path.lexists(path) and not is_log(path)]
         foreign += [path for path in parents if os.path.lexists(path) and not path.is_dir()]
         problems = Problems()
         for path in sorted(foreign):
@@ -43,14 +47,15 @@ class Outputs:
         analyses = [*config.decoding, *config.rsa]
         parts = {*FIGURE_WORDS, *config.models, *config.decoders}
         for decoding in study.decoding.values():
-            parts.update(split for split, _ in decoding.splits)
+            parts.update([*decoding.design.splits, *filter(None, decoding.options.directions)])
+            parts.update(map(unit_of, decoding.options.subjects))
         for comparison in study.rsa.values():
             analyses.append(comparison.options.family)
-            parts.update(comparison.subject_units)
+            parts.update([*comparison.subject_units, *comparison.options.similarity])
             for swept in comparison.options.sweep.values():
                 parts.update([swept.base, *swept.values])
         first, later = ("|".join(map(re.escape, names)) for names in (analyses, parts))
-        pattern = re.compile(rf"({first})(_({later}))+\.svg")
+        pattern = re.compile(rf"({first})(_({later}|\d+))+\.svg")
         return (path for path in Path(self.layout.figures).glob("*.svg") if pattern.fullmatch(path.name))
 
     def outdated(self) -> set[str]:
@@ -67,6 +72,9 @@ class Outputs:
 
     def leftovers(self) -> list[str]:
         """List the results of earlier configs that this one no longer produces."""
-        current, patterns = set(map(Path, self.study.summary.results)), ("decoding/**/*", "rsa/**/*", "published.tsv")
+        current, patterns = (
+            set(map(Path, self.study.summary.results)),
+            ("decoding/**/*", "rsa/**/*", "published.tsv", "contrasts.tsv"),
+        )
         found = (path for pattern in patterns for path in self.folder.root.glob(pattern))
         return sorted(str(path) for path in found if path not in current and self.folder.is_ours(path))

@@ -6,21 +6,23 @@ from typing import Any
 
 from voxlens.study.job import Job
 from voxlens.study.setting import Setting
+from voxlens.study.sharing import SharedJob
 from voxlens.study.tasks.task import listable
 from voxlens.types import Facts
 
 Wildcards = Mapping[str, str]
+Plan = Callable[..., Job | SharedJob]
 
 
 class Jobs:
     """The jobs of one rule. `plan` takes its wildcards; one that `owners` names picks the object whose method it is."""
 
     def __init__(
-        self, setting: Setting, when_asked: Callable[[], None], plan: Callable[..., Job], **owners: Mapping[str, Any]
+        self, setting: Setting, as_inputs: Callable[[list[str]], list[str]], plan: Plan, **owners: Mapping[str, Any]
     ) -> None:
-        self._setting, self._when_asked, self._plan, self._owners = setting, when_asked, plan, owners
+        self._setting, self._as_inputs, self._plan, self._owners = setting, as_inputs, plan, owners
 
-    def _job(self, wildcards: Wildcards) -> Job:
+    def _job(self, wildcards: Wildcards) -> Job | SharedJob:
         names = dict(wildcards.items())
         owners = [choices[names.pop(wildcard)] for wildcard, choices in self._owners.items()]
         return self._plan(*owners, **names)
@@ -29,18 +31,17 @@ class Jobs:
         """Return the function that lists the files under one of the task's names."""
 
         def files(wildcards: Wildcards) -> list[str]:
-            self._when_asked()
-            return listable(self._job(wildcards).task.inputs(name))
+            paths = (path for job in self._job(wildcards).parts for path in job.task.inputs(name))
+            return self._as_inputs(listable(dict.fromkeys(paths)))
 
         return files
 
     def task(self, wildcards: Wildcards) -> Facts:
         job = self._job(wildcards)
-        return {
-            "fields": job.task.model_dump(mode="json"),
-            "recipe": self._setting.recipe(job),
-            "log": self._setting.layout.log(job.name),
-        }
+        parts = [
+            {"fields": part.task.model_dump(mode="json"), "recipe": self._setting.recipe(part)} for part in job.parts
+        ]
+        return {"parts": parts, "log": self._setting.layout.log(job.name)}
 
     def group(self, wildcards: Wildcards) -> str | None:
         return self._job(wildcards).group
@@ -49,10 +50,10 @@ class Jobs:
         return lambda wildcards: self._job(wildcards).threads(most)
 
     def memory(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._job(wildcards).megabytes(attempt)
+        return self._job(wildcards).cost.megabytes_at(attempt)
 
     def runtime(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._job(wildcards).minutes(attempt)
+        return self._job(wildcards).cost.minutes_at(attempt)
 
 
 def one_of(names: Iterable[str]) -> str:

@@ -45,7 +45,12 @@ class Setting:
     def refuse_among_results(self, *files: str) -> None:
         """Refuse an input where results are written, as a job might replace it."""
         layout = self.layout
-        written = [layout.manifest, layout.report, layout.published]
+        written = [
+            layout.manifest,
+            layout.report,
+            layout.published,
+            *([layout.contrasts] if self.config.contrasts else []),
+        ]
         written += [layout.decoding("", name) for name in self.config.decoding]
         written += [layout.rsa("", name) for name in self.config.rsa]
         root = Path(layout.root)

@@ -8,12 +8,15 @@ from voxlens.datasets.region_rdms import RegionRDMs
 from voxlens.errors import Problems
 from voxlens.study.check_images import ImageInspection
 from voxlens.study.config import load_config
+from voxlens.study.contrasts import Contrasts
 from voxlens.study.datasets import Data, RDMData, ResponseData
 from voxlens.study.decoding import Decoding
 from voxlens.study.job import Job
 from voxlens.study.models import Vision
-from voxlens.study.rsa import Comparison, MapComparison, RDMComparison
+from voxlens.study.rsa import Comparison, RDMComparison
+from voxlens.study.rsa_responses import ResponseComparison
 from voxlens.study.setting import Setting
+from voxlens.study.sharing import SharedJob
 from voxlens.study.summary import Summary
 from voxlens.types import Facts
 
@@ -37,13 +40,19 @@ class Study:
         }
         self.rsa: dict[str, Comparison] = {}
         for name, options in config.rsa.items():
-            kind = MapComparison if options.dataset in self.responses else RDMComparison
+            kind = ResponseComparison if options.dataset in self.responses else RDMComparison
             self.rsa[name] = kind(setting, name, self.data[options.dataset], self.vision)
-        self.maps = {name: analysis for name, analysis in self.rsa.items() if isinstance(analysis, MapComparison)}
-        self.summary = Summary(setting, self.data, self.decoding, self.rsa)
+        self.maps = {
+            name: analysis
+            for name, analysis in self.rsa.items()
+            if isinstance(analysis, ResponseComparison) and analysis.map_units
+        }
+        self.accuracy_maps = {name: analysis.maps for name, analysis in self.decoding.items() if analysis.maps}
+        self.contrasts = Contrasts(setting, self.decoding, self.rsa)
+        self.summary = Summary(setting, self.data, self.decoding, self.rsa, self.contrasts)
 
     def check(self) -> list[str]:
-        """Look at all inputs before any job, and raise every fault at once. Returns notes on what will be left out."""
+        """Look at all inputs before any job, and raise every fault at once. Returns notes for the user."""
         problems = Problems()
         for data in self.data.values():
             data.check(problems)
@@ -54,7 +63,19 @@ class Study:
             comparison.check(problems, inspection)
         self.summary.check(problems)
         problems.raise_all()
-        return [note for data in self.data.values() for note in data.notes()]
+        self.contrasts.check(problems)
+        problems.raise_all()
+        notes = [note for data in self.data.values() for note in data.notes()]
+        return notes + [note for maps in self.accuracy_maps.values() for note in maps.notes()]
+
+    @cached_property
+    def shared(self) -> dict[str, list[SharedJob]]:
+        """List, by their rule, the jobs that several small subjects share."""
+        return {
+            "import_dataset": [job for data in self.responses.values() for job in data.shared_jobs()],
+            "decode_linear": [job for decoding in self.decoding.values() for job in decoding.shared_jobs()],
+            "partition_regions": [job for comparison in self.rsa.values() for job in comparison.shared_jobs()],
+        }
 
     @cached_property
     def jobs(self) -> list[Job]:

@@ -8,6 +8,7 @@ from voxlens import ROOT
 from voxlens.costs import Cost
 from voxlens.decoding.published import read_published
 from voxlens.errors import Problems
+from voxlens.study.contrasts import Contrasts
 from voxlens.study.datasets import Data
 from voxlens.study.decoding import Decoding
 from voxlens.study.job import Job
@@ -23,9 +24,10 @@ class Summary:
         data: Mapping[str, Data],
         decoding: Mapping[str, Decoding],
         rsa: Mapping[str, Comparison],
+        contrasts: Contrasts,
     ) -> None:
         self.config, self.layout = setting.config, setting.layout
-        self.data, self.decoding, self.rsa = data, decoding, rsa
+        self.data, self.decoding, self.rsa, self.contrasts = data, decoding, rsa, contrasts
         named = self.config.published
         self.published = str(ROOT / "resources/nathawani_published.tsv") if named == "nathawani" else named
 
@@ -39,6 +41,7 @@ class Summary:
             yield from decoding.jobs()
         for comparison in self.rsa.values():
             yield from comparison.jobs()
+        yield from self.contrasts.jobs()
 
     @cached_property
     def results(self) -> list[str]:
@@ -51,7 +54,7 @@ class Summary:
     def compare_published(self) -> Job:
         task = ComparePublished(
             published=str(self.published),
-            scores={name: analysis.tables["scores"] for name, analysis in self.decoding.items()},
+            scores={name: analysis.tables["scores"] for name, analysis in self.decoding.items() if analysis.tables},
             pairs={name: analysis.pairs for name, analysis in self.decoding.items() if analysis.pairs},
             max_steps=self.config.max_steps,
             table=self.layout.published,
@@ -66,6 +69,7 @@ class Summary:
             data={name: data.results() for name, data in self.data.items()},
             decoding={name: analysis.results() for name, analysis in self.decoding.items()},
             comparisons={name: analysis.results() for name, analysis in self.rsa.items()},
+            contrasts=self.contrasts.table,
             published=self.layout.published if self.published else None,
             versions=[path for analysis in self.decoding.values() for path in analysis.version_files()],
             root=self.layout.root,

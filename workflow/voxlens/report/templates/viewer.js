@@ -53,7 +53,8 @@ function startViewer(root) {
     const code = codeAt(volume(), cursor);
     const place = view.affine.slice(0, 3).map((row) => Math.round(cursor.reduce((sum, i, axis) => sum + i * row[axis], row[3])));
     const { top, measure } = view.layers[layers.selectedIndex], amount = top * (code % 128 - 1) / 126;
-    const value = measure === "variance" ? `about ${(100 * amount).toFixed(1)}% of the variance` : `${measure} about ${amount.toFixed(2)}`;
+    const unit = { "variance": "% of the variance", "above chance": " points of accuracy above chance" }[measure];
+    const value = unit ? `about ${(100 * amount).toFixed(1)}${unit}` : `${measure} about ${amount.toFixed(2)}`;
     const below = (view.complete && code > 1 ? `${value}, ` : "") + "below the criterion";
     readout.textContent = `At ${place.join(", ")} mm: ${!code ? "not analysed" : code > 127 ? value : below}.`;
   }

@@ -4,36 +4,114 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.dataset import Dataset, space_of_dataset
 from voxlens.decoding.decoder import StudyDecoder
+from voxlens.decoding.folds import Split
 from voxlens.decoding.kinds import DECODERS
 from voxlens.decoding.sample import Sample
+from voxlens.decoding.splits import make_split
+from voxlens.decoding.target import Target
+from voxlens.files.storage import load_json
+from voxlens.seeds import derive_seed
+from voxlens.spaces.loading import read_map
+from voxlens.spaces.maps import Map
+from voxlens.spaces.options import Neighbourhood
+from voxlens.spaces.space import Space
+from voxlens.stats.options import Correcting, Criterion
+from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.task import Given, Input, Output, Record, Task
+from voxlens.types import Facts
 
 AnyDecoder = Annotated[SerializeAsAny[StudyDecoder], BeforeValidator(DECODERS.restore)]
 
 
 class SampleFiles(Record):
     datasets: dict[str, Input]  # By subject.
-    target: str
-    classes: list[str]
+    target: Target
 
     def load(self, shared_voxels: bool = True) -> Sample:
         datasets = {subject: Dataset.load(path) for subject, path in self.datasets.items()}
-        return Sample.of(datasets, self.target, self.classes, shared_voxels)
+        return Sample.of(datasets, self.target, shared_voxels)
+
+    def spaces(self) -> dict[str, Space]:
+        return {subject: space_of_dataset(path) for subject, path in self.datasets.items()}
+
+
+class Folds(Record):
+    sample: SampleFiles
+    split: str
+    repeats: int
+    seed: int
+
+    @property
+    def null_seed(self) -> int:
+        return derive_seed(self.seed, "null")
+
+    def cut(self, sample: Sample, calibration: int | None = 0) -> dict[str, Split]:
+        """Return the split of each direction."""
+        return {
+            direction: make_split(self.split, sample.trials, self.seed, self.repeats, calibration, side)
+            for direction, side in self.sample.target.directions.items()
+        }
 
 
 class Decode(Task):
     script = "decode"
 
-    sample: SampleFiles
+    folds: Folds
+    regions: dict[str, RegionFiles]  # By subject.
     decoder: AnyDecoder
-    split: str
-    repeats: int
     refits: int
-    split_seed: int
     seed: int
     decoded: Output
+
+
+class SearchAccuracy(Task):
+    script = "search_accuracy"
+
+    folds: Folds
+    decoder: AnyDecoder
+    neighbourhood: Neighbourhood
+    permutations: int
+    correcting: Correcting
+    keeps_scores: bool  # For a group's test.
+    maps: dict[str, dict[str, Output]]  # By direction, and by what they hold.
+    facts: Output
+    scores: Output
+
+
+class GroupAccuracy(Task):
+    script = "group_accuracy"
+
+    scores: list[Input]
+    shares_draws: bool
+    correcting: Correcting
+    seed: int
+    maps: dict[str, dict[str, Output]]
+    facts: Output
+
+
+class AccuracyMap(Record):
+    unit: str
+    decoder: str
+    split: str
+    direction: str
+    maps: dict[str, Input]
+    facts: Input
+
+    def load(self, name: str) -> Map:
+        return read_map(self.maps[name])
+
+    def about(self) -> Facts:
+        return load_json(self.facts)[self.direction]
+
+
+class TabulateAccuracy(Task):
+    script = "tabulate_accuracy"
+
+    mapped: list[AccuracyMap]
+    criterion: Criterion
+    clusters: Output
 
 
 class SaveDecoder(Task):

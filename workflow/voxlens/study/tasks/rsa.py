@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
+from voxlens.datasets.conditions import Conditions
 from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.region_rdms import RegionRDMs
 from voxlens.files.matrices import RDM, read_rdm
@@ -14,7 +15,8 @@ from voxlens.spaces.loading import read_map
 from voxlens.spaces.maps import Map
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Criterion, Testing
-from voxlens.study.tasks.task import AtlasFiles, Given, Input, Output, Record, Task
+from voxlens.study.tasks.regions import RegionFiles
+from voxlens.study.tasks.task import Given, Input, Output, Record, Task
 
 AnyGivenModel = Annotated[SerializeAsAny[GivenModel], BeforeValidator(MODELS.restore)]
 
@@ -32,6 +34,7 @@ class ModelRDM(Task):
     model: AnyGivenModel | None  # Any other.
     files: list[Given]
     datasets: list[Input]  # Whose trials a category model reads.
+    conditions: Conditions
     exclude: list[str]
     only: list[str] | None
     table: Output
@@ -50,11 +53,12 @@ class Comparing(Task):
     """What all of one brain's tasks share."""
 
     datasets: list[Input]  # One subject's, or those of all that are averaged or tested together.
+    conditions: Conditions
     models: dict[str, ModelSource]
     measuring: Measuring
 
     def load_datasets(self) -> list[Dataset]:
-        return [Dataset.load(path) for path in self.datasets]
+        return [Dataset.load(path).only(self.conditions) for path in self.datasets]
 
     def load_models(self) -> dict[str, RDM | GivenModel]:
         return {name: source.from_trials or read_rdm(str(source.rdm)) for name, source in self.models.items()}
@@ -88,6 +92,7 @@ class GroupEffects(Task):
     script = "group_effects"
 
     datasets: list[Input]
+    conditions: Conditions
     effects: dict[str, list[Input]]  # The subjects' maps of each.
     measuring: Measuring
     neighbourhood: Neighbourhood
@@ -104,7 +109,7 @@ class GivenRDMs(Record):
 class PartitionRegions(Comparing):
     script = "partition_regions"
 
-    regions: AtlasFiles | GivenRDMs
+    regions: RegionFiles | GivenRDMs
     fitting: Fitting
     draws: int
     seed: int
@@ -125,6 +130,18 @@ class GatherRegions(Task):
     facts: Output
 
 
+class CompareRegions(Task):
+    script = "compare_regions"
+
+    partitions: dict[str, Input]  # By subject.
+    people: dict[str, Input]
+    tests: Input  # Facts that say which models' p-values the design cannot support.
+    measures: list[str]
+    draws: int
+    seed: int
+    tables: dict[str, Output]
+
+
 class MapFiles(Record):
     """One unit's maps, by name, with the facts about them."""
 
@@ -140,7 +157,7 @@ class TabulateMaps(Task):
     script = "tabulate_maps"
 
     mapped: dict[str, MapFiles]  # By subject, or `average` or `group`.
-    atlases: dict[str, AtlasFiles]  # Likewise.
+    atlases: dict[str, RegionFiles]  # Likewise.
     models: list[str]
     criterion: Criterion
     regions: Output

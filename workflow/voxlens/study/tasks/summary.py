@@ -1,8 +1,11 @@
 """The tasks that sum a study up. The report is told every result by its name, and works out no path itself."""
 
+from voxlens.stats.options import Criterion
 from voxlens.study.options import ComparisonPoint, DecodingOptions
+from voxlens.study.tasks.decoding import AccuracyMap
+from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.rsa import MapFiles
-from voxlens.study.tasks.task import AtlasFiles, Given, Input, Output, Record, Task
+from voxlens.study.tasks.task import Given, Input, Output, Record, Task
 
 
 class DataResults(Record):
@@ -14,11 +17,21 @@ class DataResults(Record):
     quality: dict[str, Input]  # Of any other, by subject.
 
 
+class AccuracyResults(Record):
+    decoders: dict[str, str]  # Each one's phrase in the methods text.
+    criterion: Criterion
+    mapped: list[AccuracyMap]
+    clusters: Input
+
+
 class DecodingResults(Record):
     options: DecodingOptions
     decoders: dict[str, str]  # Each one's phrase in the methods text.
+    splits: list[str]
+    numeric: bool
     planted: bool  # Did the demo simulate the data?
-    tables: dict[str, Input]
+    tables: dict[str, Input]  # Empty if there are only searchlights.
+    maps: AccuracyResults | None
     pairs: Input | None
 
 
@@ -35,13 +48,14 @@ class MapResults(Record):
     units: dict[str, MapFiles]
     regions: Input
     clusters: Input
-    planted: AtlasFiles | None  # The demo's truth.
+    planted: RegionFiles | None  # The demo's truth.
 
 
 class RegionResults(Record):
     subjects: Input
     group: Input
     facts: dict[str, Input]  # By unit, the group among them.
+    similarity: dict[str, Input]
 
 
 class ComparisonResults(Record):
@@ -60,6 +74,7 @@ class WriteReport(Task):
     data: dict[str, DataResults]
     decoding: dict[str, DecodingResults]
     comparisons: dict[str, ComparisonResults]
+    contrasts: Input | None
     published: Input | None
     versions: list[Input]  # Files that tell which library versions each kind of job ran with.
     root: str

@@ -31,12 +31,6 @@ class Record(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid", frozen=True)
 
 
-class AtlasFiles(Record):
-    image: Given
-    labels: Given
-    companions: list[Given]  # Any other files that hold the image.
-
-
 class Task(Record):
     script: ClassVar[str]
     depends_on_code: ClassVar[bool] = True

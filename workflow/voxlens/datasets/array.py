@@ -1,0 +1,38 @@
+"""Patterns with no geometry: one array of trials by features."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from voxlens.datasets.reader import Betas, Outline, Reader
+from voxlens.errors import InputError
+from voxlens.files.arrays import read_array
+from voxlens.files.tables import read_table
+from voxlens.options import File
+from voxlens.spaces.unplaced import Unplaced
+
+
+class ArrayReader(Reader):
+    has_geometry: ClassVar[bool] = False
+    map_suffix: ClassVar[str] = ".npy"
+
+    format: Literal["array"] = "array"
+    betas: File
+    """Trials by features, as `.npy`, `.npz`, `.mat`, `.h5` or a table."""
+    trials: File
+    """A table of `run`, `stimulus` and any label columns."""
+    variable: str | None = None
+    """The array's name, in a file that holds several."""
+
+    def survey(self) -> Outline:
+        trials = read_table(self.trials, ["run", "stimulus"])
+        values = read_array(self.betas, self.variable, len(trials), [*trials, "trial", "subject"])
+        if values.ndim != 2 or len(trials) not in values.shape:
+            raise InputError(
+                f"{self.betas} has shape {values.shape}, and {self.trials} has {len(trials)} rows. "
+                "Give one row per trial, and one column per feature."
+            )
+        if len(values) != len(trials):  # MATLAB's habit is a column per trial.
+            values = values.T
+        space = Unplaced.of(values.shape[1])
+        return Outline(trials, space, lambda: Betas(np.asarray(values, np.float32)), self.betas, self.trials)

@@ -1,0 +1,89 @@
+"""Two-sided tests of differences within people and between groups of them, corrected over a table's rows."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from voxlens.errors import InputError
+from voxlens.stats.draws import sign_flips
+from voxlens.types import Array
+
+DRAWS = 10_000
+CELL = ["region", "split", "direction", "decoder", "model", "measure"]
+COLUMNS = [*CELL, "first", "second", "groups", "n", "difference", "ci_low", "ci_high", "p", "pfwe", "smallest_p"]
+_PAIR = [*CELL, "first", "second"]
+
+
+def contrast(
+    effects: pd.DataFrame, column: str | None, levels: Sequence[str], groups: Mapping[str, bool] | None, seed: int
+) -> pd.DataFrame:
+    """Compare each two `levels` of a column within people, or two groups of people, or the first between the latter.
+
+    `effects` has a row for each `subject` and cell, with their `effect`, and the variance of a mean effect that all
+    people have in common, `shared`. `groups` says of each subject whether they are in the first.
+    """
+    effects = effects.assign(**{name: effects.get(name, "") for name in _PAIR})
+    effects = effects.dropna(subset="effect").fillna(dict.fromkeys(_PAIR, "") | {"shared": 0})
+    if column:
+        effects = pd.concat(_differences(effects, column, *pair) for pair in combinations(levels, 2))
+    if groups is not None:
+        effects = effects[effects["subject"].isin(list(groups))]
+    cells = effects.groupby(_PAIR, sort=False)
+    values = effects.assign(cell=cells.ngroup()).pivot_table("effect", "subject", "cell")
+    if values.empty:
+        raise InputError("The two sides of a contrast have no subject, region, split and decoder in common.")
+    rng = np.random.default_rng(seed)
+    if groups is None:
+        tests = within_people(values.to_numpy(), cells["shared"].max().to_numpy(), rng)
+    else:
+        tests = between_people(values.to_numpy(), values.index.map(groups).to_numpy(bool), rng)
+    return cells.size().index.to_frame(index=False).replace("", None).join(tests)
+
+
+def _differences(effects: pd.DataFrame, column: str, first: str, second: str) -> pd.DataFrame:
+    one, other = (effects[effects[column] == level] for level in (first, second))
+    keys = ["subject", *(name for name in CELL if name != column)]
+    if set(one["direction"]).isdisjoint(other["direction"]):  # As between a cross-decoding and a plain one.
+        keys.remove("direction")
+    both = one.merge(other, on=keys, suffixes=("", "_other"))
+    if "direction" not in keys:
+        both["direction"] = (both["direction"] + " " + both["direction_other"]).str.strip()
+    differences = {"effect": both["effect"] - both["effect_other"], "shared": both["shared"] + both["shared_other"]}
+    return both.assign(first=first, second=second, **differences, **{column: ""})
+
+
+def within_people(differences: Array, shared: Array, rng: np.random.Generator) -> pd.DataFrame:
+    """Test (people, cells) differences by flipping signs. `shared` is variance that the people's spread cannot show."""
+    count, values = np.isfinite(differences).sum(axis=0), np.nan_to_num(differences)
+    means = sign_flips(len(values), DRAWS, rng) @ values / count
+    variances = (np.square(values).sum(axis=0) / count - means**2).clip(min=0) / np.maximum(count - 1, 1)
+    variances[0] += shared
+    return _tested(means, variances, count - 1).assign(n=count, smallest_p=np.maximum(2.0 ** (1 - count), 1 / DRAWS))
+
+
+def between_people(effects: Array, in_first: Array, rng: np.random.Generator) -> pd.DataFrame:
+    """Test two groups' (people, cells) effects by permuting the people, with Welch's t."""
+    members = np.vstack([in_first, rng.permuted(np.tile(in_first, (DRAWS - 1, 1)), axis=1)])
+    present, values = np.isfinite(effects), np.nan_to_num(effects)
+    counts = np.array([members @ present.astype(float), ~members @ present.astype(float)])
+    means, squares = (np.array([members @ part, ~members @ part]) / counts.clip(min=1) for part in (values, values**2))
+    variances = (squares - means**2).clip(min=0) / (counts - 1).clip(min=1)
+    freedom = variances[:, 0].sum(axis=0) ** 2 / (variances[:, 0] ** 2 / (counts[:, 0] - 1).clip(min=1) + 1e-60).sum(0)
+    freedom = np.where(counts[:, 0].min(axis=0) > 1, freedom.clip(min=1), 0)
+    same_groups = np.mean(np.isin((members == in_first).sum(axis=1), [0, len(in_first)]))
+    tests = _tested(means[0] - means[1], variances.sum(axis=0), freedom)
+    return tests.assign(n=present.sum(axis=0), smallest_p=same_groups)
+
+
+def _tested(means: Array, variances: Array, freedom: Array) -> pd.DataFrame:
+    """Take (draws, cells) estimates and their variances, the data first. A cell without freedom gets no test."""
+    usable = freedom > 0
+    t = np.where(usable, np.abs(means) / np.sqrt(variances + 1e-12), 0)
+    reach = t[0] * (1 - 1e-4)
+    half = stdtrit(np.where(usable, freedom, np.nan), 0.975) * np.sqrt(variances[0])
+    tails = {"p": np.mean(t >= reach, axis=0), "pfwe": np.mean(t.max(axis=1, keepdims=True) >= reach, axis=0)}
+    tests = {name: np.where(usable, tail, np.nan) for name, tail in tails.items()}
+    return pd.DataFrame({"difference": means[0], "ci_low": means[0] - half, "ci_high": means[0] + half, **tests})

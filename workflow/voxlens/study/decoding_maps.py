@@ -1,0 +1,164 @@
+"""A decoding analysis's searchlights within a study: their checks, jobs, costs and results."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import product
+
+from voxlens import limits
+from voxlens.costs import Cost
+from voxlens.decoding.decoder import StudyDecoder
+from voxlens.decoding.splits import SCHEMES
+from voxlens.errors import Problems
+from voxlens.spaces.options import Neighbourhood
+from voxlens.stats.options import Correcting, Criterion
+from voxlens.study.decoding_design import DecodingDesign
+from voxlens.study.job import Job, group_name
+from voxlens.study.layout import ALL, GROUP, subject_of
+from voxlens.study.tasks.decoding import AccuracyMap, GroupAccuracy, SearchAccuracy, TabulateAccuracy
+from voxlens.study.tasks.summary import AccuracyResults
+
+RIDGE_SECONDS = 1e-10  # For a centre, a permutation, a test trial and a training trial, on one core.
+
+
+class DecodingMaps:
+    def __init__(self, design: DecodingDesign) -> None:
+        self.design, self.name, self.data, self.options = design, design.name, design.data, design.options
+        self.setting, self.layout = design.setting, design.setting.layout
+        self.correcting, permutations = self.options.part(Correcting), self.options.permutations
+        self.criterion = Criterion(draws=permutations and permutations + 1, **dict(self.correcting))
+
+    @cached_property
+    def decoders(self) -> dict[str, StudyDecoder]:
+        return {name: decoder.for_ridge_work() for name, decoder in self.design.decoders.items()}
+
+    def _has_group(self, split: str) -> bool:
+        return len(self.design.splits[split]) > 1 and self.data.source.shares_space
+
+    def check(self, problems: Problems) -> None:
+        for subject in self.data.readable(self.options.subjects):
+            with problems.noting(f"decoding.{self.name}"):
+                space = self.data.outline(subject).space
+                self.options.part(Neighbourhood).check(space, min_voxels=1)
+                size, fix = (
+                    space.size * self.options.permutations,
+                    "Give the dataset a `mask`, or lower `permutations`.",
+                )
+                limits.refuse_above(limits.DRAW_WEIGHTS, size, "The searchlight", "voxels × permutations", fix)
+
+    def notes(self) -> Iterator[str]:
+        for name, decoder in self.decoders.items():
+            if not decoder.ridge_penalty:
+                runs = (names for names in self.design.cross_validations() if names[0] == name)
+                hours = sum(self._seconds(*names) for names in runs) / 3600
+                yield (
+                    f"decoding.{self.name}: {name} is fitted anew in every searchlight, fold and permutation, which "
+                    f"takes about {hours:,.{int(hours < 10)}f} core-hours. `ridge` takes seconds to minutes."
+                )
+
+    def _seconds(self, decoder: str, split: str, unit: str) -> float:
+        size, chosen = self.data.size(*self.design.subjects(unit)), self.decoders[decoder]
+        folds, draws = self.design.fold_count(split, unit), 1 + self.options.permutations
+        if not chosen.ridge_penalty:
+            return size.voxels * folds * (1e-3 + draws * chosen.fit_seconds * max(size.trials / 100, 1))
+        near = self._neighbours(unit)
+        solving = folds * near * size.trials * min(near, size.trials) / 1e10
+        return size.voxels * (solving + len(self.options.directions) * size.trials**2 * (draws + near) * RIDGE_SECONDS)
+
+    def _neighbours(self, unit: str) -> int:
+        if self.data.is_simulated:
+            return self.options.width**3
+        space = self.data.outline(self.design.subjects(unit)[0]).space
+        return space.searchlight_size(self.options.radius, self.options.width)
+
+    def _memory(self, voxels: int) -> float:
+        """Allow for two nulls, each direction, a copy to save, and a correction that keeps every draw."""
+        return 4e-6 * voxels * (1 + self.options.permutations) * (2 + 3 * len(self.options.directions))
+
+    def files(
+        self, decoder: str = "{decoder}", split: str = "{split}", unit: str = "{unit}"
+    ) -> dict[str, dict[str, str]]:
+        """Return each direction's maps, by what they hold."""
+        measure = "r" if self.design.is_numeric else "accuracy"
+        endings = {"score": ""} | ({"p": "_p", "pfwe": "_pfwe"} if self.options.permutations else {})
+        stems = {way: "_".join(filter(None, [decoder, split, way, measure])) for way in self.options.directions}
+        return {
+            way: {kind: self.layout.decoding(f"{unit}/{stem}{end}.nii.gz", self.name) for kind, end in endings.items()}
+            for way, stem in stems.items()
+        }
+
+    def paths(self, unit: str = "{unit}") -> list[str]:
+        return [path for maps in self.files(unit=unit).values() for path in maps.values()]
+
+    @cache
+    def search(self, decoder: str, split: str, unit: str) -> Job:
+        names = (self.name, decoder, split, unit)
+        task = SearchAccuracy(
+            folds=self.design.folds(split, unit),
+            decoder=self.decoders[decoder],
+            neighbourhood=self.options.part(Neighbourhood),
+            permutations=self.options.permutations,
+            correcting=self.correcting,
+            keeps_scores=unit != ALL and self.data.source.shares_space,
+            maps=self.files(decoder, split, unit),
+            facts=self.layout.searched("json", *names),
+            scores=self.layout.searched("npz", *names),
+        )
+        size = self.data.size(*self.design.subjects(unit))
+        hats = 1e-3 * size.trials**2 + 4e-6 * size.voxels * self._neighbours(unit)
+        memory = 1000 + 4 * size.megabytes + hats + self._memory(size.voxels)
+        cost = Cost(memory, 5 + 2 * self._seconds(decoder, split, unit) / 60)
+        group = None if unit == ALL else group_name("searchlight", self.data.name, subject_of(unit))
+        return Job(
+            f"search_accuracy/{'/'.join(names)}", task, cost, group, data=size.megabytes + self._memory(size.voxels)
+        )
+
+    @cache
+    def group(self, decoder: str, split: str) -> Job:
+        units = sorted(self.design.splits[split])
+        task = GroupAccuracy(
+            scores=[self.layout.searched("npz", self.name, decoder, split, unit) for unit in units],
+            shares_draws=SCHEMES[split].holds_out_stimuli,
+            correcting=self.correcting,
+            seed=self.setting.seed(self.name, split, GROUP),
+            maps=self.files(decoder, split, GROUP),
+            facts=self.layout.searched("json", self.name, decoder, split, GROUP),
+        )
+        memory = self._memory(self.data.size(subject_of(units[0])).voxels)
+        cost = Cost(1000 + 2 * memory, 5 + len(units) * memory / 10_000)
+        return Job(f"group_accuracy/{self.name}/{decoder}/{split}", task, cost)
+
+    @cached_property
+    def _maps(self) -> list[AccuracyMap]:
+        return [
+            AccuracyMap(
+                unit=unit,
+                decoder=decoder,
+                split=split,
+                direction=direction,
+                maps=maps,
+                facts=self.layout.searched("json", self.name, decoder, split, unit),
+            )
+            for (split, units), decoder in product(self.design.splits.items(), self.decoders)
+            for unit in ([GROUP, *units] if self._has_group(split) else units)
+            for direction, maps in self.files(decoder, split, unit).items()
+        ]
+
+    @cache
+    def tabulate(self) -> Job:
+        clusters = self.layout.decoding("clusters.tsv", self.name)
+        task = TabulateAccuracy(mapped=self._maps, criterion=self.criterion, clusters=clusters)
+        return Job(f"tabulate_accuracy/{self.name}", task)
+
+    def jobs(self) -> Iterator[Job]:
+        yield from (self.search(*names) for names in self.design.cross_validations())
+        for split in filter(self._has_group, self.design.splits):
+            yield from (self.group(decoder, split) for decoder in self.decoders)
+        yield self.tabulate()
+
+    def results(self) -> AccuracyResults:
+        return AccuracyResults(
+            decoders={name: decoder.describe() for name, decoder in self.decoders.items()},
+            criterion=self.criterion,
+            mapped=self._maps,
+            clusters=self.layout.decoding("clusters.tsv", self.name),
+        )

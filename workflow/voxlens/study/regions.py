@@ -1,0 +1,46 @@
+"""An analysis's regions within a study: their files, their number and their checks."""
+
+from collections.abc import Iterable
+from functools import cache, cached_property
+
+from voxlens.errors import InputError, Problems, listing
+from voxlens.spaces.label_tables import read_region_names
+from voxlens.spaces.places import Places
+from voxlens.study.datasets import ResponseData
+from voxlens.study.tasks.regions import RegionFiles
+
+
+class RegionPlan:
+    def __init__(self, places: Places, data: ResponseData, subjects: Iterable[str]) -> None:
+        self.places, self.data, self.subjects = places, data, list(subjects)
+        self.are_named = bool(places.region_images)
+        self.are_shared = all("{subject}" not in path for path in places.files())
+        self.are_simulated = any(map(data.setting.is_simulated, places.region_images))
+
+    @cache
+    def files(self, subject: str) -> RegionFiles:
+        places = self.places.places_of(subject)
+        return RegionFiles(places=places, files=places.files())
+
+    @cached_property
+    def count(self) -> int:
+        """Count them from the atlas's table, without reading any image."""
+        labels = self.files(self.subjects[0]).places.atlas_labels
+        listed = len(read_region_names(labels)) if labels and not self.are_simulated else 0
+        return max(len(self.places.regions) + listed, 1)
+
+    @cache
+    def sizes(self, subject: str) -> dict[str, int]:
+        files = self.files(subject)
+        self.data.setting.refuse_among_results(*files.files)
+        return {name: len(found) for name, found in files.read(self.data.outline(subject).space).regions.items()}
+
+    def check(self, problems: Problems) -> None:
+        found = []
+        for subject in self.subjects if self.are_named and not self.are_simulated else []:
+            with problems.noting():
+                found += [self.sizes(subject)] if self.data.readable([subject]) else []
+        with problems.noting():
+            empty = [path for name, path in self.places.regions.items() if not any(sizes[name] for sizes in found)]
+            if found and empty:
+                raise InputError(f"No subject has a voxel with data in {listing(empty)}. Correct or remove the region.")
