@@ -16,7 +16,7 @@ from voxlens.spaces.loading import as_space
 from voxlens.stats.options import Correcting
 from voxlens.study.config import decoder_settings
 
-CENTRES, PEER_CENTRES, CLASSES, RUNS = 60_000, 400, 8, 12
+CENTRES, PEER_CENTRES, CLASSES, RUNS = 60_000, 200, 8, 12
 RADIUS, VOXEL = 6, 3  # Millimetres: 33 voxels.
 
 
@@ -42,7 +42,7 @@ class Input:
             found.maps(Correcting(correction=correction))
 
     def peer(self, estimator: object) -> float:
-        """Time two samples of centres, and scale up only what grows with them."""
+        """Time two samples of centres, scale up what grows with them, and credit perfect use of all cores."""
         from nilearn.decoding import SearchLight
 
         image = self.sample.space.to_image(self.sample.responses)
@@ -54,13 +54,12 @@ class Input:
                 self.innermost(centres),
                 RADIUS,
                 estimator,
-                usable_threads(),
                 cv=LeaveOneGroupOut(),
             )
             light.fit(image, self.labels, self.runs)
 
         start, sampled = timed(partial(fit, 4), 2)[0], timed(partial(fit, PEER_CENTRES + 4))[0]
-        return start + (sampled - start) * CENTRES / PEER_CENTRES
+        return start + (sampled - start) * CENTRES / PEER_CENTRES / usable_threads()
 
 
 if __name__ == "__main__":

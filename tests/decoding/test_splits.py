@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from voxlens.decoding.sample import labelled_trials
 from voxlens.decoding.splits import make_split
+from voxlens.decoding.target import Target
 from voxlens.errors import InputError
 from voxlens.stats.draws import permutations
 
@@ -76,6 +76,6 @@ def test_impossible_designs_name_the_cause(simulate):
     with pytest.raises(InputError, match="several stimuli in every class"):
         make_split("stimuli", trials.assign(stimulus=trials["label"]))
     with pytest.raises(InputError, match="Did you mean 'label'"):
-        labelled_trials({"1": trials}, "lable")
+        Target(target="lable").trials({"1": trials})
     with pytest.raises(InputError, match="differ only in letter case"):
-        labelled_trials({"1": trials.assign(label=["Face", "face"] * 32)}, "label")
+        Target(target="label").trials({"1": trials.assign(label=["Face", "face"] * 32)})

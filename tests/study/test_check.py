@@ -117,9 +117,9 @@ def test_an_exclusion_must_match_a_stimulus_however_it_is_spelt(config):
 
 def test_the_stimuli_split_is_a_default_only_where_classes_have_several(config):
     del config["decoding"]["category"]["splits"]
-    assert {split for split, _ in Study(config).decoding["category"].splits} == {"runs", "stimuli"}
+    assert set(Study(config).decoding["category"].design.splits) == {"runs", "stimuli"}
     config["decoding"]["category"]["target"] = "stimulus"
-    assert {split for split, _ in Study(config).decoding["category"].splits} == {"runs"}
+    assert set(Study(config).decoding["category"].design.splits) == {"runs"}
 
 
 def test_planning_and_checking_import_nothing_heavy(here):

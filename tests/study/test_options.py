@@ -13,6 +13,7 @@ from scipy.spatial.distance import squareform
 
 import api_reference
 import config_reference
+import samples
 from datasets.test_bold import write_run
 from datasets.test_spm import write_model
 from samples import SHAPE, STIMULI, run_jobs, save_image, write_study
@@ -30,7 +31,7 @@ from voxlens.study.options import Config
 DOCUMENTED = [Config, *(kind for section in config_reference.entries().values() for kind in section.values())]
 # To copy, check, cost or describe an option is not to use it.
 IDLE_FILES = {str(PACKAGE / name) for name in ("options.py", "study/config.py", "study/sweeps.py", "report/methods.py")}
-IDLE_FUNCTIONS = {"check", "cost", "describe", "describe_solver", "_reduction", "main_option", "files"}
+IDLE_FUNCTIONS = {"check", "cost", "describe", "describe_solver", "_reduction", "main_option", "files", "stated_kind"}
 
 
 @pytest.fixture
@@ -54,6 +55,7 @@ def reads(monkeypatch):
 def dead_options(kind, reads):
     """An option counts as read on its class, on a part of it that a job is given, or on a sweep's point of it."""
     read = {name for reader, name in reads if issubclass(kind, reader) or issubclass(reader, kind)}
+    read |= {name for reader, name in reads if name == "participants"}  # It is read alike of every format.
     return set(kind.model_fields) - read - {"kind", "format"}
 
 
@@ -70,11 +72,15 @@ def write_everything(folder):
         "given": {"format": "rdm", "subjects": ["01"], "regions": ["IT"], "path": "rdm.csv"},
     }
     config["decoders"] = {kind: {"kind": kind, "align": True} for kind in ("svm", "lda", "logistic")}
+    config["decoders"] |= {"ridge": {"kind": "ridge", "align": True, "select": "anova"}}
     config["decoders"]["cnn"] = {"kind": "cnn", "preset": "compact", "dimensions": 2, "steps": 1}
     decoding = {"dataset": "main", "permutations": 0, "repeats": 1}
     config["decoding"] = {
-        "across": decoding | {"decoders": ["svm", "lda", "logistic"], "splits": ["subjects"]},
-        "within": decoding | {"decoders": ["cnn"], "splits": ["paper"], "subjects": ["01"]},
+        "across": decoding | {"decoders": ["svm", "lda", "logistic", "ridge"], "splits": ["subjects"]},
+        "regions": decoding | {"decoders": ["auto", "correlation"], "regions": {"all": "atlas.nii"}},
+        "cross": decoding | {"train": {"run": 1}, "test": {"run": 2}, "subjects": ["01"]},
+        "map": {"dataset": "main", "searchlight": True, "permutations": 2, "splits": ["runs"], "subjects": ["01"]},
+        "within": decoding | {"decoders": ["cnn"], "splits": ["paper", "runs"], "subjects": ["01"]},
     }
     config["models"]["bow"]["assignment"] = "soft"
     config["models"] |= {kind: {"kind": kind} for kind in ("pixels", "gabor", "category")}
@@ -82,6 +88,15 @@ def write_everything(folder):
     compared = {"subjects": ["01"], "atlas": "atlas.nii", "atlas_labels": "atlas.txt", "models": list(config["models"])}
     config["rsa"]["vision"] |= compared | {"draws": 2}
     config["rsa"]["given"] = {"dataset": "given", "models": ["features"], "draws": 0}
+    np.save("array.npy", rng.normal(size=(24, 5)))
+    array = {"format": "array", "subjects": ["01"], "betas": "array.npy"}
+    config["datasets"]["array"] = array | {"trials": config["datasets"]["main"]["trials"]}
+    for subject in ("03", "04"):
+        samples.write_subject("the data", subject)
+    Path("people.csv").write_text("subject,group\n1,a\n2,a\n3,b\n4,b\n")
+    config["datasets"]["four"] = config["datasets"]["main"] | {"subjects": "all", "participants": "people.csv"}
+    config["decoding"]["regions"]["dataset"] = "four"
+    config["contrasts"] = {"how": {"analysis": "regions", "decoders": ["auto", "correlation"], "between": "group"}}
     return config
 
 
@@ -93,7 +108,7 @@ def test_every_option_is_read_by_the_code_that_does_the_work(here, reads):
     config["datasets"] |= {"bids": bids, "spm": {"format": "spm", "subjects": ["01"], "path": "."}}
     study = run_jobs(config)
     shared = {name for name, data in study.data.items() if data.source.shares_space}
-    assert shared == {"main", "nouns"}
+    assert shared == {"main", "four", "nouns"}
     Path("empty.safetensors").touch()
     network = {"kind": "network", "name": "resnet18", "layer": "fc", "weights": "empty.safetensors"}
     seeing = {"dataset": "given", "models": ["net"], "images": "the data/stimuli"}

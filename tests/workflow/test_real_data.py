@@ -87,3 +87,34 @@ def test_the_papers_2d_network_runs_on_haxbys_single_slice(here, real):
     assert list(scores["n_test"]) == [96, 96]
     assert scores["top1"][0] >= 0.55
     assert "cut to 3 steps" in Path("results/report.html").read_text()
+
+
+def test_auto_is_strong_on_haxby_fingers_and_animals_alike(here, real):
+    haxby, animals = f"{real}/haxby2001/betas/sub-{{subject}}", f"{real}/animals6/sub-{{subject}}"
+    fingers, nifti = f"{real}/fingers/sub-{{subject}}", {"format": "nifti", "subjects": "all"}
+    datasets = {
+        "haxby": nifti
+        | {"betas": f"{haxby}_betas.nii.gz", "trials": f"{haxby}_trials.tsv", "mask": f"{haxby}_mask.nii.gz"},
+        "fingers": {
+            "format": "array",
+            "subjects": "all",
+            "betas": f"{fingers}_patterns.npy",
+            "trials": f"{fingers}_trials.tsv",
+        },
+        "animals": nifti | {"betas": f"{animals}_tmaps.nii.gz", "trials": f"{real}/animals6/trials.tsv"},
+    }
+    decoding = {name: {"dataset": name, "target": "stimulus"} for name in datasets}
+    decoding["animals"]["regions"] = {region: f"{animals}_{region}.nii.gz" for region in ("VT", "EV")}
+    run_jobs({"datasets": datasets, "decoding": decoding})
+    for name, least in (("haxby", [0.66]), ("fingers", [0.87]), ("animals", [0.80, 0.65])):
+        group = load_table(f"results/decoding/{name}/group.tsv")
+        assert (group["mean"] >= least).all()
+        assert (group["pfwe"] < 0.01).all()
+
+
+def test_pain_is_decoded_in_new_people(here, real):
+    files = {"betas": f"{real}/pain/sub-{{subject}}_betas.nii.gz", "trials": f"{real}/pain/trials.tsv"}
+    analysis = {"dataset": "pain", "target": "stimulus", "splits": ["subjects"], "decoders": ["svm", "auto"]}
+    datasets = {"pain": {"format": "nifti", "subjects": "all", "space": "MNI", **files}}
+    run_jobs({"datasets": datasets, "decoding": {"a": analysis | {"permutations": 0}}})
+    assert (load_table("results/decoding/a/group.tsv")["mean"] >= 0.72).all()

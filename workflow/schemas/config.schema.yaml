@@ -40,7 +40,7 @@ properties:
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
           format: {const: nifti, default: nifti, type: string}
           betas:
             anyOf:
@@ -66,6 +66,12 @@ properties:
             - {type: 'null'}
             default: null
             description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
+          participants:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
           simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
@@ -77,7 +83,7 @@ properties:
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
           format: {const: bids, default: bids, type: string}
           raw:
             anyOf:
@@ -157,6 +163,12 @@ properties:
             - {type: 'null'}
             default: null
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
+          participants:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
           simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
@@ -167,7 +179,7 @@ properties:
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
           format: {const: spm, default: spm, type: string}
           ignore:
             default: []
@@ -192,6 +204,12 @@ properties:
             - {type: 'null'}
             default: null
             description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
+          participants:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
           simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
@@ -202,7 +220,7 @@ properties:
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
           format: {const: mitchell, default: mitchell, type: string}
           affine:
             anyOf:
@@ -229,6 +247,49 @@ properties:
             - {type: 'null'}
             default: null
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
+          participants:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
+      - type: object
+        additionalProperties: false
+        required: [format, subjects, betas, trials]
+        properties:
+          betas: {format: path, type: string, description: 'Trials by features, as `.npy`, `.npz`, `.mat`, `.h5` or a table.'}
+          trials: {format: path, type: string, description: 'A table of `run`, `stimulus` and any label columns.'}
+          subjects:
+            items: {pattern: '^\w[\w.+-]*$', type: string}
+            minItems: 1
+            type: array
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+          format: {const: array, default: array, type: string}
+          variable:
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+            default: null
+            description: The array's name, in a file that holds several.
+          labels:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with one row per `stimulus`, whose other columns are added to the trials.
+          space:
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+            default: null
+            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
+          participants:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
           simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
       - type: object
         additionalProperties: false
@@ -245,7 +306,7 @@ properties:
             items: {pattern: '^\w[\w.+-]*$', type: string}
             minItems: 1
             type: array
-            description: Names that replace `{subject}` in paths. Put numbers in quotes.
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
           format: {const: rdm, default: rdm, type: string}
           names:
             anyOf:
@@ -260,6 +321,12 @@ properties:
             default: null
             description: 'Which of a file''s RDMs to average: a pattern for their names, with `{subject}` and `{region}`.
               By default, those whose names hold the subject and region that the path does not.'
+          participants:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
           simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
     default: {}
     type: object
@@ -651,64 +718,182 @@ properties:
         additionalProperties: false
         required: [kind]
         properties:
+          kind: {const: auto, default: auto, type: string}
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: auto
+            anyOf:
+            - &id042
+              enum: [auto, true, false]
+            - type: array
+              items: *id042
+          components:
+            description: Keeps this many principal components; 0 keeps all.
+            default: 0
+            anyOf:
+            - &id043 {minimum: 0, type: integer}
+            - type: array
+              items: *id043
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
+          kind: {const: correlation, default: correlation, type: string}
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: auto
+            anyOf:
+            - &id044
+              enum: [auto, true, false]
+            - type: array
+              items: *id044
+          components:
+            description: Keeps this many principal components; 0 keeps all.
+            default: 0
+            anyOf:
+            - &id045 {minimum: 0, type: integer}
+            - type: array
+              items: *id045
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
+          kind: {const: ridge, default: ridge, type: string}
+          penalty:
+            description: 'The penalty per voxel: scikit-learn''s `alpha` is this times the number of voxels.'
+            default: 0.3
+            anyOf:
+            - &id046 {exclusiveMinimum: 0, type: number}
+            - type: array
+              items: *id046
+          select:
+            description: Ranks voxels by F-test, or by stability across runs.
+            default: none
+            anyOf:
+            - &id047
+              enum: [anova, stability, none]
+              type: string
+            - type: array
+              items: *id047
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: auto
+            anyOf:
+            - &id048
+              enum: [auto, true, false]
+            - type: array
+              items: *id048
+          voxels:
+            description: How many voxels to keep; `auto` chooses in inner folds.
+            default: auto
+            anyOf:
+            - &id049
+              anyOf:
+              - {minimum: 1, type: integer}
+              - {const: auto, type: string}
+            - type: array
+              items: *id049
+          align:
+            description: Aligns subjects by a shared response, in splits across subjects.
+            default: false
+            anyOf:
+            - &id050 {type: boolean}
+            - type: array
+              items: *id050
+          shared_features:
+            description: The dimensions of that shared response.
+            default: 30
+            anyOf:
+            - &id051 {minimum: 2, type: integer}
+            - type: array
+              items: *id051
+          calibration_runs:
+            description: How many of a new subject's first runs align them and are not scored; by default half.
+            default: null
+            anyOf:
+            - &id052
+              anyOf:
+              - {minimum: 1, type: integer}
+              - {type: 'null'}
+            - type: array
+              items: *id052
+          components:
+            description: Keeps this many principal components; 0 keeps all.
+            default: 0
+            anyOf:
+            - &id053 {minimum: 0, type: integer}
+            - type: array
+              items: *id053
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
           kind: {const: svm, default: svm, type: string}
           c:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id042 {exclusiveMinimum: 0, type: number}
+            - &id054 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id042
+              items: *id054
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id043
+            - &id055
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id043
+              items: *id055
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id044
+            - &id056
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id044
+              items: *id056
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id045 {type: boolean}
+            - &id057 {type: boolean}
             - type: array
-              items: *id045
+              items: *id057
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id046 {minimum: 2, type: integer}
+            - &id058 {minimum: 2, type: integer}
             - type: array
-              items: *id046
+              items: *id058
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id047
+            - &id059
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id047
+              items: *id059
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id048 {minimum: 0, type: integer}
+            - &id060 {minimum: 0, type: integer}
             - type: array
-              items: *id048
+              items: *id060
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: false
+            anyOf:
+            - &id061
+              enum: [auto, true, false]
+            - type: array
+              items: *id061
       - type: object
         additionalProperties: false
         required: [kind]
@@ -718,52 +903,60 @@ properties:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id049
+            - &id062
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id049
+              items: *id062
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id050
+            - &id063
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id050
+              items: *id063
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id051 {type: boolean}
+            - &id064 {type: boolean}
             - type: array
-              items: *id051
+              items: *id064
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id052 {minimum: 2, type: integer}
+            - &id065 {minimum: 2, type: integer}
             - type: array
-              items: *id052
+              items: *id065
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id053
+            - &id066
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id053
+              items: *id066
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id054 {minimum: 0, type: integer}
+            - &id067 {minimum: 0, type: integer}
             - type: array
-              items: *id054
+              items: *id067
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: false
+            anyOf:
+            - &id068
+              enum: [auto, true, false]
+            - type: array
+              items: *id068
       - type: object
         additionalProperties: false
         required: [kind]
@@ -773,59 +966,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id055 {exclusiveMinimum: 0, type: number}
+            - &id069 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id055
+              items: *id069
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id056
+            - &id070
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id056
+              items: *id070
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id057
+            - &id071
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id057
+              items: *id071
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id058 {type: boolean}
+            - &id072 {type: boolean}
             - type: array
-              items: *id058
+              items: *id072
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id059 {minimum: 2, type: integer}
+            - &id073 {minimum: 2, type: integer}
             - type: array
-              items: *id059
+              items: *id073
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id060
+            - &id074
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id060
+              items: *id074
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id061 {minimum: 0, type: integer}
+            - &id075 {minimum: 0, type: integer}
             - type: array
-              items: *id061
+              items: *id075
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: false
+            anyOf:
+            - &id076
+              enum: [auto, true, false]
+            - type: array
+              items: *id076
       - type: object
         additionalProperties: false
         required: [kind]
@@ -835,159 +1036,167 @@ properties:
             description: Which defaults the other options take.
             default: paper
             anyOf:
-            - &id062
+            - &id077
               enum: [paper, deep, compact]
               type: string
             - type: array
-              items: *id062
+              items: *id077
           dimensions:
             description: 2 sees the mean along z, and 3 the volume.
             default: 2
             anyOf:
-            - &id063
+            - &id078
               enum: [2, 3]
               type: integer
             - type: array
-              items: *id063
+              items: *id078
           filters:
             description: Kernels in each unit of convolution, pooling and dropout.
             default: [32, 64, 128]
             anyOf:
-            - &id064
+            - &id079
               items: {minimum: 1, type: integer}
               minItems: 1
               type: array
             - type: array
-              items: *id064
+              items: *id079
           kernels:
             description: The kernels' side in each unit.
             default: [3, 3, 3]
             anyOf:
-            - &id065
+            - &id080
               items: {minimum: 1, type: integer}
               minItems: 1
               type: array
             - type: array
-              items: *id065
+              items: *id080
           convolutions:
             description: Convolutions in each unit.
             default: [1, 1, 1]
             anyOf:
-            - &id066
+            - &id081
               items: {minimum: 1, type: integer}
               minItems: 1
               type: array
             - type: array
-              items: *id066
+              items: *id081
           dense:
             description: Units of the dense layer.
             default: 625
             anyOf:
-            - &id067 {minimum: 1, type: integer}
+            - &id082 {minimum: 1, type: integer}
             - type: array
-              items: *id067
+              items: *id082
           leak:
             description: The leaky ReLU's slope below zero.
             default: 0.1
             anyOf:
-            - &id068 {maximum: 1, minimum: 0, type: number}
+            - &id083 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id068
+              items: *id083
           dropout:
             description: 'After each unit: the paper''s α.'
             default: 0.25
             anyOf:
-            - &id069 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id084 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id069
+              items: *id084
           dense_dropout:
             description: 'After the dense layer: β.'
             default: 0.5
             anyOf:
-            - &id070 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id085 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id070
+              items: *id085
           rho:
             description: 'RMSprop''s decay: ρ.'
             default: 0.85
             anyOf:
-            - &id071 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id086 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id071
+              items: *id086
           learning_rate:
             description: RMSprop's step size.
             default: 0.001
             anyOf:
-            - &id072 {exclusiveMinimum: 0, type: number}
+            - &id087 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id072
+              items: *id087
           loss:
             description: The cross-entropy of the softmax outputs.
             default: categorical
             anyOf:
-            - &id073
+            - &id088
               enum: [categorical, binary]
               type: string
             - type: array
-              items: *id073
+              items: *id088
           batch:
             description: Trials per step.
             default: 128
             anyOf:
-            - &id074 {minimum: 1, type: integer}
+            - &id089 {minimum: 1, type: integer}
             - type: array
-              items: *id074
+              items: *id089
           steps:
             description: Training steps.
             default: 1500
             anyOf:
-            - &id075 {minimum: 1, type: integer}
+            - &id090 {minimum: 1, type: integer}
             - type: array
-              items: *id075
+              items: *id090
           patience:
             description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
             default: 0
             anyOf:
-            - &id076 {minimum: 0, type: integer}
+            - &id091 {minimum: 0, type: integer}
             - type: array
-              items: *id076
+              items: *id091
           noise:
             description: The standard deviation of noise added to the input in training.
             default: 0.0
             anyOf:
-            - &id077 {minimum: 0, type: number}
+            - &id092 {minimum: 0, type: number}
             - type: array
-              items: *id077
+              items: *id092
           initialisations:
             description: Trainings per fold; their accuracies are averaged.
             default: 1
             anyOf:
-            - &id078 {minimum: 1, type: integer}
+            - &id093 {minimum: 1, type: integer}
             - type: array
-              items: *id078
+              items: *id093
           snapshots:
             description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
             default: 1
             anyOf:
-            - &id079 {minimum: 1, type: integer}
+            - &id094 {minimum: 1, type: integer}
             - type: array
-              items: *id079
+              items: *id094
           precision:
             description: bfloat16 is faster only on hardware that has it.
             default: float32
             anyOf:
-            - &id080
+            - &id095
               enum: [float32, bfloat16]
               type: string
             - type: array
-              items: *id080
+              items: *id095
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id081 {minimum: 0, type: integer}
+            - &id096 {minimum: 0, type: integer}
             - type: array
-              items: *id081
+              items: *id096
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: false
+            anyOf:
+            - &id097
+              enum: [auto, true, false]
+            - type: array
+              items: *id097
     default: {}
     type: object
     description: Decoders, by name. A list in place of one value is a sweep.
@@ -996,28 +1205,24 @@ properties:
       oneOf:
       - type: object
         additionalProperties: false
-        required: [dataset, decoders]
+        required: [dataset]
         properties:
+          dataset: {type: string, description: The name of a dataset.}
           decoders:
+            default: [auto]
             items: {type: string}
             minItems: 1
             type: array
-            description: Names of decoders. The others are compared with the first.
-          dataset: {type: string, description: The name of a dataset.}
-          target: {default: category, type: string, description: The trials column to predict. Trials with no value are left
-              out.}
-          classes:
-            default: []
-            items: {type: string}
-            type: array
-            description: Some of its values; by default all.
+            description: Names of decoders, or kinds with their defaults. The others are compared with the first.
+          searchlight: {default: false, type: boolean, description: Maps the accuracy around every voxel. The whole mask is
+              decoded only without a searchlight or regions.}
           splits:
             default: []
             items:
               enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
               type: string
             type: array
-            description: By default `runs` and, where every class has several stimuli, `stimuli`.
+            description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
           repeats: {default: 10, minimum: 1, type: integer, description: Random test sets of the `paper` and `paper-pooled`
               splits.}
           permutations: {default: 200, maximum: 100000, minimum: 0, type: integer, description: For p-values; 0 gives none.}
@@ -1034,6 +1239,92 @@ properties:
             items: {pattern: '^\w[\w.+-]*$', type: string}
             type: array
             description: Some of its subjects; by default all.
+          target: {default: category, type: string, description: The trials column to predict. Trials with no value are left
+              out.}
+          predict:
+            default: auto
+            enum: [auto, classes, numbers]
+            type: string
+            description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
+          classes:
+            default: []
+            items: {type: string}
+            type: array
+            description: Some of the target's values; by default all.
+          only:
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            default: {}
+            type: object
+            description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
+          train:
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            default: {}
+            type: object
+            description: 'For cross-decoding, the trials of one side, as in `{task: seen}`.'
+          test:
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            default: {}
+            type: object
+            description: Those of the other side. Both directions are reported.
+          regions:
+            additionalProperties: {format: path, type: string}
+            default: {}
+            type: object
+            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+          atlas:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: An image of region numbers in the data's space. It may contain `{subject}`.
+          atlas_labels:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+          width:
+            default: 3
+            enum: [3, 5, 7, 9]
+            type: integer
+            description: The searchlight's cube, in voxels a side.
+          radius:
+            anyOf:
+            - {exclusiveMinimum: 0, maximum: 30, type: number}
+            - {type: 'null'}
+            default: null
+            description: Makes the searchlight a sphere of this many millimetres.
+          correction:
+            default: max
+            enum: [max, cluster, tfce]
+            type: string
+            description: The family-wise correction in `_pfwe` maps.
+          cluster_threshold: {default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number, description: The `cluster` correction
+              joins voxels whose statistic passes this one-sided tail.}
     default: {}
     type: object
     description: Decoding analyses, by name.
@@ -1056,18 +1347,32 @@ properties:
             - {type: 'null'}
             default: null
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
-          atlas:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
-            description: An image of region numbers in the data's space. It may contain `{subject}`.
-          atlas_labels:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
-            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+          only:
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            default: {}
+            type: object
+            description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
+          searchlight:
+            default: auto
+            enum: [auto, true, false]
+            description: Maps every voxel; `auto` does unless the data have no geometry. Without it or regions, the whole
+              mask is one.
+          similarity:
+            default: [pearson]
+            items:
+              enum: [pearson, spearman, kendall, whitened, whitened_cosine]
+              type: string
+            minItems: 1
+            type: array
+            description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
           subjects:
             default: []
             items: {pattern: '^\w[\w.+-]*$', type: string}
@@ -1131,6 +1436,65 @@ properties:
             description: The family-wise correction in `_pfwe` maps.
           cluster_threshold: {default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number, description: The `cluster` correction
               joins voxels whose statistic passes this one-sided tail.}
+          regions:
+            additionalProperties: {format: path, type: string}
+            default: {}
+            type: object
+            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+          atlas:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: An image of region numbers in the data's space. It may contain `{subject}`.
+          atlas_labels:
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+            default: null
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
     default: {}
     type: object
     description: Model comparisons, by name.
+  contrasts:
+    additionalProperties:
+      oneOf:
+      - type: object
+        additionalProperties: false
+        required: [analysis]
+        properties:
+          analysis:
+            items: {type: string}
+            maxItems: 2
+            minItems: 1
+            type: array
+            description: The analysis whose regions' scores are compared, or two to compare within people.
+          regions:
+            default: []
+            items: {type: string}
+            type: array
+            description: Compares each two of these regions within people.
+          decoders:
+            default: []
+            items: {type: string}
+            type: array
+            description: Compares each two of these decoders within people.
+          between:
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+            default: null
+            description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
+          groups:
+            default: []
+            items:
+              anyOf:
+              - {type: string}
+              - {type: boolean}
+              - {type: integer}
+              - {type: number}
+            type: array
+            description: Two of that column's values, needed if it has more.
+    default: {}
+    type: object
+    description: Differences between regions, decoders, analyses or groups of people, by name.

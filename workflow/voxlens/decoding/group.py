@@ -48,7 +48,7 @@ def group_rows(results: Sequence[Result], shares_draws: bool, seed: int) -> list
     if joint or len({subject for people in members for subject in people}) == 1:
         rows = _of_one_decoder(joint or [result for people in members for result in people.values()])
         for row, people, whole in zip(rows, members, joint):
-            row |= {"n": whole.row["people"], "shared_sd": _shared_sd(whole.tested.nulls[0], people)}
+            row |= {"n": whole.row["people"], "shared_sd": _shared_sd(whole.tested.nulls, people)}
     else:
         rows = _of_people(members, shares_draws, seed)
     if shares_draws and all(len(people) > 1 and _are_tested(people) for people in members):
@@ -89,18 +89,18 @@ def _of_people(members: list[dict[str, Result]], shares_draws: bool, seed: int) 
     draws = _mean_draws(members, shares_draws, seed)
     is_rough = shares_draws and any(result.tested.test == "refit-t" for people in members for result in people.values())
     tests = _student_tests(draws) if is_rough else _tests(draws)
-    for row, people, (p, pfwe), drawn in zip(rows_tested, members, tests.T, draws[0]):
-        results, null = list(people.values()), drawn[1:]
+    for row, people, (p, pfwe), nulls in zip(rows_tested, members, tests.T, np.stack(draws, axis=1)[..., 1:]):
+        results, spread = list(people.values()), nulls.std(axis=1).max()
         floors = [result.tested.smallest_p for result in results]
         floor = min(floors) if shares_draws else max(np.prod(floors), 1 / DRAWS)
         row |= {"p": max(p, floor), "pfwe": max(pfwe, floor), "smallest_p": floor}
         if shares_draws:
-            row["shared_sd"] = _shared_sd(null, people)
+            row["shared_sd"] = _shared_sd(nulls, people)
         else:
             row["prevalence"] = prevalence(np.array([result.tested.p for result in results]))
         # People may agree more closely than their trials and stimuli warrant.
-        row["ci_low"] = max(min(row["ci_low"], row["mean"] - Z * null.std()), -1 if row["measure"] == "r" else 0)
-        row["ci_high"] = min(max(row["ci_high"], row["mean"] + Z * null.std()), 1)
+        row["ci_low"] = max(min(row["ci_low"], row["mean"] - Z * spread), -1 if row["measure"] == "r" else 0)
+        row["ci_high"] = min(max(row["ci_high"], row["mean"] + Z * spread), 1)
     return rows
 
 
@@ -151,9 +151,9 @@ def _student_tests(draws: list[Array]) -> Array:
     return np.array([p, holm(p)])
 
 
-def _shared_sd(null: Array, people: dict[str, Result]) -> float:
-    """Return how much more the group's null varies than a mean of independent people's would."""
-    if len(null) < 2 or not people or not _are_tested(people):
+def _shared_sd(nulls: Array, people: dict[str, Result]) -> float:
+    """Return how much more the group's (nulls, count) scores vary than a mean of independent people's would."""
+    if nulls.shape[1] < 2 or not people or not _are_tested(people):
         return np.nan
-    independent = np.mean([result.tested.nulls[0].var() for result in people.values()]) / len(people)
-    return np.sqrt(max(null.var(ddof=1) - independent, 0))
+    each = [[result.draws(way)[1:].var() for result in people.values()] for way in range(len(nulls))]
+    return np.sqrt(np.max(nulls.var(axis=1, ddof=1) - np.mean(each, axis=1) / len(people), initial=0))

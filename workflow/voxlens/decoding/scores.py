@@ -46,7 +46,7 @@ def _assess_classes(predictions: pd.DataFrame, refits: Array, count: int, seed: 
         "top1": correct.mean(),
         "top3": np.mean(predictions["rank"].to_numpy() <= 3),
         "balanced": balanced,
-        "chance": float(balanced_accuracy(true, predictions["chance"].to_numpy())),
+        "chance": round(float(balanced_accuracy(true, predictions["chance"].to_numpy())), 12),
         "n_test": sizes.sum(),
         "ci_low": max(bounds[:, 0].min(), 0),
         "ci_high": min(bounds[:, 1].max(), 1),

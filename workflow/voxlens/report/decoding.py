@@ -111,8 +111,8 @@ class DecodingReport:
 
     def _add_group(self, section: Section) -> None:
         group, numeric, pictures = self._table("group"), self.results.numeric, []
-        colours, scores = decoder_colours(self.results.decoders), self.scores.fillna({"direction": ""})
-        for (split, direction), rows in group.fillna({"direction": ""}).groupby(["split", "direction"], sort=False):
+        colours, scores = decoder_colours(self.results.decoders), _directed(self.scores)
+        for (split, direction), rows in _directed(group).groupby(["split", "direction"], sort=False):
             theirs = scores[(scores["split"] == split) & (scores["direction"] == direction)]
             section.findings.append(self._finding(split, direction, rows, theirs))
             people = theirs[theirs["subject"] != "all"].rename(columns={"r" if numeric else "balanced": "value"})
@@ -174,7 +174,7 @@ class DecodingReport:
             self._picture(curves_figure(steps), f"curve_{split}", f"Learning, {split} split")
             for split, steps in self._table("curves").groupby("split", sort=False)
         ]
-        confusions = self._table("confusion").fillna({"direction": ""})
+        confusions = _directed(self._table("confusion"))
         places = list(confusions["region"].unique())
         for (split, direction, decoder, region), counts in list(
             confusions.groupby(["split", "direction", "decoder", "region"], sort=False)
@@ -190,6 +190,11 @@ class DecodingReport:
         )
         if pictures:
             section.blocks.append(Section("Confusions and learning curves", [Gallery(pictures, caption)], folded=True))
+
+
+def _directed(rows: pd.DataFrame) -> pd.DataFrame:
+    """Give a plain decoding an empty direction, by which it can be grouped."""
+    return rows.astype({"direction": object}).fillna({"direction": ""})
 
 
 def _without_whole(rows: pd.DataFrame) -> pd.DataFrame:

@@ -26,7 +26,11 @@ def contrast(
     people have in common, `shared`. `groups` says of each subject whether they are in the first.
     """
     effects = effects.assign(**{name: effects.get(name, "") for name in _PAIR})
-    effects = effects.dropna(subset="effect").fillna(dict.fromkeys(_PAIR, "") | {"shared": 0})
+    effects = (
+        effects.dropna(subset="effect")
+        .astype(dict.fromkeys(_PAIR, object))
+        .fillna(dict.fromkeys(_PAIR, "") | {"shared": 0})
+    )
     if column:
         effects = pd.concat(_differences(effects, column, *pair) for pair in combinations(levels, 2))
     if groups is not None:

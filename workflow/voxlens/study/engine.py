@@ -31,7 +31,7 @@ MOST_PROBLEMS = 50
 class Engine:
     def __init__(self, workflow: Any, config: Facts) -> None:
         """Load the config and, on the submitting host, check all inputs and outputs."""
-        self._workflow, self._outdated = workflow, set[str]()
+        self._workflow, self._outdated, self._has_forced = workflow, set[str](), False
         _quote_interpreter()
         with _plain_errors():
             self.study = Study(with_demo(config, workflow.overwrite_configfiles))
@@ -49,9 +49,16 @@ class Engine:
         for number, job in enumerate(self.study.shared[rule], start=1):
             yield f"{rule}_shared{number}", job, self.jobs(lambda job=job: job)
 
-    def _as_inputs(self, paths: list[str]) -> list[str]:
-        """A shared import rewrites all its subjects for the sake of one. Fingerprints say what must follow."""
+    def _as_inputs(self, paths: list[str], outputs: list[str]) -> list[str]:
+        """A shared import rewrites all its subjects for the sake of one, which must not redo the others' jobs.
+
+        Snakemake never looks at a job whose only reason to run is behind an `ancient` input, so one that is outdated or
+        may be forced gets none.
+        """
         self._force_outdated()
+        asked = self._workflow.dag_settings
+        if asked.forceall or asked.forcerun or asked.forcetargets or self._outdated.intersection(outputs):
+            return paths
         return [ancient(path) if path in self._imported_together else path for path in paths]
 
     @cached_property
@@ -81,9 +88,9 @@ class Engine:
 
         `forcerun` would make these files targets too. The graph exists only once Snakemake asks for a job's inputs.
         """
-        if self._outdated:
+        if self._outdated and not self._has_forced:
             self._workflow.dag.forcefiles.update(self._outdated)
-            self._outdated = set()
+            self._has_forced = True
 
     def _spare_the_cores(self) -> None:
         """On a laptop, more --cores than it has would only make the jobs fight for them. A host's cores are its own."""

@@ -11,15 +11,14 @@ from voxlens.study.tasks.task import listable
 from voxlens.types import Facts
 
 Wildcards = Mapping[str, str]
+AsInputs = Callable[[list[str], list[str]], list[str]]  # Marks a job's inputs for Snakemake, given its outputs too.
 Plan = Callable[..., Job | SharedJob]
 
 
 class Jobs:
     """The jobs of one rule. `plan` takes its wildcards; one that `owners` names picks the object whose method it is."""
 
-    def __init__(
-        self, setting: Setting, as_inputs: Callable[[list[str]], list[str]], plan: Plan, **owners: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, setting: Setting, as_inputs: AsInputs, plan: Plan, **owners: Mapping[str, Any]) -> None:
         self._setting, self._as_inputs, self._plan, self._owners = setting, as_inputs, plan, owners
 
     def _job(self, wildcards: Wildcards) -> Job | SharedJob:
@@ -31,8 +30,9 @@ class Jobs:
         """Return the function that lists the files under one of the task's names."""
 
         def files(wildcards: Wildcards) -> list[str]:
-            paths = (path for job in self._job(wildcards).parts for path in job.task.inputs(name))
-            return self._as_inputs(listable(dict.fromkeys(paths)))
+            job = self._job(wildcards)
+            paths = (path for part in job.parts for path in part.task.inputs(name))
+            return self._as_inputs(listable(dict.fromkeys(paths)), job.outputs)
 
         return files
 
