@@ -4,19 +4,21 @@ output: results
 
 datasets:
   main:
-    format: nifti # Also: bids, spm, mitchell, rdm.
-    subjects: ["01", "02"] # In quotes, or YAML reads 01 as 1.
+    format: nifti # Also: bids, spm, mitchell, array, rdm.
+    subjects: ["01", "02"] # In quotes, or YAML reads 01 as 1. Or: all.
     betas: data/sub-{subject}_betas.nii.gz # 4D, one volume per row of trials.
     trials: data/sub-{subject}_trials.tsv # run, stimulus, and any label columns.
     # mask: data/sub-{subject}_mask.nii.gz
     # space: MNI152NLin2009cAsym # If the subjects share one: adds average and group maps.
 
 # What was the person seeing?
-decoders:
-  svm: {kind: svm}
-  # cnn: {kind: cnn, preset: compact}
 decoding:
-  category: {dataset: main, target: category, decoders: [svm]}
+  category:
+    dataset: main
+    target: category
+    decoders: [auto] # Also: svm, lda, logistic, ridge, correlation, cnn.
+    # regions: {VT: "data/sub-{subject}_VT.nii.gz"}
+    # searchlight: true
 
 # Which model of vision explains each part of the brain?
 models:

@@ -15,10 +15,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from samples import assert_same_results, snakemake, write_study
+from samples import assert_same_results, run_jobs, snakemake, write_study
 from voxlens import ROOT, SNAKEFILE
 from voxlens.files.matrices import read_rdm
 from voxlens.files.storage import load_table
+from workflow.test_regions import write_group
 
 SLURM_CONF = """
 ClusterName=voxlens
@@ -135,7 +136,7 @@ def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_pat
         network = "decode_network" in job["Comment"]
         assert (job["Partition"] == "cards") == ("gpu:standin:1" in job.get("TresPerJob", "")) == network, job
         assert job["TimeLimit"] != "UNLIMITED"
-        assert not re.search("report|manifest|model_rdm|score_decoders", job["Comment"])
+        assert not re.search("report|manifest|model_rdm", job["Comment"])
     first, retry = (job for job in jobs.values() if job["Comment"] == jobs[cancelled]["Comment"])
     assert (first["JobState"], retry["JobState"]) == ("CANCELLED", "COMPLETED")
     assert int(retry["MinMemoryNode"].rstrip("M")) > 1.9 * int(first["MinMemoryNode"].rstrip("M"))
@@ -144,6 +145,25 @@ def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_pat
 
     snakemake(tmp_path / "local", None)
     assert_same_results(tmp_path / "cluster/results/demo", tmp_path / "local/results/demo")
+
+
+@pytest.mark.cluster
+def test_small_subjects_share_their_slurm_jobs(slurm, here):
+    config = write_group(5)
+    config["decoding"]["a"]["searchlight"] = True
+    checks = ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"]
+    snakemake(
+        here,
+        config,
+        "--profile",
+        str(ROOT / "workflow/profiles/slurm"),
+        *checks,
+        "--seconds-between-status-checks",
+        "2",
+    )
+    assert ask("scontrol", "--oneliner", "show", "jobs").count("import_dataset_shared") == 1
+    run_jobs(config | {"output": "local"})
+    assert_same_results("results", "local")
 
 
 @pytest.fixture(scope="module")

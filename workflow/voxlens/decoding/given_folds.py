@@ -25,7 +25,8 @@ class GivenFolds(Scheme):
         recur = len(set_of) < len(stimuli)
         if not (recur and has_classes_of_stimuli(schedule.trials) and self._holds_out(stimuli)):
             scans = schedule.scans
-            return Split(self._folds(scans), scans, schedule.items, self._blocks(scans, labels), leaks=leaks)
+            blocks, may_centre = self._blocks(scans, labels), self._holds_out(scans)
+            return Split(self._folds(scans), scans, schedule.items, blocks, may_centre=may_centre, leaks=leaks)
         # A stimulus's trials share its pattern, so it trades its label as a whole.
         split = Split(self._folds(stimuli), stimuli, stimuli, self._blocks(set_of[stimuli], labels), by_stimulus=True)
         if schedule.stretches is None:

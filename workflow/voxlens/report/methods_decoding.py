@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from voxlens.datasets.conditions import in_words
+from voxlens.decoding.splits import SCHEMES
 from voxlens.report.decoding import DecodingReport
 from voxlens.report.methods_places import correction_phrase, searchlight_phrase
 
@@ -87,15 +88,20 @@ def _tests(decoding: DecodingReport) -> Iterator[str]:
             "by √2 for their dependence."
         )
     if len(options.subjects) > 1:
-        yield (
-            "A group's null averaged the subjects' own permutations (Stelzer et al. 2013), which they shared where "
-            "stimuli were held out; subjects who shared training data were refitted together."
-        )
-        if results.tables:
-            yield (
-                "Prevalence was bounded from the number of significant subjects, by a one-sided 95% binomial interval."
-            )
+        yield from _group(decoding)
     if options.region_images:
         yield f"P-values were corrected over regions by {correction_phrase(None)}."
     if results.maps:
         yield f"Maps were corrected by {correction_phrase(options)}."
+
+
+def _group(decoding: DecodingReport) -> Iterator[str]:
+    results, schemes = decoding.results, [SCHEMES[split] for split in decoding.results.splits]
+    if not all(scheme.across_subjects for scheme in schemes):
+        shared = ", which they shared where stimuli were held out" if "stimuli" in results.splits else ""
+        yield f"A group's null averaged the subjects' own permutations (Stelzer et al. 2013){shared}."
+    if any(scheme.across_subjects for scheme in schemes):
+        together = "made the same permutations of classes" if results.options.train else "were refitted together"
+        yield f"Subjects who shared training data {together}."
+    if results.tables and not all(scheme.across_subjects or scheme.holds_out_stimuli for scheme in schemes):
+        yield "Prevalence was bounded from the number of significant subjects, by a one-sided 95% binomial interval."

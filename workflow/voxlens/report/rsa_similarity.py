@@ -19,7 +19,11 @@ MEASURES = {
 }
 MOST_FINDINGS = 4
 _PLACE = {"measure": "Measure", "region": "Region", "model": "Model"}
-_TEST = {"interval": "95% interval", "p": "p|.3g", "pfwe": "Corrected|.3g"}
+_TEST = {"interval": "95% interval", "p": "p|.2g", "pfwe": "Corrected|.2g"}
+_CEILING = (
+    "The ceiling runs from a subject's similarity with the mean of the others to that with the mean of all. “Below it” "
+    "is the corrected p for falling short of the first."
+)
 _BOOTSTRAP = (
     "Intervals and p come from resampling subjects and stimuli, and Holm's method corrects over the rows of a measure."
 )
@@ -38,14 +42,15 @@ def similarity_section(
         theirs = people[people["measure"] == measure].rename(columns={"similarity": "value"})
         figure = group_figure(rows, theirs, "model", colours, MEASURES[measure])
         pictures.append(figures.add(figure, f"{name}_regions_{measure}", "Models by region", section.simulated))
-    columns = _PLACE | {"n": "Subjects|,", "mean": "Mean|+.3f"} | _TEST
-    columns |= {
-        "ceiling_lower": "Ceiling from|.3f",
-        "ceiling_upper": "to|.3f",
-        "pfwe_ceiling": "Below it, corrected p|.3g",
-    }
+    columns = (
+        _PLACE | {"n": "n|,", "mean": "Mean|+.3f"} | _TEST | {"ceiling": "Ceiling", "pfwe_ceiling": "Below it|.2g"}
+    )
+    ceilings = [
+        None if pd.isna(low) else f"{low:.2f}–{high:.2f}"
+        for low, high in zip(group["ceiling_lower"], group["ceiling_upper"])
+    ]
     section.blocks += [Gallery(pictures, CAPTION)] if pictures else []
-    section.blocks.append(table(_with_intervals(group), columns, _BOOTSTRAP))
+    section.blocks.append(table(_with_intervals(group.assign(ceiling=ceilings)), columns, f"{_CEILING} {_BOOTSTRAP}"))
     if len(pairs):
         columns = (
             _PLACE | {"rival": "Less", "difference": "Difference|+.3f"} | _TEST | {"pfwe_people": "People only|.3g"}
