@@ -53,10 +53,16 @@ def one_study(measure: str, people: int, stimuli: int, seed: int) -> Facts:
         "Power to fit": tail({3: 1}),
         "Power, below the ceiling": tail({4: 1, 0: -1}),
     }
+    shuffled = [squareform(squareform(rdm)[np.ix_(*[rng.permutation(stimuli)] * 2)]) for rdm in chosen[:people]]
+    found = Evaluation.of(np.array(shuffled), np.array([rdms[:1]]), MEASURES[measure], DRAWS, seed)
+    if MEASURES[measure].is_zero_by_chance:
+        row["Below the ceiling, shuffled"] = tail({1: 1, 0: -1})
+    else:
+        del row["A random model fits"], row["Power to fit"]
     if 2 * people - 1 <= len(chosen):  # As many other people as the lower bound averages make a model as good as it.
         others = MEASURES[measure].prepare(chosen[people : 2 * people - 1]).mean(axis=0)
         found = Evaluation.of(chosen[:people], others[None, None], MEASURES[measure], DRAWS, seed)
-        row["A model at the ceiling is below it"] = tail({1: 1, 0: -1})
+        row["Below the ceiling, other people"] = tail({1: 1, 0: -1})
     return row
 
 

@@ -129,3 +129,13 @@ def test_people_who_share_their_stimuli_do_not_make_a_lucky_labelling_significan
     assert group["p_people"].min() < 0.01 < 0.05 < group["p"].min()
     assert group["prevalence"].isna().all()
     assert (group["shared_sd"] > 0.05).all()
+
+
+@pytest.mark.parametrize("runs", [2, 6])
+@pytest.mark.parametrize("fixed", [True, False])
+def test_ratings_in_one_order_for_all_runs_get_no_p(rng, runs, fixed):
+    ratings = rng.normal(size=12)
+    labels = np.concatenate([ratings if fixed else rng.permutation(ratings) for _ in range(runs)])
+    run, position = np.divmod(np.arange(len(labels)), 12)
+    trials = pd.DataFrame({"subject": "1", "run": run, "stimulus": "a", "label": labels, "position": position})
+    assert bool(make_split("runs", trials).withheld) == fixed

@@ -56,3 +56,23 @@ def test_holm_rejects_what_stepping_down_does(p, level):
     corrected = holm(np.array([np.nan, *p]))
     assert np.isnan(corrected[0])
     assert np.sum(corrected <= level) == min(failed, default=len(p))
+
+
+def test_a_region_that_two_people_have_costs_the_others_no_power(effects):
+    strong = effects.assign(effect=effects["effect"] / 4 + (effects["decoder"] == "svm"))
+    rare = pd.DataFrame(
+        {"subject": list("aabb"), "region": "rare", "decoder": ["svm", "lda"] * 2, "effect": [1, 0, 1.1, 0]}
+    )
+    rows = contrast(pd.concat([strong, rare]), "decoder", ["svm", "lda"], None, 0).set_index("region")
+    assert rows["pfwe"]["IT"] < 0.01
+
+
+def test_scores_without_a_p_get_none_as_a_difference(effects):
+    def rows(subjects):
+        void = effects["subject"].isin(list(subjects)) & (effects["region"] == "IT")
+        return contrast(effects.assign(withheld=np.where(void, "one order", None)), "region", ["V1", "IT"], None, 0)
+
+    assert list(rows("ab")["n"]) == [8, 8]
+    assert rows("ab")["p"].notna().all()
+    assert rows("abcdefgh")[["p", "pfwe"]].isna().all(axis=None)
+    assert set(rows("abcdefgh")["withheld"]) == {"one order"}

@@ -90,14 +90,16 @@ def test_small_subjects_share_jobs_and_a_change_redoes_only_what_it_touches(here
 
 
 def test_cross_decoding_ratings_arrays_and_groups_of_people_reach_the_report(here):
-    config, quick = write_group(4), {"dataset": "d", "permutations": 19, "regions": {"back": "back.nii"}}
+    config, quick = write_group(4), {"dataset": "d", "permutations": 19}
     config["datasets"]["d"]["participants"] = "people.tsv"
     config["datasets"]["flat"] = FILES | {"format": "array", "betas": "sub-{subject}.npy"}
+    save_image("front.nii", np.uint8(FRONT))
+    quick["regions"] = {"front": "front.nii", "back": "back.nii"}
     sides = {"train": {"task": "seen"}, "test": {"task": "imagined"}}
     config["decoders"] = {"aligned": {"kind": "lda", "align": True}}
     config["decoding"] |= {
-        "cross": quick | sides | {"regions": REGIONS, "searchlight": True, "splits": ["runs", "subjects"]},
-        "rated": quick | {"target": "rating", "regions": REGIONS, "searchlight": True, "splits": ["runs", "subjects"]},
+        "cross": quick | sides | {"searchlight": True, "splits": ["runs", "subjects"]},
+        "rated": quick | {"target": "rating", "searchlight": True, "splits": ["runs", "subjects"]},
         "own": quick | {"decoders": ["aligned"], "splits": ["subjects"], "regions": REGIONS, "subjects": ["01", "02"]},
         "flat": {"dataset": "flat", "only": {"run": [1, 2]}, "save": True, "permutations": 19},
     }
@@ -161,6 +163,8 @@ def folder(tmp_path_factory):
         ("a", {"target": "finger"}, "Set `predict: classes` or `predict: numbers`"),
         ("a", {"target": "rating", "decoders": ["svm"]}, "this svm decoder only classifies"),
         ("a", {"searchlight": True, "decoders": ["cnn"]}, "a searchlight takes no network"),
+        ("a", {"splits": ["subjects"]}, "Subject 03 has no voxel with data in front"),
+        ("a", {"subjects": ["01", "03"]}, "fewer than two subjects have both front and back"),
         ("a", {"radius": 6}, "need `searchlight: true`"),
         ("a", {"decoders": ["rigde"]}, "Did you mean 'ridge'"),
         ("a", {"save": True}, "`save` uses the whole mask"),
@@ -184,3 +188,13 @@ def test_a_slow_decoders_searchlight_states_its_cost_at_the_start(folder):
         (note,) = Study(config).check()
     assert "svm is fitted anew in every searchlight" in note
     assert "about 4.0 core-hours" in note
+
+
+def test_all_subjects_decide_whether_a_target_is_numeric_and_it_is_not_contrasted_with_classes(here):
+    config = write_group(4)
+    trials = pd.read_csv("sub-01_trials.tsv", sep="\t", keep_default_na=False)
+    trials.assign(rating=np.arange(24) % 2).to_csv("sub-01_trials.tsv", sep="\t", index=False)
+    config["decoding"]["b"] = config["decoding"]["a"] | {"target": "rating"}
+    config["contrasts"]["where"] = {"analysis": ["a", "b"]}
+    with pytest.raises(InputError, match="an accuracy cannot be compared with a correlation"):
+        Study(config).check()

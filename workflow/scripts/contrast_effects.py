@@ -12,7 +12,7 @@ def main(task: ContrastEffects, means: Means) -> None:
     tables = []
     for name, asked in task.contrasts.items():
         effects = pd.concat(files.load().assign(analysis=analysis) for analysis, files in asked.effects.items())
-        groups, label = asked.groups(list(effects["subject"].unique())) if asked.participants else (None, None)
+        groups, label = asked.groups() if asked.participants else (None, None)
         rows = contrast(effects, *asked.options.within, groups, asked.seed)
         tables.append(rows.assign(contrast=name, groups=label, simulated=effects["simulated"].any()))
     save_table(task.table, pd.concat(tables)[["contrast", *COLUMNS, "simulated"]])

@@ -51,9 +51,10 @@ def group_rows(results: Sequence[Result], shares_draws: bool, seed: int) -> list
             row |= {"n": whole.row["people"], "shared_sd": _shared_sd(whole.tested.nulls, people)}
     else:
         rows = _of_people(members, shares_draws, seed)
-    if shares_draws and all(len(people) > 1 and _are_tested(people) for people in members):
-        for row, (p, pfwe) in zip(rows, _tests(_mean_draws(members, False, seed)).T):
-            row |= {"p_people": p, "pfwe_people": pfwe}
+    several = [place for place, people in enumerate(members) if len(people) > 1 and _are_tested(people)]
+    if shares_draws and several:
+        for place, (p, pfwe) in zip(several, _tests(_mean_draws([members[place] for place in several], False, seed)).T):
+            rows[place] |= {"p_people": p, "pfwe_people": pfwe}
     return [{"region": region} | row for region, row in zip(regions, rows)]
 
 
@@ -92,7 +93,8 @@ def _of_people(members: list[dict[str, Result]], shares_draws: bool, seed: int) 
     for row, people, (p, pfwe), nulls in zip(rows_tested, members, tests.T, np.stack(draws, axis=1)[..., 1:]):
         results, spread = list(people.values()), nulls.std(axis=1).max()
         floors = [result.tested.smallest_p for result in results]
-        floor = min(floors) if shares_draws else max(np.prod(floors), 1 / DRAWS)
+        drawn = [1 / (1 + result.tested.nulls.shape[1]) for result in results]
+        floor = min(floors) if shares_draws else max(np.prod(np.maximum(floors, drawn)), 1 / DRAWS)
         row |= {"p": max(p, floor), "pfwe": max(pfwe, floor), "smallest_p": floor}
         if shares_draws:
             row["shared_sd"] = _shared_sd(nulls, people)

@@ -13,7 +13,7 @@ from voxlens.costs import Size
 from voxlens.decoding.fold_variants import crossed, for_numbers
 from voxlens.decoding.folds import Fold, Split, Trade
 from voxlens.decoding.sample import is_numeric
-from voxlens.decoding.stretches import keeps_positions, stretches
+from voxlens.decoding.stretches import keeps_positions, stretches, values_keep_positions
 from voxlens.errors import InputError, listing, suggestion
 from voxlens.options import planning
 from voxlens.types import Array
@@ -21,7 +21,7 @@ from voxlens.types import Array
 MAX_STIMULUS_FOLDS = 20
 NUMERIC_FOLDS, STIMULI_A_FOLD = 5, 3  # Numbers are compared within a fold, which so needs several stimuli.
 RUN_GROUPS = 3  # Into which the `stimuli` split deals the runs, where it must hold out runs too.
-ONE_ORDER = "the classes keep their positions from run to run, so any response to position would be decoded"
+ONE_ORDER = "the labels keep their positions from run to run, so any response to position would be decoded"
 SHARED_NOISE = "the trials of a class come together, and test trials share noise with their neighbours in training"
 
 SplitName = Literal["runs", "stimuli", "pooled", "subjects", "paper", "paper-pooled"]
@@ -219,12 +219,22 @@ def make_split(
     """
     scheme, schedule = scheme_named(name) if isinstance(name, str) else name, Schedule(trials)
     split = scheme.cut(schedule, Request(np.random.default_rng(seed), repeats, calibration))
-    if is_numeric(trials):
-        return for_numbers(split, trials, schedule.scans)
     if tested_side is not None:
         split = crossed(split, trials, tested_side)
+    if is_numeric(trials):
+        split = for_numbers(split, trials, schedule.scans)
+    else:
+        _refuse_untrained(split, trials, scheme)
+    # A new person shares no position response but the common one. Otherwise a few people with one order suffice.
+    judged = [trials] if scheme.tests_new_people else [table for _, table in trials.groupby("subject")]
+    keeps = values_keep_positions if is_numeric(trials) else keeps_positions
+    return replace(split, withheld=ONE_ORDER) if np.mean(list(map(keeps, judged))) > 0.2 else split
+
+
+def _refuse_untrained(split: Split, trials: pd.DataFrame, scheme: Scheme) -> None:
+    labels = trials["label"].to_numpy()
     for fold in split.folds:
-        if missing := sorted(set(schedule.labels) - set(schedule.labels[fold.train])):
+        if missing := sorted(set(labels) - set(labels[fold.train])):
             test = trials.iloc[fold.test]
             raise InputError(
                 f"Under the {scheme.name} split, class {listing(missing)} has no training trial when run "
@@ -232,9 +242,6 @@ def make_split(
                 + ("Both `train` and `test` need every class. " if split.crossed else "")
                 + "Add trials of it elsewhere, or leave it out with `classes`."
             )
-    # A new person shares no position response but the common one. Otherwise a few people with one order suffice.
-    judged = [trials] if scheme.tests_new_people else [table for _, table in trials.groupby("subject")]
-    return replace(split, withheld=ONE_ORDER) if np.mean(list(map(keeps_positions, judged))) > 0.2 else split
 
 
 def has_classes_of_stimuli(trials: pd.DataFrame) -> bool:

@@ -86,3 +86,20 @@ def keeps_positions(trials: pd.DataFrame) -> bool:
     kept = (np.sum(at_position * (at_position - 1)) / pairs - by_luck) / (1 - by_luck)
     comparisons = trials.groupby(["subject", "stretch"]).ngroups * (scans - 1) / 2
     return bool(kept >= min(0.75, 2.5 / np.sqrt(comparisons)))
+
+
+def values_keep_positions(trials: pd.DataFrame) -> bool:
+    """Do a numeric target's values follow the position in the run more than they do once each run is rotated?"""
+    if "position" not in trials or (trials["position"] < 0).any():
+        return False
+    scans = [table for _, table in trials.groupby(["subject", "run"])]
+    rng, sums, squares = np.random.default_rng(0), np.zeros((SHUFFLES, trials["position"].max() + 1)), 0.0
+    for scan in scans:
+        means = scan.groupby("position")["label"].mean()
+        values, shifts = means.to_numpy() - means.mean(), np.append(0, rng.integers(len(means), size=SHUFFLES - 1))
+        sums[:, means.index] += values[(np.arange(len(values)) + shifts[:, None]) % len(values)]
+        squares += values @ values
+    if len(scans) < 2 or not squares:
+        return False
+    kept = (np.square(sums).sum(axis=1) / squares - 1) / (len(scans) - 1)  # The mean correlation of two runs.
+    return bool(np.mean(kept >= kept[0] - 1e-9) <= 0.005 or kept[0] >= 0.9)

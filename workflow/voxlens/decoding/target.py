@@ -102,7 +102,7 @@ class Target(Options):
     @planning
     def kind_in(self, table: pd.DataFrame) -> Literal["classes", "numbers"] | None:
         """Return what the target's column holds, or None for whole numbers that may be either."""
-        cells = table.get(column_name(self.target), pd.Series(dtype=str))
+        cells = table.get(column_name(self.target), pd.Series(dtype=str)).dropna()
         values = _as_numbers(cells[~cells.isin(BLANK) & ~cells.str.lower().isin(_NO_NUMBER)])
         is_named = bool(_NAMES_NUMBERS.fullmatch(column_name(self.target)))
         if values.nunique() < 3 or values.isna().mean() > 0.2:  # A few words among numbers are faults to point out.

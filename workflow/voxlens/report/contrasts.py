@@ -11,7 +11,7 @@ from voxlens.stats.contrasts import CELL
 
 _COLUMNS = {"compared": "Difference of"} | {name: name.title() for name in CELL}
 _COLUMNS |= {"n": "Subjects|,", "difference": "Difference|+.3f", "interval": "95% interval", "p": "p|.3g"}
-_COLUMNS |= {"pfwe": "Corrected|.3g"}
+_COLUMNS |= {"pfwe": "Corrected|.3g", "withheld": "No p, as"}
 _CAPTION = "Differences in accuracy above chance, r or similarity. Two-sided, and corrected over the table's rows."
 
 
@@ -20,7 +20,9 @@ def contrasts_section(path: str) -> Section:
         {"first": {"n/a": None}, "second": {"n/a": None}} | {name: {"n/a": None} for name in CELL}
     )
     rows["compared"] = list(map(_compared, rows.to_dict("records")))
-    rows["interval"] = [f"{low:+.3f} to {high:+.3f}" for low, high in zip(rows["ci_low"], rows["ci_high"])]
+    rows["interval"] = [
+        None if pd.isna(low) else f"{low:+.3f} to {high:+.3f}" for low, high in zip(rows["ci_low"], rows["ci_high"])
+    ]
     section = Section("Contrasts", simulated=bool(rows["simulated"].any()))
     for name, some in rows.groupby("contrast", sort=False):
         section.blocks.append(Section(str(name), [table(some, _COLUMNS, _CAPTION)]))
@@ -34,6 +36,8 @@ def _compared(row: dict) -> str:
 
 
 def _finding(name: str, rows: pd.DataFrame) -> str:
+    if rows["p"].isna().all():
+        return f"{name} has no p-value: {next(iter(rows['withheld'].dropna()), 'too few subjects have both scores')}."
     best = rows.sort_values(["pfwe", "p"]).iloc[0]
     place = ", ".join(best[column] for column in CELL if pd.notna(best[column]) and best[column] != WHOLE)
     text = f"{name}: {best['compared']} was {best['difference']:+.3f} ({place}; {best['interval']}, "

@@ -119,6 +119,9 @@ class DecodingReport:
             figure = group_figure(rows, people, "decoder", colours, self._measure, percent=not numeric)
             title = f"{self.results.options.target}, {split} split" + (f", {direction}" if direction else "")
             pictures.append(self._picture(figure, "_".join(filter(None, ["accuracy", split, direction])), title))
+        if group.empty:
+            section.findings.append("No region had voxels with data in all the subjects of a decoder.")
+            return
         section.blocks += [Gallery(pictures, f"{CAPTION} The dashed line is chance."), group_table(group, numeric)]
 
     @property
@@ -130,7 +133,10 @@ class DecodingReport:
         if not (direction or numeric) and group["region"].nunique() == group["n"].max() == 1:
             return finding(split, scores.dropna(subset="balanced"))
         if direction:
-            question, caveat = f"the other side, {direction}", "Only a code that both sides share scores here."
+            question, caveat = (
+                f"the other side, {direction}",
+                "Only a code that both sides share scores here; whether other classes would is not tested.",
+            )
         elif split == "runs" and column_name(self.results.options.target) == "stimulus":
             caveat = ""
         elif numeric and split != "subjects":

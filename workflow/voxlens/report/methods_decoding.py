@@ -90,7 +90,8 @@ def _tests(decoding: DecodingReport) -> Iterator[str]:
     if len(options.subjects) > 1:
         yield from _group(decoding)
     if options.region_images:
-        yield f"P-values were corrected over regions by {correction_phrase(None)}."
+        rough = ", or by Holm's method where they came from that t-test" if "refit-t" in tests else ""
+        yield f"P-values were corrected over regions by {correction_phrase(None)}{rough}."
     if results.maps:
         yield f"Maps were corrected by {correction_phrase(options)}."
 

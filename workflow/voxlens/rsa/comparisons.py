@@ -54,10 +54,9 @@ def compare(
             rows[table].append(row)
     else:
         for name, member in members.items():
-            alone = _rows({name: member}, sorted(sets[name]), measures, 0, seed, {})
+            alone = _rows({name: member}, sorted(sets[name]), measures, 0, seed, withheld)
             rows["similarity"] += [row for table, row in alone if table == "similarity"]
     tables = {name: pd.DataFrame(rows[name], columns=[*columns, "withheld"]) for name, columns in COLUMNS.items()}
-    del tables["similarity"]["withheld"]
     for table in tables.values():
         for p in [column for column in table if column == "p" or column.startswith("p_")]:
             corrected = table[p].astype(float).groupby(table["measure"]).transform(lambda each: holm(each.to_numpy()))
@@ -103,7 +102,8 @@ def _rows(
         for measure in measures:
             found = Evaluation.of(np.array(list(brains.values())), models, MEASURES[measure], draws, seed)
             for table, row in _region_rows(found, list(brains), model_names, withheld):
-                yield table, {"region": region, "measure": measure} | row
+                is_void = table == "similarity_group" and not MEASURES[measure].is_zero_by_chance
+                yield table, {"region": region, "measure": measure} | row | ({"p": np.nan} if is_void else {})
 
 
 def _region_rows(
@@ -112,7 +112,7 @@ def _region_rows(
     means, ceiling, count = found.observed.mean(axis=0), len(models), len(subjects)
     for column, model in enumerate(models):
         for subject, values, upper in zip(subjects, found.observed, found.upper):
-            bounds = {"ceiling_lower": values[ceiling], "ceiling_upper": upper}
+            bounds = {"ceiling_lower": values[ceiling], "ceiling_upper": upper, "withheld": withheld.get(model)}
             yield "similarity", {"subject": subject, "model": model, "similarity": values[column]} | bounds
         row = {"model": model, "n": count, "mean": means[column], "withheld": withheld.get(model)}
         row |= {"ceiling_lower": means[ceiling], "ceiling_upper": found.upper.mean()}

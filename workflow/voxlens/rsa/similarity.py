@@ -19,6 +19,7 @@ class Measure:
     compare: Callable[[Array, Array], Array]  # Of RDMs that are prepared.
     prepare: Callable[[Array], Array]  # Into the form in which people's RDMs are averaged for the ceiling.
     needs_all_pairs: bool = False
+    is_zero_by_chance: bool = True  # Any two RDMs of positive distances have a positive cosine.
 
     def lower_ceiling(self, prepared: Array) -> Array:
         """Compare each of (people, pairs) with the mean of the others (Nili et al. 2014)."""
@@ -104,5 +105,5 @@ MEASURES = {
     "spearman": Measure(_cosine, lambda rdms: _centred(ranks(rdms))),
     "kendall": Measure(_tau_a, ranks),
     "whitened": Measure(_whitened, lambda rdms: _unit(_centred(rdms)), needs_all_pairs=True),
-    "whitened_cosine": Measure(_whitened, _unit, needs_all_pairs=True),
+    "whitened_cosine": Measure(_whitened, _unit, needs_all_pairs=True, is_zero_by_chance=False),
 }

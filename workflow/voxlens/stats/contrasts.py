@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from voxlens.errors import InputError
 from voxlens.stats.draws import sign_flips
@@ -14,7 +14,9 @@ from voxlens.types import Array
 DRAWS = 10_000
 CELL = ["region", "split", "direction", "decoder", "model", "measure"]
 COLUMNS = [*CELL, "first", "second", "groups", "n", "difference", "ci_low", "ci_high", "p", "pfwe", "smallest_p"]
+COLUMNS += ["withheld"]
 _PAIR = [*CELL, "first", "second"]
+_TEXTS = [*_PAIR, "withheld"]
 
 
 def contrast(
@@ -23,18 +25,24 @@ def contrast(
     """Compare each two `levels` of a column within people, or two groups of people, or the first between the latter.
 
     `effects` has a row for each `subject` and cell, with their `effect`, and the variance of a mean effect that all
-    people have in common, `shared`. `groups` says of each subject whether they are in the first.
+    people have in common, `shared`, and any reason why its p is `withheld`. `groups` says of each subject whether they
+    are in the first.
     """
-    effects = effects.assign(**{name: effects.get(name, "") for name in _PAIR})
+    effects = effects.assign(**{name: effects.get(name, "") for name in _TEXTS})
     effects = (
         effects.dropna(subset="effect")
-        .astype(dict.fromkeys(_PAIR, object))
-        .fillna(dict.fromkeys(_PAIR, "") | {"shared": 0})
+        .astype(dict.fromkeys(_TEXTS, object))
+        .fillna(dict.fromkeys(_TEXTS, "") | {"shared": 0})
     )
     if column:
         effects = pd.concat(_differences(effects, column, *pair) for pair in combinations(levels, 2))
     if groups is not None:
         effects = effects[effects["subject"].isin(list(groups))]
+    # A minority whose design supports no p-value is left out.
+    is_void = effects["withheld"] != ""
+    effects = effects[
+        ~is_void | (is_void.groupby([effects[name].to_numpy() for name in _PAIR]).transform("mean") >= 0.5).to_numpy()
+    ]
     cells = effects.groupby(_PAIR, sort=False)
     values = effects.assign(cell=cells.ngroup()).pivot_table("effect", "subject", "cell")
     if values.empty:
@@ -44,7 +52,9 @@ def contrast(
         tests = within_people(values.to_numpy(), cells["shared"].max().to_numpy(), rng)
     else:
         tests = between_people(values.to_numpy(), values.index.map(groups).to_numpy(bool), rng)
-    return cells.size().index.to_frame(index=False).replace("", None).join(tests)
+    rows = cells["withheld"].max().reset_index().replace("", None).join(tests)
+    rows.loc[rows["withheld"].notna(), ["p", "pfwe"]] = np.nan
+    return rows
 
 
 def _differences(effects: pd.DataFrame, column: str, first: str, second: str) -> pd.DataFrame:
@@ -56,6 +66,7 @@ def _differences(effects: pd.DataFrame, column: str, first: str, second: str) ->
     if "direction" not in keys:
         both["direction"] = (both["direction"] + " " + both["direction_other"]).str.strip()
     differences = {"effect": both["effect"] - both["effect_other"], "shared": both["shared"] + both["shared_other"]}
+    differences["withheld"] = both["withheld"].where(both["withheld"] != "", both["withheld_other"])
     return both.assign(first=first, second=second, **differences, **{column: ""})
 
 
@@ -86,8 +97,9 @@ def _tested(means: Array, variances: Array, freedom: Array) -> pd.DataFrame:
     """Take (draws, cells) estimates and their variances, the data first. A cell without freedom gets no test."""
     usable = freedom > 0
     t = np.where(usable, np.abs(means) / np.sqrt(variances + 1e-12), 0)
-    reach = t[0] * (1 - 1e-4)
+    # Cells differ in their number of people, so they are compared by the tails of their t.
+    tails, reach = (stdtr(np.maximum(freedom, 1), -values) for values in (t, t[0] * (1 - 1e-4)))
     half = stdtrit(np.where(usable, freedom, np.nan), 0.975) * np.sqrt(variances[0])
-    tails = {"p": np.mean(t >= reach, axis=0), "pfwe": np.mean(t.max(axis=1, keepdims=True) >= reach, axis=0)}
-    tests = {name: np.where(usable, tail, np.nan) for name, tail in tails.items()}
+    shares = {"p": np.mean(tails <= reach, axis=0), "pfwe": np.mean(tails.min(axis=1, keepdims=True) <= reach, axis=0)}
+    tests = {name: np.where(usable, share, np.nan) for name, share in shares.items()}
     return pd.DataFrame({"difference": means[0], "ci_low": means[0] - half, "ci_high": means[0] + half, **tests})

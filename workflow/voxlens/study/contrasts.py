@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import combinations
 
 from voxlens.errors import InputError, Problems, listing, suggestion
 from voxlens.study.datasets import RDMData
@@ -35,18 +36,24 @@ class Contrasts:
             for level in wanted:
                 if cells[0][kind] is not None and level not in (known := cells[0][kind] or []):
                     raise InputError(f"'{level}' is not among its {kind}. {suggestion(level, known)}")
-        for kind, first in cells[0].items():
-            if first and (second := cells[-1].get(kind)) is not None and set(first).isdisjoint(second):
+        for kind, ours in cells[0].items():
+            if ours and (theirs := cells[-1].get(kind)) is not None and set(ours).isdisjoint(theirs):
                 raise InputError(f"its analyses have no {kind} in common. Give both the same.")
-        if len(subjects := set(analyses[0].options.subjects) & set(analyses[-1].options.subjects)) < 2:
-            raise InputError("it needs two subjects or more, who are in all of its analyses.")
+        if len({analysis.design.is_numeric for analysis in analyses if isinstance(analysis, Decoding)}) > 1:
+            raise InputError("an accuracy cannot be compared with a correlation. Name two analyses of one kind.")
         contrast = self._contrast(name)
+        if len(contrast.subjects) < 2:
+            raise InputError("it needs two subjects or more, who are in all of its analyses.")
+        if isinstance(first := analyses[0], Decoding | ResponseComparison) and not first.data.is_simulated:
+            sizes = list(map(first.regions.sizes, contrast.subjects))
+            for pair in combinations(options.regions, 2):
+                if sum(all(theirs.get(region) for region in pair) for theirs in sizes) < 2:
+                    raise InputError(f"fewer than two subjects have both {' and '.join(pair)}. Leave one out.")
         if contrast.participants:
             self.setting.refuse_among_results(contrast.participants)
-            in_first = list(contrast.groups(sorted(subjects))[0].values())
-            sizes = [in_first.count(True), in_first.count(False)]
-            if min(sizes) < 2:
-                raise InputError(f"its groups have {listing(sizes)} subjects. Each needs two or more.")
+            in_first = list(contrast.groups()[0].values())
+            if min(counts := [in_first.count(True), in_first.count(False)]) < 2:
+                raise InputError(f"its groups have {listing(counts)} subjects. Each needs two or more.")
 
     def _contrast(self, name: str) -> Contrast:
         options, effects = self.options[name], {}
@@ -57,7 +64,14 @@ class Contrasts:
             else:
                 effects[each] = EffectFiles(subjects=analysis.similarity_tables["similarity"], group=None)
         participants = self.analyses[options.analysis[0]].data.source.participants if options.between else None
-        return Contrast(options=options, effects=effects, participants=participants, seed=self.setting.seed(name))
+        subjects = set.intersection(*(set(self.analyses[each].options.subjects) for each in options.analysis))
+        return Contrast(
+            options=options,
+            subjects=sorted(subjects),
+            effects=effects,
+            participants=participants,
+            seed=self.setting.seed(name),
+        )
 
     @cache
     def contrast_effects(self) -> Job:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from voxlens.costs import Cost
+from voxlens.decoding.splits import SCHEMES
 from voxlens.decoding.tables import COLUMNS
 from voxlens.errors import Problems
 from voxlens.files.matrix_formats import matrix_files
@@ -36,7 +37,7 @@ class Decoding:
 
     def check(self, problems: Problems) -> None:
         self.design.check(problems)
-        self.regions.check(problems)
+        self.regions.check(problems, for_all=any(SCHEMES[split].across_subjects for split in self.options.splits))
         if self.maps:
             self.maps.check(problems)
 

@@ -31,13 +31,18 @@ class DecodingDesign:
         """Return the target with `predict` resolved."""
         options = self.options
         kind = options.stated_kind or ("classes" if self.data.is_simulated else None)
-        kind = kind or options.kind_in(self.data.trials(options.subjects[0]))
+        kind = kind or options.kind_in(pd.concat(self._readable().values()))
         if not kind and any(decoder.for_ridge_work().ridge_penalty for decoder in self._named.values()):
             raise InputError(
                 f"Column '{options.target}' holds whole numbers, which may name classes or measure an amount. "
                 "Set `predict: classes` or `predict: numbers`."
             )
         return options.part(Target).but(predict=kind or "classes", classes=sorted(options.classes))
+
+    def _readable(self) -> dict[str, pd.DataFrame]:
+        return {
+            subject: self.data.trials(subject) for subject in self.options.subjects if self.data.readable([subject])
+        }
 
     @property
     def is_numeric(self) -> bool:
@@ -96,11 +101,11 @@ class DecodingDesign:
 
     def check(self, problems: Problems) -> None:
         options = self.options
-        if not (readable := [subject for subject in options.subjects if self.data.readable([subject])]):
+        if not (readable := self._readable()):
             return
         with problems.noting(f"decoding.{self.name}"):
             for conditions in (options.only, options.train, options.test):
-                refuse_unmatched(map(self.data.trials, readable), conditions)
+                refuse_unmatched(readable.values(), conditions)
             for trials in (self.trials(unit_of(subject)) for subject in readable):
                 if options.features:
                     word_features(trials, options.features)

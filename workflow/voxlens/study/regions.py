@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from voxlens.errors import InputError, Problems, listing
+from voxlens.errors import Problems, listing
 from voxlens.spaces.label_tables import read_region_names
 from voxlens.spaces.places import Places
 from voxlens.study.datasets import ResponseData
@@ -35,12 +35,18 @@ class RegionPlan:
         self.data.setting.refuse_among_results(*files.files)
         return {name: len(found) for name, found in files.read(self.data.outline(subject).space).regions.items()}
 
-    def check(self, problems: Problems) -> None:
-        found = []
+    def check(self, problems: Problems, for_all: bool = False) -> None:
+        """`for_all` says that one decoder serves all subjects, who must then each have every mask."""
+        found: dict[str, dict[str, int]] = {}
         for subject in self.subjects if self.are_named and not self.are_simulated else []:
             with problems.noting():
-                found += [self.sizes(subject)] if self.data.readable([subject]) else []
-        with problems.noting():
-            empty = [path for name, path in self.places.regions.items() if not any(sizes[name] for sizes in found)]
-            if found and empty:
-                raise InputError(f"No subject has a voxel with data in {listing(empty)}. Correct or remove the region.")
+                found |= {subject: self.sizes(subject)} if self.data.readable([subject]) else {}
+        for name, path in self.places.regions.items() if found else []:
+            lacking = [subject for subject, sizes in found.items() if not sizes[name]]
+            if len(lacking) == len(found):
+                problems.add(f"No subject has a voxel with data in {path}. Correct or remove the region.")
+            elif lacking and for_all:
+                problems.add(
+                    f"Subject {listing(lacking)} has no voxel with data in {path}, and a split across subjects needs "
+                    "everybody's. Leave them out with `subjects`, or remove the region."
+                )

@@ -1,7 +1,5 @@
 """The task that tests a study's contrasts."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from voxlens.datasets.conditions import comparable
@@ -28,14 +26,15 @@ class EffectFiles(Record):
 
 class Contrast(Record):
     options: ContrastOptions
+    subjects: list[str]  # Those who are in all of its analyses.
     effects: dict[str, EffectFiles]  # By analysis.
     participants: Given | None
     seed: int
 
-    def groups(self, subjects: Sequence[str]) -> tuple[dict[str, bool], str]:
+    def groups(self) -> tuple[dict[str, bool], str]:
         """Say of each subject in the two groups whether they are in the first, and name their difference."""
         path, column = str(self.participants), str(self.options.between)
-        entries = participants_column(path, column, subjects)
+        entries = participants_column(path, column, self.subjects)
         held = {comparable(entry): entry for entry in sorted(entries.values())}
         names = [str(name) for name in self.options.groups] or list(held.values())
         for name in names:
