@@ -161,7 +161,8 @@ def test_small_subjects_share_their_slurm_jobs(slurm, here):
         "--seconds-between-status-checks",
         "2",
     )
-    assert ask("scontrol", "--oneliner", "show", "jobs").count("import_dataset_shared") == 1
+    submitted = ask("scontrol", "--oneliner", "show", "jobs").splitlines()
+    assert len([job for job in submitted if "Comment=rule_import_dataset" in job]) == 1
     run_jobs(config | {"output": "local"})
     assert_same_results("results", "local")
 
