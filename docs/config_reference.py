@@ -92,9 +92,13 @@ def entry_schema(kind: type[Options], sweeps: bool) -> Facts:
     options = properties(kind)
     keys = [name for name in options if name in ("kind", "format")]
     for name, option in options.items():
+        about = {key: option.pop(key) for key in ("description", "default") if key in option}
+        forms = [option]
+        if option.get("type") == "array" and "items" in option:  # One value serves for a list of it.
+            forms.append(option["items"])
         if sweeps and name not in keys:
-            about = {key: option.pop(key) for key in ("description", "default") if key in option}
-            options[name] = about | {"anyOf": [option, {"type": "array", "items": option}]}
+            forms.append({"type": "array", "items": option})
+        options[name] = about | ({"anyOf": forms} if len(forms) > 1 else option)
     return {"type": "object", "additionalProperties": False, "required": keys + required(kind), "properties": options}
 
 

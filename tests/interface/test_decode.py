@@ -42,7 +42,7 @@ def test_the_default_on_haxby_has_the_workflows_score_and_maps_that_nilearn_plot
     betas, mask, trials = haxby
     found = voxlens.decode(betas, trials["category"], trials["run"], mask=mask, permutations=19)
     assert found.scores.loc[0, ["balanced", "p", "test"]].tolist() == [pytest.approx(64 / 96), 0.05, "refit"]
-    assert np.trace(found.confusion) == 60
+    assert np.trace(found.confusion) == 64
     house = found.patterns["house"]
     assert (house.shape, np.isfinite(house.get_fdata()).sum()) == (mask.shape, 530)
     assert_allclose(house.affine, betas.affine)

@@ -84,7 +84,7 @@ def test_a_sweep_ranks_a_fit_above_a_stronger_one_that_is_backwards(results):
     totals = {path.parts[-3]: np.nanmean(nib.load(path).get_fdata()) for path in results.glob("rsa/sweep*/*/*_total.*")}
     assert "backwards" in max(totals, key=totals.get)
     page = BeautifulSoup((results / "report.html").read_text(), "html.parser")
-    assert "noisy" in page.find(string=lambda text: "fitted best" in text)
+    assert "noisy" in page.find(string=lambda text: "points, " in text and "fitted best" in text)
 
 
 def test_only_what_a_test_supports_is_coloured(tmp_path):

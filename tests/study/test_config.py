@@ -98,7 +98,10 @@ def test_a_config_file_replaces_the_demo_and_may_not_repeat_a_key(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "resources/studies").iterdir()), ids=lambda path: path.stem)
-def test_ready_studies_are_valid(path):
+def test_ready_studies_are_valid(path, here):
+    (here / "data").mkdir()
+    (here / "data/sub-01_betas.nii.gz").touch()
+    (here / "data/sub-02_betas.nii.gz").touch()
     config = load(path.read_text())
     assert config.decoding or config.rsa
 

@@ -4,111 +4,122 @@ type: object
 additionalProperties: false
 required: []
 properties:
-  seed: {default: 0, minimum: 0, type: integer, description: Every random draw derives from this and its job's names.}
-  output: {default: results, format: path, type: string, description: The folder for all results.}
+  seed: {description: Every random draw derives from this and its job's names., default: 0, minimum: 0, type: integer}
+  output: {description: The folder for all results., default: results, format: path, type: string}
   max_steps:
+    description: Cuts every network's training short, for a trial run. Results are labelled so.
+    default: null
     anyOf:
     - {minimum: 1, type: integer}
     - {type: 'null'}
-    default: null
-    description: Cuts every network's training short, for a trial run. Results are labelled so.
   gpu:
+    description: Whether networks use a GPU. `auto` asks SLURM or, without it, this machine.
     default: auto
     enum: [auto, true, false]
-    description: Whether networks use a GPU. `auto` asks SLURM or, without it, this machine.
   published:
-    anyOf:
-    - {format: path, type: string}
-    - {type: 'null'}
-    default: null
     description: A table of published scores to print beside ours, or `nathawani` for that paper's.
-  demo:
+    default: null
     anyOf:
     - {format: path, type: string}
     - {type: 'null'}
-    default: null
+  demo:
     description: Simulates the demo's files into this folder.
+    default: null
+    anyOf:
+    - {format: path, type: string}
+    - {type: 'null'}
   datasets:
+    description: Brain data, by name.
+    default: {}
     additionalProperties:
       oneOf:
       - type: object
         additionalProperties: false
         required: [format, subjects, trials]
         properties:
-          trials: {format: path, type: string, description: 'A table of `run`, `stimulus` and any label columns.'}
+          trials: {description: 'A table of `run`, `stimulus` and any label columns.', format: path, type: string}
           subjects:
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
-          format: {const: nifti, default: nifti, type: string}
+            anyOf:
+            - items: &id001 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id001
+          format: {default: nifti, const: nifti, type: string}
           betas:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: A 4D image with one volume per row of `trials`. Without it, a `file` column lists 3D images.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           mask:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
-          labels:
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
+          labels:
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           space:
+            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
+            default: null
             anyOf:
             - {type: string}
             - {type: 'null'}
-            default: null
-            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
           participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: A table with a row for each `participant_id`, whose columns a contrast may use.
-          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
         required: [format, subjects, root, task]
         properties:
-          root: {format: path, type: string, description: 'The folder of preprocessed runs, as fMRIPrep writes it.'}
-          task: {type: string, description: The `task-` label.}
+          root: {description: 'The folder of preprocessed runs, as fMRIPrep writes it.', format: path, type: string}
+          task: {description: The `task-` label., type: string}
           subjects:
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
-          format: {const: bids, default: bids, type: string}
+            anyOf:
+            - items: &id002 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id002
+          format: {default: bids, const: bids, type: string}
           raw:
+            description: The raw BIDS folder, if the events are there.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: The raw BIDS folder, if the events are there.
           sessions:
-            default: []
-            items: {type: string}
-            type: array
             description: The `ses-` labels to use; by default all.
+            default: []
+            anyOf:
+            - items: &id003 {type: string}
+              type: array
+            - *id003
           space:
-            anyOf:
-            - {type: string}
-            - {type: 'null'}
-            default: null
             description: The `space-` label, needed if there are several. Naming a template declares it shared.
-          resolution:
+            default: null
             anyOf:
             - {type: string}
             - {type: 'null'}
-            default: null
+          resolution:
             description: The `res-` label, needed if there are several.
+            default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
           entities:
+            description: 'The labels to use of any other entity, as in `{acq: mb4, run: [1, 2]}`. `none` is a file without
+              it.'
+            default: {}
             additionalProperties:
               items:
                 anyOf:
@@ -116,113 +127,121 @@ properties:
                 - {type: integer}
               minItems: 1
               type: array
-            default: {}
             type: object
-            description: 'The labels to use of any other entity, as in `{acq: mb4, run: [1, 2]}`. `none` is a file without
-              it.'
           slice_time_ref:
+            description: When in the repetition a scan counts as taken, 0.5 after the usual slice-timing correction. By default
+              the sidecars say.
+            default: null
             anyOf:
             - {maximum: 1, minimum: 0, type: number}
             - {type: 'null'}
-            default: null
-            description: When in the repetition a scan counts as taken, 0.5 after the usual slice-timing correction. By default
-              the sidecars say.
-          condition: {default: trial_type, type: string, description: The events column that names the stimulus.}
+          condition: {description: The events column that names the stimulus., default: trial_type, type: string}
           betas:
+            description: One beta per run and condition, or one per event.
             default: condition
             enum: [condition, trial]
             type: string
-            description: One beta per run and condition, or one per event.
           confounds:
-            default: [trans_x, trans_y, trans_z, rot_x, rot_y, rot_z]
-            items: {type: string}
-            type: array
             description: 'What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
               `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.'
+            default: [trans_x, trans_y, trans_z, rot_x, rot_y, rot_z]
+            anyOf:
+            - items: &id004 {type: string}
+              type: array
+            - *id004
           hrf:
+            description: The haemodynamic response.
             default: glover
             enum: [glover, spm]
             type: string
-            description: The haemodynamic response.
-          high_pass: {default: 0.0078125, minimum: 0, type: number, description: 'The cut-off of the cosine drift model, in
-              Hz.'}
+          high_pass: {description: 'The cut-off of the cosine drift model, in Hz.', default: 0.0078125, minimum: 0, type: number}
           mask:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: A brain mask on any grid of the data's space. By default, what all runs' masks share.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           ignore:
-            default: []
-            items: {type: string}
-            type: array
             description: Conditions that are modelled but give no responses, such as button presses.
+            default: []
+            anyOf:
+            - items: &id005 {type: string}
+              type: array
+            - *id005
           labels:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
-          participants:
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
+          participants:
             description: A table with a row for each `participant_id`, whose columns a contrast may use.
-          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
         required: [format, subjects, path]
         properties:
-          path: {format: path, type: string, description: 'A first-level folder, with `SPM.mat` and its betas.'}
+          path: {description: 'A first-level folder, with `SPM.mat` and its betas.', format: path, type: string}
           subjects:
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
-          format: {const: spm, default: spm, type: string}
+            anyOf:
+            - items: &id006 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id006
+          format: {default: spm, const: spm, type: string}
           ignore:
-            default: []
-            items: {type: string}
-            type: array
             description: Conditions that are modelled but give no responses, such as button presses.
+            default: []
+            anyOf:
+            - items: &id007 {type: string}
+              type: array
+            - *id007
           mask:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
-          labels:
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
+          labels:
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           space:
+            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
+            default: null
             anyOf:
             - {type: string}
             - {type: 'null'}
-            default: null
-            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
           participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: A table with a row for each `participant_id`, whose columns a contrast may use.
-          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
         required: [format, subjects, path]
         properties:
-          path: {format: path, type: string, description: 'A `.mat` file in the layout of Mitchell et al., version 5 or 7.3.'}
+          path: {description: 'A `.mat` file in the layout of Mitchell et al., version 5 or 7.3.', format: path, type: string}
           subjects:
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
-          format: {const: mitchell, default: mitchell, type: string}
+            anyOf:
+            - items: &id008 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id008
+          format: {default: mitchell, const: mitchell, type: string}
           affine:
+            description: From voxels, counted from 0, to MNI millimetres. Without it, coordinates are not atlas coordinates.
+            default: null
             anyOf:
             - items:
                 items: {type: number}
@@ -233,349 +252,354 @@ properties:
               minItems: 4
               type: array
             - {type: 'null'}
-            default: null
-            description: From voxels, counted from 0, to MNI millimetres. Without it, coordinates are not atlas coordinates.
           space:
+            description: The space that subjects share. Results across subjects need it.
+            default: Mitchell2008
             anyOf:
             - {type: string}
             - {type: 'null'}
-            default: Mitchell2008
-            description: The space that subjects share. Results across subjects need it.
           labels:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
-          participants:
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
+          participants:
             description: A table with a row for each `participant_id`, whose columns a contrast may use.
-          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
         required: [format, subjects, betas, trials]
         properties:
-          betas: {format: path, type: string, description: 'Trials by features, as `.npy`, `.npz`, `.mat`, `.h5` or a table.'}
-          trials: {format: path, type: string, description: 'A table of `run`, `stimulus` and any label columns.'}
+          betas: {description: 'Trials by features, as `.npy`, `.npz`, `.mat`, `.h5` or a table.', format: path, type: string}
+          trials: {description: 'A table of `run`, `stimulus` and any label columns.', format: path, type: string}
           subjects:
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
-          format: {const: array, default: array, type: string}
+            anyOf:
+            - items: &id009 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id009
+          format: {default: array, const: array, type: string}
           variable:
-            anyOf:
-            - {type: string}
-            - {type: 'null'}
-            default: null
             description: The array's name, in a file that holds several.
-          labels:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
             default: null
-            description: A table with one row per `stimulus`, whose other columns are added to the trials.
-          space:
             anyOf:
             - {type: string}
             - {type: 'null'}
+          labels:
+            description: A table with one row per `stimulus`, whose other columns are added to the trials.
             default: null
-            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
-          participants:
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
+          space:
+            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
             default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+          participants:
             description: A table with a row for each `participant_id`, whose columns a contrast may use.
-          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
         required: [format, subjects, regions, path]
         properties:
           regions:
-            items: {type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{region}` in the path.
-          path: {format: path, type: string, description: The file of each subject's and region's RDM; one file may hold them
-              all.}
+            anyOf:
+            - items: &id010 {type: string}
+              minItems: 1
+              type: array
+            - *id010
+          path: {description: The file of each subject's and region's RDM; one file may hold them all., format: path, type: string}
           subjects:
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            minItems: 1
-            type: array
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
-          format: {const: rdm, default: rdm, type: string}
+            anyOf:
+            - items: &id011 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id011
+          format: {default: rdm, const: rdm, type: string}
           names:
+            description: A file of stimulus names, one a line, for matrices that have none.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: A file of stimulus names, one a line, for matrices that have none.
           rdm:
+            description: 'Which of a file''s RDMs to average: a pattern for their names, with `{subject}` and `{region}`.
+              By default, those whose names hold the subject and region that the path does not.'
+            default: null
             anyOf:
             - {type: string}
             - {type: 'null'}
-            default: null
-            description: 'Which of a file''s RDMs to average: a pattern for their names, with `{subject}` and `{region}`.
-              By default, those whose names hold the subject and region that the path does not.'
           participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: A table with a row for each `participant_id`, whose columns a contrast may use.
-          simulated: {default: false, type: boolean, description: Labels every result from these data as simulated.}
-    default: {}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
     type: object
-    description: Brain data, by name.
   models:
+    description: Models of vision, by name. A list in place of one value is a sweep.
+    default: {}
     additionalProperties:
       oneOf:
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: hmax, default: hmax, type: string}
+          kind: {default: hmax, const: hmax, type: string}
           layer:
             description: The layer that gives the features. C1 needs no dictionary.
             default: c2
             anyOf:
-            - &id001
+            - &id012
               enum: [c2, c1]
               type: string
             - type: array
-              items: *id001
+              items: *id012
           prototypes:
             description: The number of S2 prototypes.
             default: 4000
             anyOf:
-            - &id002 {maximum: 100000, minimum: 4, type: integer}
+            - &id013 {maximum: 100000, minimum: 4, type: integer}
             - type: array
-              items: *id002
+              items: *id013
           prototype_sizes:
             description: Their sides, in C1 units.
             default: [4, 8, 12, 16]
             anyOf:
-            - &id003
-              items: {minimum: 1, type: integer}
+            - &id015
+              items: &id014 {minimum: 1, type: integer}
               minItems: 1
               type: array
+            - *id014
             - type: array
-              items: *id003
+              items: *id015
           sparse:
             description: Prototypes keep only their strongest orientation at each place.
             default: false
             anyOf:
-            - &id004 {type: boolean}
+            - &id016 {type: boolean}
             - type: array
-              items: *id004
+              items: *id016
           inhibition:
             description: Lateral inhibition in S1 and C1; Mutch and Lowe use 0.5.
             default: 0.0
             anyOf:
-            - &id005 {maximum: 1, minimum: 0, type: number}
+            - &id017 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id005
+              items: *id017
           size:
             description: The image's short side at the first scale, in pixels.
             default: 140
             anyOf:
-            - &id006 {maximum: 1024, minimum: 32, type: integer}
+            - &id018 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id006
+              items: *id018
           scales:
             description: Levels of the pyramid, four to an octave.
             default: 10
             anyOf:
-            - &id007 {maximum: 20, minimum: 2, type: integer}
+            - &id019 {maximum: 20, minimum: 2, type: integer}
             - type: array
-              items: *id007
+              items: *id019
           orientations:
             description: Gabor orientations.
             default: 4
             anyOf:
-            - &id008 {maximum: 16, minimum: 2, type: integer}
+            - &id020 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id008
+              items: *id020
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id009
+            - &id021
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id009
+              items: *id021
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id010 {minimum: 0, type: integer}
+            - &id022 {minimum: 0, type: integer}
             - type: array
-              items: *id010
+              items: *id022
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id011
+            - &id023
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id011
+              items: *id023
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: bow, default: bow, type: string}
+          kind: {default: bow, const: bow, type: string}
           words:
             description: The size of the dictionary.
             default: 4000
             anyOf:
-            - &id012 {maximum: 100000, minimum: 8, type: integer}
+            - &id024 {maximum: 100000, minimum: 8, type: integer}
             - type: array
-              items: *id012
+              items: *id024
           size:
             description: Images are resized to this short side, in pixels.
             default: 256
             anyOf:
-            - &id013 {maximum: 1024, minimum: 32, type: integer}
+            - &id025 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id013
+              items: *id025
           step:
             description: Pixels between descriptors.
             default: 2
             anyOf:
-            - &id014 {minimum: 1, type: integer}
+            - &id026 {minimum: 1, type: integer}
             - type: array
-              items: *id014
+              items: *id026
           sizes:
             description: The scales, as pixels per SIFT bin; a patch is four bins wide.
             default: [4, 6, 8, 10]
             anyOf:
-            - &id015
-              items: {minimum: 2, type: integer}
+            - &id028
+              items: &id027 {minimum: 2, type: integer}
               minItems: 1
               type: array
+            - *id027
             - type: array
-              items: *id015
+              items: *id028
           sift:
             description: Whose SIFT code computes the descriptors.
             default: voxlens
             anyOf:
-            - &id016
+            - &id029
               enum: [voxlens, opencv]
               type: string
             - type: array
-              items: *id016
+              items: *id029
           assignment:
             description: A descriptor counts for its nearest word, or its nearest five.
             default: hard
             anyOf:
-            - &id017
+            - &id030
               enum: [hard, soft]
               type: string
             - type: array
-              items: *id017
+              items: *id030
           softness:
             description: The width of soft assignment's kernel, as a share of the dictionary's mean squared error.
             default: 0.25
             anyOf:
-            - &id018 {exclusiveMinimum: 0, type: number}
+            - &id031 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id018
+              items: *id031
           pyramid:
             description: Levels of a spatial pyramid; 2 adds 2 × 2 and 4 × 4 cells.
             default: 0
             anyOf:
-            - &id019 {maximum: 3, minimum: 0, type: integer}
+            - &id032 {maximum: 3, minimum: 0, type: integer}
             - type: array
-              items: *id019
+              items: *id032
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id020
+            - &id033
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id020
+              items: *id033
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id021 {minimum: 0, type: integer}
+            - &id034 {minimum: 0, type: integer}
             - type: array
-              items: *id021
+              items: *id034
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id022
+            - &id035
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id022
+              items: *id035
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: pixels, default: pixels, type: string}
+          kind: {default: pixels, const: pixels, type: string}
           size:
             description: Images are resized to this square.
             default: 64
             anyOf:
-            - &id023 {maximum: 1024, minimum: 2, type: integer}
+            - &id036 {maximum: 1024, minimum: 2, type: integer}
             - type: array
-              items: *id023
+              items: *id036
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id024
+            - &id037
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id024
+              items: *id037
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: gabor, default: gabor, type: string}
+          kind: {default: gabor, const: gabor, type: string}
           grid:
             description: Pooling cells a side, of 16 pixels each.
             default: 8
             anyOf:
-            - &id025 {maximum: 32, minimum: 2, type: integer}
+            - &id038 {maximum: 32, minimum: 2, type: integer}
             - type: array
-              items: *id025
+              items: *id038
           scales:
             description: Octaves, from a wavelength of 4 pixels.
             default: 4
             anyOf:
-            - &id026 {maximum: 5, minimum: 1, type: integer}
+            - &id039 {maximum: 5, minimum: 1, type: integer}
             - type: array
-              items: *id026
+              items: *id039
           orientations:
             description: Gabor orientations.
             default: 8
             anyOf:
-            - &id027 {maximum: 16, minimum: 2, type: integer}
+            - &id040 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id027
+              items: *id040
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id028
+            - &id041
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id028
+              items: *id041
       - type: object
         additionalProperties: false
         required: [kind, name, layer]
@@ -583,35 +607,35 @@ properties:
           name:
             description: A timm network, such as `resnet18.a1_in1k`.
             anyOf:
-            - &id029 {pattern: '^(timm/)?[\w.-]+$', type: string}
+            - &id042 {pattern: '^(timm/)?[\w.-]+$', type: string}
             - type: array
-              items: *id029
+              items: *id042
           layer:
             description: Any of its modules, such as `layer3` or `blocks.5`.
             anyOf:
-            - &id030 {type: string}
+            - &id043 {type: string}
             - type: array
-              items: *id030
-          kind: {const: network, default: network, type: string}
+              items: *id043
+          kind: {default: network, const: network, type: string}
           weights:
             description: A safetensors file. Without it, the published weights are downloaded from huggingface.co.
             default: null
             anyOf:
-            - &id031
+            - &id044
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id031
+              items: *id044
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id032
+            - &id045
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id032
+              items: *id045
       - type: object
         additionalProperties: false
         required: [kind, path]
@@ -619,29 +643,29 @@ properties:
           path:
             description: Numbers for each stimulus.
             anyOf:
-            - &id033 {format: path, type: string}
+            - &id046 {format: path, type: string}
             - type: array
-              items: *id033
-          kind: {const: features, default: features, type: string}
+              items: *id046
+          kind: {default: features, const: features, type: string}
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id034
+            - &id047
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id034
+              items: *id047
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
             default: null
             anyOf:
-            - &id035
+            - &id048
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id035
+              items: *id048
       - type: object
         additionalProperties: false
         required: [kind, path]
@@ -649,635 +673,633 @@ properties:
           path:
             description: An RDM with its stimulus names.
             anyOf:
-            - &id036 {format: path, type: string}
+            - &id049 {format: path, type: string}
             - type: array
-              items: *id036
-          kind: {const: rdm, default: rdm, type: string}
+              items: *id049
+          kind: {default: rdm, const: rdm, type: string}
           rdm:
             description: The name or number of the RDM, in a file of several. All that a pattern with `*` fits are averaged.
             default: null
             anyOf:
-            - &id037
+            - &id050
               anyOf:
               - {type: string}
               - {type: integer}
               - {type: 'null'}
             - type: array
-              items: *id037
+              items: *id050
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
             default: null
             anyOf:
-            - &id038
+            - &id051
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id038
+              items: *id051
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: category, default: category, type: string}
+          kind: {default: category, const: category, type: string}
           column:
             description: The column whose equal values are at distance 0 and others at 1.
             default: category
             anyOf:
-            - &id039 {type: string}
+            - &id052 {type: string}
             - type: array
-              items: *id039
+              items: *id052
           path:
             description: A table with `stimulus` and that column, in place of the trials.
             default: null
             anyOf:
-            - &id040
+            - &id053
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id040
+              items: *id053
           groups:
             description: 'The stimuli of each category, in place of a column: `{animate: [face, cat], …}`.'
             default: {}
             anyOf:
-            - &id041
+            - &id054
               additionalProperties:
                 items: {type: string}
                 minItems: 1
                 type: array
               type: object
             - type: array
-              items: *id041
-    default: {}
+              items: *id054
     type: object
-    description: Models of vision, by name. A list in place of one value is a sweep.
   decoders:
+    description: Decoders, by name. A list in place of one value is a sweep.
+    default: {}
     additionalProperties:
       oneOf:
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: auto, default: auto, type: string}
+          kind: {default: auto, const: auto, type: string}
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id042
+            - &id055
               enum: [auto, true, false]
             - type: array
-              items: *id042
+              items: *id055
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id043 {minimum: 0, type: integer}
+            - &id056 {minimum: 0, type: integer}
             - type: array
-              items: *id043
+              items: *id056
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: correlation, default: correlation, type: string}
+          kind: {default: correlation, const: correlation, type: string}
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id044
+            - &id057
               enum: [auto, true, false]
             - type: array
-              items: *id044
+              items: *id057
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id045 {minimum: 0, type: integer}
+            - &id058 {minimum: 0, type: integer}
             - type: array
-              items: *id045
+              items: *id058
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: ridge, default: ridge, type: string}
+          kind: {default: ridge, const: ridge, type: string}
           penalty:
             description: 'The penalty per voxel: scikit-learn''s `alpha` is this times the number of voxels.'
             default: 0.3
             anyOf:
-            - &id046 {exclusiveMinimum: 0, type: number}
+            - &id059 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id046
+              items: *id059
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: none
             anyOf:
-            - &id047
+            - &id060
               enum: [anova, stability, none]
               type: string
-            - type: array
-              items: *id047
-          centre:
-            description: Centres each run on its own mean; `auto` does where the runs are balanced.
-            default: auto
-            anyOf:
-            - &id048
-              enum: [auto, true, false]
-            - type: array
-              items: *id048
-          voxels:
-            description: How many voxels to keep; `auto` chooses in inner folds.
-            default: auto
-            anyOf:
-            - &id049
-              anyOf:
-              - {minimum: 1, type: integer}
-              - {const: auto, type: string}
-            - type: array
-              items: *id049
-          align:
-            description: Aligns subjects by a shared response, in splits across subjects.
-            default: false
-            anyOf:
-            - &id050 {type: boolean}
-            - type: array
-              items: *id050
-          shared_features:
-            description: The dimensions of that shared response.
-            default: 30
-            anyOf:
-            - &id051 {minimum: 2, type: integer}
-            - type: array
-              items: *id051
-          calibration_runs:
-            description: How many of a new subject's first runs align them and are not scored; by default half.
-            default: null
-            anyOf:
-            - &id052
-              anyOf:
-              - {minimum: 1, type: integer}
-              - {type: 'null'}
-            - type: array
-              items: *id052
-          components:
-            description: Keeps this many principal components; 0 keeps all.
-            default: 0
-            anyOf:
-            - &id053 {minimum: 0, type: integer}
-            - type: array
-              items: *id053
-      - type: object
-        additionalProperties: false
-        required: [kind]
-        properties:
-          kind: {const: svm, default: svm, type: string}
-          c:
-            description: The inverse of the penalty, scikit-learn's `C`.
-            default: 1.0
-            anyOf:
-            - &id054 {exclusiveMinimum: 0, type: number}
-            - type: array
-              items: *id054
-          select:
-            description: Ranks voxels by F-test, or by stability across runs.
-            default: anova
-            anyOf:
-            - &id055
-              enum: [anova, stability, none]
-              type: string
-            - type: array
-              items: *id055
-          voxels:
-            description: How many voxels to keep; `auto` chooses in inner folds.
-            default: auto
-            anyOf:
-            - &id056
-              anyOf:
-              - {minimum: 1, type: integer}
-              - {const: auto, type: string}
-            - type: array
-              items: *id056
-          align:
-            description: Aligns subjects by a shared response, in splits across subjects.
-            default: false
-            anyOf:
-            - &id057 {type: boolean}
-            - type: array
-              items: *id057
-          shared_features:
-            description: The dimensions of that shared response.
-            default: 30
-            anyOf:
-            - &id058 {minimum: 2, type: integer}
-            - type: array
-              items: *id058
-          calibration_runs:
-            description: How many of a new subject's first runs align them and are not scored; by default half.
-            default: null
-            anyOf:
-            - &id059
-              anyOf:
-              - {minimum: 1, type: integer}
-              - {type: 'null'}
-            - type: array
-              items: *id059
-          components:
-            description: Keeps this many principal components; 0 keeps all.
-            default: 0
-            anyOf:
-            - &id060 {minimum: 0, type: integer}
             - type: array
               items: *id060
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
-            default: false
+            default: auto
             anyOf:
             - &id061
               enum: [auto, true, false]
             - type: array
               items: *id061
-      - type: object
-        additionalProperties: false
-        required: [kind]
-        properties:
-          kind: {const: lda, default: lda, type: string}
-          select:
-            description: Ranks voxels by F-test, or by stability across runs.
-            default: anova
-            anyOf:
-            - &id062
-              enum: [anova, stability, none]
-              type: string
-            - type: array
-              items: *id062
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id063
+            - &id062
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id063
+              items: *id062
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id064 {type: boolean}
+            - &id063 {type: boolean}
             - type: array
-              items: *id064
+              items: *id063
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id065 {minimum: 2, type: integer}
+            - &id064 {minimum: 2, type: integer}
             - type: array
-              items: *id065
+              items: *id064
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id066
+            - &id065
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id066
+              items: *id065
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id067 {minimum: 0, type: integer}
+            - &id066 {minimum: 0, type: integer}
             - type: array
-              items: *id067
-          centre:
-            description: Centres each run on its own mean; `auto` does where the runs are balanced.
-            default: false
-            anyOf:
-            - &id068
-              enum: [auto, true, false]
-            - type: array
-              items: *id068
+              items: *id066
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: logistic, default: logistic, type: string}
+          kind: {default: svm, const: svm, type: string}
           c:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id069 {exclusiveMinimum: 0, type: number}
+            - &id067 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id069
+              items: *id067
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id070
+            - &id068
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id070
+              items: *id068
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id071
+            - &id069
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id071
+              items: *id069
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id072 {type: boolean}
+            - &id070 {type: boolean}
             - type: array
-              items: *id072
+              items: *id070
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id073 {minimum: 2, type: integer}
+            - &id071 {minimum: 2, type: integer}
             - type: array
-              items: *id073
+              items: *id071
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id074
+            - &id072
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id074
+              items: *id072
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id075 {minimum: 0, type: integer}
+            - &id073 {minimum: 0, type: integer}
             - type: array
-              items: *id075
+              items: *id073
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id076
+            - &id074
               enum: [auto, true, false]
             - type: array
-              items: *id076
+              items: *id074
       - type: object
         additionalProperties: false
         required: [kind]
         properties:
-          kind: {const: cnn, default: cnn, type: string}
-          preset:
-            description: Which defaults the other options take.
-            default: paper
+          kind: {default: lda, const: lda, type: string}
+          select:
+            description: Ranks voxels by F-test, or by stability across runs.
+            default: anova
             anyOf:
-            - &id077
-              enum: [paper, deep, compact]
+            - &id075
+              enum: [anova, stability, none]
               type: string
+            - type: array
+              items: *id075
+          voxels:
+            description: How many voxels to keep; `auto` chooses in inner folds.
+            default: auto
+            anyOf:
+            - &id076
+              anyOf:
+              - {minimum: 1, type: integer}
+              - {const: auto, type: string}
+            - type: array
+              items: *id076
+          align:
+            description: Aligns subjects by a shared response, in splits across subjects.
+            default: false
+            anyOf:
+            - &id077 {type: boolean}
             - type: array
               items: *id077
-          dimensions:
-            description: 2 sees the mean along z, and 3 the volume.
-            default: 2
+          shared_features:
+            description: The dimensions of that shared response.
+            default: 30
             anyOf:
-            - &id078
-              enum: [2, 3]
-              type: integer
+            - &id078 {minimum: 2, type: integer}
             - type: array
               items: *id078
-          filters:
-            description: Kernels in each unit of convolution, pooling and dropout.
-            default: [32, 64, 128]
+          calibration_runs:
+            description: How many of a new subject's first runs align them and are not scored; by default half.
+            default: null
             anyOf:
             - &id079
-              items: {minimum: 1, type: integer}
-              minItems: 1
-              type: array
+              anyOf:
+              - {minimum: 1, type: integer}
+              - {type: 'null'}
             - type: array
               items: *id079
-          kernels:
-            description: The kernels' side in each unit.
-            default: [3, 3, 3]
-            anyOf:
-            - &id080
-              items: {minimum: 1, type: integer}
-              minItems: 1
-              type: array
-            - type: array
-              items: *id080
-          convolutions:
-            description: Convolutions in each unit.
-            default: [1, 1, 1]
-            anyOf:
-            - &id081
-              items: {minimum: 1, type: integer}
-              minItems: 1
-              type: array
-            - type: array
-              items: *id081
-          dense:
-            description: Units of the dense layer.
-            default: 625
-            anyOf:
-            - &id082 {minimum: 1, type: integer}
-            - type: array
-              items: *id082
-          leak:
-            description: The leaky ReLU's slope below zero.
-            default: 0.1
-            anyOf:
-            - &id083 {maximum: 1, minimum: 0, type: number}
-            - type: array
-              items: *id083
-          dropout:
-            description: 'After each unit: the paper''s α.'
-            default: 0.25
-            anyOf:
-            - &id084 {exclusiveMaximum: 1, minimum: 0, type: number}
-            - type: array
-              items: *id084
-          dense_dropout:
-            description: 'After the dense layer: β.'
-            default: 0.5
-            anyOf:
-            - &id085 {exclusiveMaximum: 1, minimum: 0, type: number}
-            - type: array
-              items: *id085
-          rho:
-            description: 'RMSprop''s decay: ρ.'
-            default: 0.85
-            anyOf:
-            - &id086 {exclusiveMaximum: 1, minimum: 0, type: number}
-            - type: array
-              items: *id086
-          learning_rate:
-            description: RMSprop's step size.
-            default: 0.001
-            anyOf:
-            - &id087 {exclusiveMinimum: 0, type: number}
-            - type: array
-              items: *id087
-          loss:
-            description: The cross-entropy of the softmax outputs.
-            default: categorical
-            anyOf:
-            - &id088
-              enum: [categorical, binary]
-              type: string
-            - type: array
-              items: *id088
-          batch:
-            description: Trials per step.
-            default: 128
-            anyOf:
-            - &id089 {minimum: 1, type: integer}
-            - type: array
-              items: *id089
-          steps:
-            description: Training steps.
-            default: 1500
-            anyOf:
-            - &id090 {minimum: 1, type: integer}
-            - type: array
-              items: *id090
-          patience:
-            description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
-            default: 0
-            anyOf:
-            - &id091 {minimum: 0, type: integer}
-            - type: array
-              items: *id091
-          noise:
-            description: The standard deviation of noise added to the input in training.
-            default: 0.0
-            anyOf:
-            - &id092 {minimum: 0, type: number}
-            - type: array
-              items: *id092
-          initialisations:
-            description: Trainings per fold; their accuracies are averaged.
-            default: 1
-            anyOf:
-            - &id093 {minimum: 1, type: integer}
-            - type: array
-              items: *id093
-          snapshots:
-            description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
-            default: 1
-            anyOf:
-            - &id094 {minimum: 1, type: integer}
-            - type: array
-              items: *id094
-          precision:
-            description: bfloat16 is faster only on hardware that has it.
-            default: float32
-            anyOf:
-            - &id095
-              enum: [float32, bfloat16]
-              type: string
-            - type: array
-              items: *id095
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id096 {minimum: 0, type: integer}
+            - &id080 {minimum: 0, type: integer}
             - type: array
-              items: *id096
+              items: *id080
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id097
+            - &id081
               enum: [auto, true, false]
             - type: array
+              items: *id081
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
+          kind: {default: logistic, const: logistic, type: string}
+          c:
+            description: The inverse of the penalty, scikit-learn's `C`.
+            default: 1.0
+            anyOf:
+            - &id082 {exclusiveMinimum: 0, type: number}
+            - type: array
+              items: *id082
+          select:
+            description: Ranks voxels by F-test, or by stability across runs.
+            default: anova
+            anyOf:
+            - &id083
+              enum: [anova, stability, none]
+              type: string
+            - type: array
+              items: *id083
+          voxels:
+            description: How many voxels to keep; `auto` chooses in inner folds.
+            default: auto
+            anyOf:
+            - &id084
+              anyOf:
+              - {minimum: 1, type: integer}
+              - {const: auto, type: string}
+            - type: array
+              items: *id084
+          align:
+            description: Aligns subjects by a shared response, in splits across subjects.
+            default: false
+            anyOf:
+            - &id085 {type: boolean}
+            - type: array
+              items: *id085
+          shared_features:
+            description: The dimensions of that shared response.
+            default: 30
+            anyOf:
+            - &id086 {minimum: 2, type: integer}
+            - type: array
+              items: *id086
+          calibration_runs:
+            description: How many of a new subject's first runs align them and are not scored; by default half.
+            default: null
+            anyOf:
+            - &id087
+              anyOf:
+              - {minimum: 1, type: integer}
+              - {type: 'null'}
+            - type: array
+              items: *id087
+          components:
+            description: Keeps this many principal components; 0 keeps all.
+            default: 0
+            anyOf:
+            - &id088 {minimum: 0, type: integer}
+            - type: array
+              items: *id088
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: false
+            anyOf:
+            - &id089
+              enum: [auto, true, false]
+            - type: array
+              items: *id089
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
+          kind: {default: cnn, const: cnn, type: string}
+          preset:
+            description: Which defaults the other options take.
+            default: paper
+            anyOf:
+            - &id090
+              enum: [paper, deep, compact]
+              type: string
+            - type: array
+              items: *id090
+          dimensions:
+            description: 2 sees the mean along z, and 3 the volume.
+            default: 2
+            anyOf:
+            - &id091
+              enum: [2, 3]
+              type: integer
+            - type: array
+              items: *id091
+          filters:
+            description: Kernels in each unit of convolution, pooling and dropout.
+            default: [32, 64, 128]
+            anyOf:
+            - &id093
+              items: &id092 {minimum: 1, type: integer}
+              minItems: 1
+              type: array
+            - *id092
+            - type: array
+              items: *id093
+          kernels:
+            description: The kernels' side in each unit.
+            default: [3, 3, 3]
+            anyOf:
+            - &id095
+              items: &id094 {minimum: 1, type: integer}
+              minItems: 1
+              type: array
+            - *id094
+            - type: array
+              items: *id095
+          convolutions:
+            description: Convolutions in each unit.
+            default: [1, 1, 1]
+            anyOf:
+            - &id097
+              items: &id096 {minimum: 1, type: integer}
+              minItems: 1
+              type: array
+            - *id096
+            - type: array
               items: *id097
-    default: {}
+          dense:
+            description: Units of the dense layer.
+            default: 625
+            anyOf:
+            - &id098 {minimum: 1, type: integer}
+            - type: array
+              items: *id098
+          leak:
+            description: The leaky ReLU's slope below zero.
+            default: 0.1
+            anyOf:
+            - &id099 {maximum: 1, minimum: 0, type: number}
+            - type: array
+              items: *id099
+          dropout:
+            description: 'After each unit: the paper''s α.'
+            default: 0.25
+            anyOf:
+            - &id100 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - type: array
+              items: *id100
+          dense_dropout:
+            description: 'After the dense layer: β.'
+            default: 0.5
+            anyOf:
+            - &id101 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - type: array
+              items: *id101
+          rho:
+            description: 'RMSprop''s decay: ρ.'
+            default: 0.85
+            anyOf:
+            - &id102 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - type: array
+              items: *id102
+          learning_rate:
+            description: RMSprop's step size.
+            default: 0.001
+            anyOf:
+            - &id103 {exclusiveMinimum: 0, type: number}
+            - type: array
+              items: *id103
+          loss:
+            description: The cross-entropy of the softmax outputs.
+            default: categorical
+            anyOf:
+            - &id104
+              enum: [categorical, binary]
+              type: string
+            - type: array
+              items: *id104
+          batch:
+            description: Trials per step.
+            default: 128
+            anyOf:
+            - &id105 {minimum: 1, type: integer}
+            - type: array
+              items: *id105
+          steps:
+            description: Training steps.
+            default: 1500
+            anyOf:
+            - &id106 {minimum: 1, type: integer}
+            - type: array
+              items: *id106
+          patience:
+            description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
+            default: 0
+            anyOf:
+            - &id107 {minimum: 0, type: integer}
+            - type: array
+              items: *id107
+          noise:
+            description: The standard deviation of noise added to the input in training.
+            default: 0.0
+            anyOf:
+            - &id108 {minimum: 0, type: number}
+            - type: array
+              items: *id108
+          initialisations:
+            description: Trainings per fold; their accuracies are averaged.
+            default: 1
+            anyOf:
+            - &id109 {minimum: 1, type: integer}
+            - type: array
+              items: *id109
+          snapshots:
+            description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
+            default: 1
+            anyOf:
+            - &id110 {minimum: 1, type: integer}
+            - type: array
+              items: *id110
+          precision:
+            description: bfloat16 is faster only on hardware that has it.
+            default: float32
+            anyOf:
+            - &id111
+              enum: [float32, bfloat16]
+              type: string
+            - type: array
+              items: *id111
+          components:
+            description: Keeps this many principal components; 0 keeps all.
+            default: 0
+            anyOf:
+            - &id112 {minimum: 0, type: integer}
+            - type: array
+              items: *id112
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: false
+            anyOf:
+            - &id113
+              enum: [auto, true, false]
+            - type: array
+              items: *id113
     type: object
-    description: Decoders, by name. A list in place of one value is a sweep.
   decoding:
+    description: Decoding analyses, by name.
+    default: {}
     additionalProperties:
       oneOf:
       - type: object
         additionalProperties: false
         required: [dataset]
         properties:
-          dataset: {type: string, description: The name of a dataset.}
+          dataset: {description: The name of a dataset., type: string}
           decoders:
-            default: [auto]
-            items: {type: string}
-            minItems: 1
-            type: array
             description: Names of decoders, or kinds with their defaults. The others are compared with the first.
-          searchlight: {default: false, type: boolean, description: Maps the accuracy around every voxel. The whole mask is
-              decoded only without a searchlight or regions.}
+            default: [auto]
+            anyOf:
+            - items: &id114 {type: string}
+              minItems: 1
+              type: array
+            - *id114
+          searchlight: {description: Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight
+              or regions., default: false, type: boolean}
           splits:
-            default: []
-            items:
-              enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
-              type: string
-            type: array
             description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
-          repeats: {default: 10, minimum: 1, type: integer, description: Random test sets of the `paper` and `paper-pooled`
-              splits.}
-          permutations: {default: 200, maximum: 100000, minimum: 0, type: integer, description: For p-values; 0 gives none.}
-          save: {default: false, type: boolean, description: 'Also trains on all of each subject''s trials, and saves the
-              decoder and its map.'}
+            default: []
+            anyOf:
+            - items: &id115
+                enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
+                type: string
+              type: array
+            - *id115
+          repeats: {description: Random test sets of the `paper` and `paper-pooled` splits., default: 10, minimum: 1, type: integer}
+          permutations: {description: For p-values; 0 gives none., default: 200, maximum: 100000, minimum: 0, type: integer}
+          save: {description: 'Also trains on all of each subject''s trials, and saves the decoder and its map.', default: false,
+            type: boolean}
           features:
+            description: Features of the stimuli, for Mitchell's leave-two-words-out test.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: Features of the stimuli, for Mitchell's leave-two-words-out test.
           subjects:
-            default: []
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            type: array
             description: Some of its subjects; by default all.
-          target: {default: category, type: string, description: The trials column to predict. Trials with no value are left
-              out.}
+            default: []
+            anyOf:
+            - items: &id116 {pattern: '^\w[\w.+-]*$', type: string}
+              type: array
+            - *id116
+          target: {description: The trials column to predict. Trials with no value are left out., default: category, type: string}
           predict:
+            description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
             default: auto
             enum: [auto, classes, numbers]
             type: string
-            description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
           classes:
-            default: []
-            items: {type: string}
-            type: array
             description: Some of the target's values; by default all.
+            default: []
+            anyOf:
+            - items: &id117 {type: string}
+              type: array
+            - *id117
           only:
-            additionalProperties:
-              items:
-                anyOf:
-                - {type: string}
-                - {type: boolean}
-                - {type: integer}
-                - {type: number}
-              minItems: 1
-              type: array
-            default: {}
-            type: object
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
+            default: {}
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            type: object
           train:
-            additionalProperties:
-              items:
-                anyOf:
-                - {type: string}
-                - {type: boolean}
-                - {type: integer}
-                - {type: number}
-              minItems: 1
-              type: array
-            default: {}
-            type: object
             description: 'For cross-decoding, the trials of one side, as in `{task: seen}`.'
-          test:
+            default: {}
             additionalProperties:
               items:
                 anyOf:
@@ -1287,48 +1309,59 @@ properties:
                 - {type: number}
               minItems: 1
               type: array
-            default: {}
             type: object
+          test:
             description: Those of the other side. Both directions are reported.
-          regions:
-            additionalProperties: {format: path, type: string}
             default: {}
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
             type: object
+          regions:
             description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+            default: {}
+            additionalProperties: {format: path, type: string}
+            type: object
           atlas:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: An image of region numbers in the data's space. It may contain `{subject}`.
-          atlas_labels:
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
+          atlas_labels:
             description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           width:
+            description: The searchlight's cube, in voxels a side.
             default: 3
             enum: [3, 5, 7, 9]
             type: integer
-            description: The searchlight's cube, in voxels a side.
           radius:
+            description: Makes the searchlight a sphere of this many millimetres.
+            default: null
             anyOf:
             - {exclusiveMinimum: 0, maximum: 30, type: number}
             - {type: 'null'}
-            default: null
-            description: Makes the searchlight a sphere of this many millimetres.
           correction:
+            description: The family-wise correction in `_pfwe` maps.
             default: max
             enum: [max, cluster, tfce]
             type: string
-            description: The family-wise correction in `_pfwe` maps.
-          cluster_threshold: {default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number, description: The `cluster` correction
-              joins voxels whose statistic passes this one-sided tail.}
-    default: {}
+          cluster_threshold: {description: The `cluster` correction joins voxels whose statistic passes this one-sided tail.,
+            default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number}
     type: object
-    description: Decoding analyses, by name.
   rsa:
+    description: Model comparisons, by name.
+    default: {}
     additionalProperties:
       oneOf:
       - type: object
@@ -1336,18 +1369,22 @@ properties:
         required: [dataset, models]
         properties:
           models:
-            items: {type: string}
-            minItems: 1
-            type: array
             description: Names of the models to compare.
-          dataset: {type: string, description: The name of a dataset.}
+            anyOf:
+            - items: &id118 {type: string}
+              minItems: 1
+              type: array
+            - *id118
+          dataset: {description: The name of a dataset., type: string}
           images:
+            description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
-            description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
           only:
+            description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
+            default: {}
             additionalProperties:
               items:
                 anyOf:
@@ -1357,106 +1394,110 @@ properties:
                 - {type: number}
               minItems: 1
               type: array
-            default: {}
             type: object
-            description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
           searchlight:
-            default: auto
-            enum: [auto, true, false]
             description: Maps every voxel; `auto` does unless the data have no geometry. Without it or regions, the whole
               mask is one.
+            default: auto
+            enum: [auto, true, false]
           similarity:
-            default: [pearson]
-            items:
-              enum: [pearson, spearman, kendall, whitened, whitened_cosine]
-              type: string
-            minItems: 1
-            type: array
             description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
+            default: [pearson]
+            anyOf:
+            - items: &id119
+                enum: [pearson, spearman, kendall, whitened, whitened_cosine]
+                type: string
+              minItems: 1
+              type: array
+            - *id119
           subjects:
-            default: []
-            items: {pattern: '^\w[\w.+-]*$', type: string}
-            type: array
             description: Some of its subjects; by default all.
-          noise_ceiling: {default: true, type: boolean, description: Writes noise-ceiling maps.}
-          exclude:
             default: []
-            items: {type: string}
-            type: array
+            anyOf:
+            - items: &id120 {pattern: '^\w[\w.+-]*$', type: string}
+              type: array
+            - *id120
+          noise_ceiling: {description: Writes noise-ceiling maps., default: true, type: boolean}
+          exclude:
             description: Stimuli to leave out.
+            default: []
+            anyOf:
+            - items: &id121 {type: string}
+              type: array
+            - *id121
           distance:
+            description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
+              more; otherwise, and under `dbrda`, it is `correlation`.
             default: auto
             enum: [auto, crossrun, correlation, euclidean, crossnobis]
             type: string
-            description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
-              more; otherwise, and under `dbrda`, it is `correlation`.
           regression:
+            description: Regresses the dissimilarities or their ranks.
             default: pearson
             enum: [pearson, rank]
             type: string
-            description: Regresses the dissimilarities or their ranks.
-          min_voxels: {default: 3, minimum: 1, type: integer, description: A searchlight or region with fewer voxels is NaN.}
+          min_voxels: {description: A searchlight or region with fewer voxels is NaN., default: 3, minimum: 1, type: integer}
           method:
+            description: Regression on RDMs, or distance-based redundancy analysis.
             default: rdm
             enum: [rdm, dbrda]
             type: string
-            description: Regression on RDMs, or distance-based redundancy analysis.
           coordinates:
+            description: Principal coordinates per model under `dbrda`. By default those with 80% of its variance, at most
+              n / 5.
+            default: null
             anyOf:
             - {minimum: 1, type: integer}
             - {type: 'null'}
-            default: null
-            description: Principal coordinates per model under `dbrda`. By default those with 80% of its variance, at most
-              n / 5.
           width:
+            description: The searchlight's cube, in voxels a side.
             default: 3
             enum: [3, 5, 7, 9]
             type: integer
-            description: The searchlight's cube, in voxels a side.
           radius:
+            description: Makes the searchlight a sphere of this many millimetres.
+            default: null
             anyOf:
             - {exclusiveMinimum: 0, maximum: 30, type: number}
             - {type: 'null'}
-            default: null
-            description: Makes the searchlight a sphere of this many millimetres.
           significance:
+            description: Which p-values the tables and figures use.
             default: corrected
             enum: [corrected, uncorrected]
             type: string
-            description: Which p-values the tables and figures use.
-          alpha: {default: 0.05, exclusiveMaximum: 1, exclusiveMinimum: 0, type: number, description: Their level.}
-          min_cluster: {default: 1, minimum: 1, type: integer, description: Tables and figures leave out smaller clusters.
-              This corrects nothing.}
-          draws: {default: 1000, maximum: 100000, minimum: 0, type: integer, description: 'Null draws, the data among them;
-              0 gives effect sizes only.'}
+          alpha: {description: Their level., default: 0.05, exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+          min_cluster: {description: Tables and figures leave out smaller clusters. This corrects nothing., default: 1, minimum: 1,
+            type: integer}
+          draws: {description: 'Null draws, the data among them; 0 gives effect sizes only.', default: 1000, maximum: 100000,
+            minimum: 0, type: integer}
           correction:
+            description: The family-wise correction in `_pfwe` maps.
             default: max
             enum: [max, cluster, tfce]
             type: string
-            description: The family-wise correction in `_pfwe` maps.
-          cluster_threshold: {default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number, description: The `cluster` correction
-              joins voxels whose statistic passes this one-sided tail.}
+          cluster_threshold: {description: The `cluster` correction joins voxels whose statistic passes this one-sided tail.,
+            default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number}
           regions:
-            additionalProperties: {format: path, type: string}
-            default: {}
-            type: object
             description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+            default: {}
+            additionalProperties: {format: path, type: string}
+            type: object
           atlas:
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-            default: null
             description: An image of region numbers in the data's space. It may contain `{subject}`.
-          atlas_labels:
+            default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
-            default: null
+          atlas_labels:
             description: A table of regions' `index` and `name`, or the one that the atlas ships with.
-    default: {}
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
     type: object
-    description: Model comparisons, by name.
   contrasts:
+    description: Differences between regions, decoders, analyses or groups of people, by name.
+    default: {}
     additionalProperties:
       oneOf:
       - type: object
@@ -1464,37 +1505,43 @@ properties:
         required: [analysis]
         properties:
           analysis:
-            items: {type: string}
-            maxItems: 2
-            minItems: 1
-            type: array
             description: The analysis whose regions' scores are compared, or two to compare within people.
+            anyOf:
+            - items: &id122 {type: string}
+              maxItems: 2
+              minItems: 1
+              type: array
+            - *id122
           regions:
-            default: []
-            items: {type: string}
-            type: array
             description: Compares each two of these regions within people.
-          decoders:
             default: []
-            items: {type: string}
-            type: array
+            anyOf:
+            - items: &id123 {type: string}
+              type: array
+            - *id123
+          decoders:
             description: Compares each two of these decoders within people.
+            default: []
+            anyOf:
+            - items: &id124 {type: string}
+              type: array
+            - *id124
           between:
+            description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
+            default: null
             anyOf:
             - {type: string}
             - {type: 'null'}
-            default: null
-            description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
           groups:
-            default: []
-            items:
-              anyOf:
-              - {type: string}
-              - {type: boolean}
-              - {type: integer}
-              - {type: number}
-            type: array
             description: Two of that column's values, needed if it has more.
-    default: {}
+            default: []
+            anyOf:
+            - items: &id125
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              type: array
+            - *id125
     type: object
-    description: Differences between regions, decoders, analyses or groups of people, by name.
