@@ -7,11 +7,11 @@ demo: results/demo/simulated # Simulate the files below into this folder. Leave 
 datasets:
   nouns:
     format: mitchell
-    subjects: [P1, P2]
+    subjects: [P1, P2, P3, P4, P5]
     path: results/demo/simulated/data-science-{subject}.mat
   scenes:
     format: nifti
-    subjects: ["01", "02", "03"] # In quotes, or YAML reads 01 as 1.
+    subjects: ["01", "02", "03", "04", "05", "06"] # In quotes, or YAML reads 01 as 1.
     betas: results/demo/simulated/sub-{subject}_betas.nii.gz # 4D, one volume per row of trials.
     trials: results/demo/simulated/sub-{subject}_trials.tsv # run, stimulus, and any label columns.
     mask: results/demo/simulated/mask.nii.gz
@@ -33,11 +33,16 @@ decoders:
   cnn3d: {<<: *small, dimensions: 3}
 
 decoding:
-  category:
+  category: # For the group, with the default decoder.
     dataset: nouns
     target: category
+    splits: [runs, stimuli, subjects] # Also: pooled, paper, paper-pooled.
+    permutations: 100
+  networks:
+    dataset: nouns
+    subjects: [P1]
     decoders: [svm, cnn2d, cnn3d]
-    splits: [runs, pooled] # Also: stimuli, subjects, paper, paper-pooled.
+    splits: [runs]
     permutations: 100
 
 # Which model of vision explains each part of the brain? The paper's dictionaries hold 4,000 entries each.

@@ -22,7 +22,7 @@ MAY_IMPORT = {
     "study": DATA | ANALYSES | {"voxlens"},
     "report": DATA | ANALYSES | {"study", "voxlens"},
     "demo": DATA,
-    "cli": DATA | ANALYSES | {"voxlens"},
+    "cli": DATA | ANALYSES | {"demo", "voxlens"},
     "__init__": {"interface"},
 } | {name: set() for name in BASE}
 

@@ -171,6 +171,7 @@ rule score_decoders:
         decoded=scoring.input("decoded"),
     output:
         tables=[layout.decoding(f"{table}.tsv") for table in TABLES],
+        facts=layout.scored(),
     log:
         layout.log("score_decoders/{analysis}"),
     conda:

@@ -59,6 +59,7 @@ rule write_report:
         versions=reporting.input("versions"),
     output:
         page=layout.report,
+        findings=layout.findings,
     log:
         layout.log("write_report"),
     localrule: True

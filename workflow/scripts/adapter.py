@@ -20,7 +20,7 @@ os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Images run side by side instead.
 gc.disable()  # Imports leave no garbage, and looking for it takes a quarter of a small job's time.
 
 from voxlens.errors import InputError
-from voxlens.files.ledger import LOG_TITLE, fingerprint, fingerprint_of, recording
+from voxlens.files.ledger import LOG_ONLY, LOG_TITLE, fingerprint, fingerprint_of, recording
 from voxlens.study.tasks.task import Task, listable
 
 Kind = TypeVar("Kind", bound=Task)
@@ -36,13 +36,13 @@ class Means:
 
 
 class _LogAndTerminal(io.TextIOBase):
-    """Progress and errors go to both; what libraries print goes only to the log."""
+    """Progress and errors go to both, unless voxlens has the terminal and reads them from the log."""
 
     def __init__(self, terminal: int) -> None:
-        self.terminal = terminal
+        self.streams = (2,) if LOG_ONLY in os.environ else (terminal, 2)
 
     def write(self, text: str) -> int:
-        for stream in (self.terminal, 2):
+        for stream in self.streams:
             os.write(stream, text.replace("\r", "\n").encode())
         return len(text)
 

@@ -25,6 +25,8 @@ def main() -> None:
     init.add_argument("path", nargs="?", default=DEFAULT_CONFIG, type=Path)
     init.add_argument("--study", choices=STUDIES, default="nifti", help="the config to start from (default: nifti)")
     commands.add_parser("run", help=f"run {DEFAULT_CONFIG}, or else the demo; all arguments go to Snakemake")
+    simulate = commands.add_parser("simulate", help="write a small simulated study, as fMRIPrep would leave it")
+    simulate.add_argument("path", type=Path, help="a new folder")
     apply = commands.add_parser("apply", help="predict the class of new scans with a saved decoder")
     apply.add_argument("decoder", type=Path, help="the .npz file that `save: true` writes")
     apply.add_argument("scans", type=Path, help="betas in the decoder's space, as NIfTI, a Mitchell file or an array")
@@ -32,10 +34,14 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         if arguments.path.exists():
-            raise InputError(f"{arguments.path} exists. Name another file, or remove it.")
+            raise InputError(f"{arguments.path} exists. Choose another name, or remove it.")
         if arguments.command == "init":
             arguments.path.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(STUDIES[arguments.study], arguments.path)
+        elif arguments.command == "simulate":
+            from voxlens.demo.bids import write_study
+
+            write_study(arguments.path)
         else:
             from voxlens.datasets.scans import read_scans
             from voxlens.decoding.saved import apply_decoder

@@ -5,11 +5,18 @@ from math import ceil
 from typing import NamedTuple
 
 FLOPS_A_MINUTE = 60 * 20e9  # A slow pair of cores.
+SPARE_MINUTES = 5  # Every job asks for so many beyond its work.
+START_SECONDS = 2
 
 
 class Cost(NamedTuple):
     megabytes: float = 1000
-    minutes: float = 5
+    minutes: float = SPARE_MINUTES
+
+    @property
+    def core_seconds(self) -> float:
+        """Estimate what it takes: half the request for its work, on two cores."""
+        return START_SECONDS + 60 * (self.minutes - SPARE_MINUTES)
 
     def megabytes_at(self, attempt: int) -> int:
         """Each retry doubles the request."""

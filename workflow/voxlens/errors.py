@@ -65,6 +65,14 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" if len(texts) > most else "")
 
 
+def in_prose(names: Iterable[object], most: int = 1000) -> str:
+    """Join names for a sentence, as in 'a, b and c'."""
+    texts = [str(name) for name in names]
+    if len(texts) > most + 1:
+        texts[most:] = [f"{len(texts) - most} more"]
+    return " and ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -18,7 +18,7 @@ from voxlens.datasets.copies import noise_signature, refuse_copied_scans, sample
 from voxlens.datasets.events import read_events
 from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable
 from voxlens.datasets.reader import Betas, GLMReader, Outline
-from voxlens.errors import InputError, Problems, reading
+from voxlens.errors import InputError, Problems, in_prose, reading
 from voxlens.options import File, planning
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.nifti import is_simulated, open_image, volume_count
@@ -120,6 +120,7 @@ class BIDSReader(GLMReader):
             simulated=is_simulated(first),
             conditions=frozenset(conditions),
             left_out=tuple(f"{row.stimulus} in run {row.run}, at {float(row.onset):g} s" for row in lost),
+            steps=_steps(models),
             unmatched=self._unmatched(models),
         )
 
@@ -176,12 +177,21 @@ class BIDSReader(GLMReader):
 
     @planning
     def describe(self) -> str:
+        response = {"glover": "Glover's", "spm": "SPM's canonical"}[self.hrf]
+        parts = [f"{response} haemodynamic response", "AR(1) noise"]
+        parts += [f"cosine drifts slower than {1 / self.high_pass:.3g} s"] if self.high_pass else []
+        parts += [f"the confounds {in_prose(self.confounds)}"] if self.confounds else []
+        ignored = f" Events of {in_prose(self.ignore)} were modelled and not analysed." if self.ignore else ""
         return (
-            f"One response per run and {self.betas} was estimated with nilearn (Abraham et al. 2014), using the "
-            f"{self.hrf} haemodynamic response, AR(1) noise, cosine drifts below {self.high_pass:.3g} Hz and these "
-            f"confounds: {', '.join(self.confounds) or 'none'}. "
-            "Any scan flagged as non-steady-state had a regressor of its own."
+            f"One response to each {self.betas} in each run was estimated without further smoothing, by a general "
+            f"linear model in nilearn (Abraham et al. 2014), with {in_prose(parts)}.{ignored}"
         )
+
+
+def _steps(models: list[RunModel]) -> tuple[str, ...]:
+    if all(model.confounds.steady.all() for model in models):
+        return ()
+    return ("Each scan that was flagged as non-steady-state had a regressor of its own.",)
 
 
 def _fit(models: list[RunModel], kept: list[Array], space: Volume) -> Betas:

@@ -24,6 +24,7 @@ class Dataset:
     dropped: int = 0  # Features that were left out as NaN or constant.
     unit: str | None = None  # Of betas that voxlens estimated.
     left_out: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()  # Sentences on what its files called for, beyond the options.
 
     @classmethod
     def cleaned(
@@ -44,12 +45,13 @@ class Dataset:
             kept = ~spare | _harmless(responses, spare)
             responses, trials, spare = responses[kept], trials[kept], spare[kept]
         usable = _usable_features(responses, trials, source)
+        # Without a mask, what never holds varying data is the background.
+        dropped = int(_hold_data(responses[:, ~usable]).sum() if space.mask.all() else (~usable).sum())
         responses = np.ascontiguousarray(responses[:, usable], dtype=np.float32)
         trials = trials.reset_index(drop=True)
         if may_be_copies:
             used = ~spare if spare.any() else slice(None)
             refuse_copied_betas(responses[used], trials[used], source)
-        dropped = 0 if space.mask.all() else int((~usable).sum())  # Without a mask, those are the background.
         return cls(responses, trials, space.subset(usable), dropped=dropped)
 
     def on(self, space: Space) -> "Dataset":
@@ -71,6 +73,7 @@ class Dataset:
             "dropped": self.dropped,
             "unit": self.unit,
             "left_out": self.left_out,
+            "steps": self.steps,
         }
         save_arrays(path, facts, responses=self.responses, **self.space.arrays())
 
@@ -85,6 +88,7 @@ class Dataset:
             facts["dropped"],
             facts.get("unit"),
             tuple(facts.get("left_out", ())),
+            tuple(facts.get("steps", ())),
         )
 
 
@@ -97,6 +101,10 @@ def _harmless(responses: Array, spare: Array) -> Array:
     finite = np.isfinite(responses)
     needed = finite[~spare].all(axis=0)
     return finite[:, needed].all(axis=1) & (finite & (responses != 0)).any(axis=1)
+
+
+def _hold_data(responses: Array) -> Array:
+    return np.fmax.reduce(responses) > np.fmin.reduce(responses)
 
 
 def _usable_features(responses: Array, trials: pd.DataFrame, source: object) -> Array:

@@ -71,4 +71,4 @@ class MitchellReader(Reader):
 
     @planning
     def describe(self) -> str:
-        return "It is in the format of Mitchell et al. 2008."
+        return "Its files follow a published layout (Mitchell et al. 2008)."

@@ -14,6 +14,7 @@ def summarise(dataset: Dataset) -> Facts:
     sample = sampled(dataset.responses, 20_000)
     sample -= sample.mean(axis=0)
     amplitude = np.sqrt(np.mean(sample**2, axis=1))
+    outliers = trials[amplitude > 3 * np.median(amplitude)]
 
     stimuli = trials["stimulus"].to_numpy()
     odd = trials.groupby("stimulus")["run"].transform(lambda runs: runs.factorize()[0] % 2).to_numpy() == 1
@@ -34,9 +35,11 @@ def summarise(dataset: Dataset) -> Facts:
         "stimuli": trials["stimulus"].nunique(),
         "voxels": dataset.responses.shape[1],
         "dropped": dataset.dropped,
-        "outliers": int((amplitude > 3 * np.median(amplitude)).sum()),
+        "voxel_size": dataset.space.resolution,
+        "outliers": [f"{row.stimulus} in run {row.run} (trial {row.Index + 1})" for row in outliers.itertuples()],
         "reliability": reliability,
         "unit": dataset.unit,
         "left_out": dataset.left_out,
+        "steps": dataset.steps,
         "simulated": dataset.simulated,
     }

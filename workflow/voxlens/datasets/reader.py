@@ -21,6 +21,7 @@ from voxlens.types import Array
 
 EVERYONE = ("all",)
 _JOINT = {"all", "average", "group"}
+_UNREAD = ("participants", "anatomy")  # Files that no import reads.
 # Names of a subject's own space, alone or joined as in T1w-acpc. MNI152_T1_2mm is none of them.
 _NATIVE = re.compile(
     r".*native.*|(space|t[12]w?|acpc|anat(omical)?|struct(ural)?|func(tional)?|orig(inal)?|run|session|epi|bold|sb|ref"
@@ -46,6 +47,7 @@ class Outline:
     simulated: bool = False
     conditions: frozenset[str] = frozenset()  # Of a GLM, in lower case and with those that are ignored.
     left_out: tuple[str, ...] = ()  # Names the betas that the GLM can hardly estimate.
+    steps: tuple[str, ...] = ()  # Sentences for the methods text, on what the files call for beyond the options.
     unmatched: frozenset[str] = frozenset()  # Options that found nothing here: a fault if so for every subject.
 
 
@@ -73,7 +75,7 @@ class Source(Options):
 
     def main_option(self) -> str:
         """Name the option that leads to the data: the first path that the format adds, and that is given."""
-        added = (name for name in self.path_options() if name not in ("labels", "mask", "participants"))
+        added = (name for name in self.path_options() if name not in ("labels", "mask", *_UNREAD))
         return next(name for name in added if getattr(self, name))
 
     @property
@@ -133,7 +135,7 @@ class Reader(Source):
         return not _NATIVE.fullmatch(re.sub(r"[\W_]", "", str(self.space).lower()))
 
     def files(self) -> list[str]:
-        return [path for name in self.path_options() if name != "participants" and (path := getattr(self, name))]
+        return [path for name in self.path_options() if name not in _UNREAD and (path := getattr(self, name))]
 
     def outline(self, unused: Collection[str] = ()) -> Outline:
         """Return the survey with tidy, labelled trials. No fault of an `unused` stimulus counts."""
@@ -151,7 +153,8 @@ class Reader(Source):
             )
         # Where voxlens fitted the GLM, it has already looked for copies among the scans.
         dataset = Dataset.cleaned(betas.values, found.trials, found.space, found.source, unused, betas.unit is None)
-        return replace(dataset, simulated=found.simulated or self.simulated, unit=betas.unit, left_out=found.left_out)
+        simulated = found.simulated or self.simulated
+        return replace(dataset, simulated=simulated, unit=betas.unit, left_out=found.left_out, steps=found.steps)
 
     @property
     def ignored(self) -> tuple[str, ...]:
@@ -166,6 +169,9 @@ class Reader(Source):
 class MaskedReader(Reader):
     mask: File | None = None
     """A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used."""
+    anatomy: Later[File | None] = None
+    """A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only. By default,
+    data in an MNI `space` get its template."""
 
 
 def _folded(names: tuple[str, ...]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from voxlens.decoding.decoder import Centre, Effort, Readout, Relabellings, Stud
 from voxlens.decoding.folds import INNER_FOLDS, Fold
 from voxlens.decoding.linear import REFIT_TRIALS, LinearReadout
 from voxlens.decoding.preparation import Transform
-from voxlens.decoding.ridge import PENALTY, RidgeDecoder
+from voxlens.decoding.ridge import RidgeDecoder
 from voxlens.decoding.sample import Sample
 from voxlens.options import planning
 from voxlens.spaces.space import Space
@@ -50,12 +50,14 @@ class AutoDecoder(StudyDecoder):
         candidates = self._candidates(sample.responses.shape[1])
         for fold in folds:
             if not _can_choose(sample, fold):
-                yield replace(next(candidates["correlation"].test(sample, [fold], effort)), chosen="correlation")
+                tested = next(candidates["correlation"].test(sample, [fold], effort))
+                yield replace(tested, chosen="correlation", variant="few trials")
                 continue
             choice = _Choice(list(candidates.values()), sample, fold, effort)
             outer = [next(decoder.test(sample, [fold], effort)) for decoder in candidates.values()]
             best, refit = choice.for_true_labels(), partial(_refit, choice, outer)
-            yield replace(outer[best], refit=refit, batch=choice.batch, chosen=list(candidates)[best])
+            variant = "many voxels" if sample.responses.shape[1] > MANY_VOXELS else ""
+            yield replace(outer[best], refit=refit, batch=choice.batch, chosen=list(candidates)[best], variant=variant)
 
     def train(self, sample: Sample, fold: Fold, effort: Effort) -> tuple[Transform, Readout]:
         candidates = list(self._candidates(sample.responses.shape[1]).values())
@@ -73,12 +75,17 @@ class AutoDecoder(StudyDecoder):
 
     @planning
     def describe(self) -> str:
-        return (
-            "whichever did best in three inner folds of the nearest class mean by correlation (Haxby et al. 2001), a "
-            f"ridge classifier (a penalty of {PENALTY:g} per voxel) and, above {MANY_VOXELS:,} voxels, that classifier "
-            f"on the {SELECTED} best by F-test; with under {FEWEST_TRIALS} training trials of a class, the first"
-            + self._reduction
-        )
+        return self.describe_variants()[""]
+
+    @planning
+    def describe_variants(self) -> dict[str, str]:
+        nearest, ridge = CorrelationDecoder().describe(), RidgeDecoder().describe()
+        phrases = {
+            "": f"the better in inner folds of {nearest} and {ridge}",
+            "many voxels": f"the best in inner folds of {nearest}, {ridge}, and that on the {SELECTED} best by F-test",
+            "few trials": nearest,
+        }
+        return {variant: phrase + self._reduction for variant, phrase in phrases.items()}
 
 
 def _can_choose(sample: Sample, fold: Fold) -> bool:

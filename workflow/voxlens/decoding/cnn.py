@@ -13,7 +13,7 @@ from voxlens.decoding.decoder import Effort, Readout, StudyDecoder, Tested
 from voxlens.decoding.folds import Fold
 from voxlens.decoding.preparation import Transform, fit_transforms, prepared, prepared_fold
 from voxlens.decoding.sample import Sample
-from voxlens.errors import InputError, counted
+from voxlens.errors import InputError, counted, in_prose
 from voxlens.options import Count, planning
 from voxlens.seeds import derive_seed
 from voxlens.spaces.space import Space
@@ -138,17 +138,22 @@ class CNNDecoder(StudyDecoder):
             channels, shape = filters, [max(length // 2, 1) for length in shape]
         weights = prod(shape) * channels * self.dense
         trials_seen = folds * self.initialisations * self.steps * self.batch
-        minutes = 10 + trials_seen * 6 * (flops + weights) / FLOPS_A_MINUTE
+        minutes = 5.2 + trials_seen * 6 * (flops + weights) / FLOPS_A_MINUTE
         return Cost(3000 + 6 * size.megabytes + 5e-5 * weights, minutes)
 
     @planning
     def describe(self) -> str:
+        units = [
+            f"{f'{repeats} × ' * (repeats > 1)}{filters} kernels of side {side}"
+            for filters, side, repeats in zip(self.filters, self.kernels, self.convolutions)
+        ]
         stop = f", stopped after {self.patience} without gain on an inner fold" if self.patience else ""
-        noise = f" with input noise of SD {self.noise:g}" if self.noise else ""
+        noise = f", with input noise of SD {self.noise:g}" if self.noise else ""
+        repeats = f", from each of {self.initialisations} initialisations" if self.initialisations > 1 else ""
         return (
-            f"a {self.dimensions}D convolutional network after Nathawani et al. (filters {list(self.filters)}, "
-            f"kernels {list(self.kernels)}, convolutions {list(self.convolutions)}, {self.dense} dense units, "
-            f"dropout {self.dropout:g} and {self.dense_dropout:g}; {self.loss} cross-entropy, RMSprop at "
-            f"{self.learning_rate:g} with ρ = {self.rho:g}, {self.steps} steps of {self.batch} trials{stop}; "
-            f"{counted(self.initialisations, 'initialisation')}){noise}{self._reduction}"
+            f"a {self.dimensions}D convolutional network (Nathawani et al. 2016) on standardised voxels"
+            f"{self._reduction}, with max pooling and a dropout of {self.dropout:g} after each of its units "
+            f"({in_prose(units)}) and {self.dense} dense units with a dropout of {self.dense_dropout:g}, trained on "
+            f"{self.loss} cross-entropy by RMSprop (learning rate {self.learning_rate:g}, ρ = {self.rho:g}) for "
+            f"{counted(self.steps, 'step')} of {self.batch} trials{stop}{noise}{repeats}"
         )

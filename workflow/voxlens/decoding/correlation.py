@@ -56,7 +56,7 @@ class CorrelationDecoder(StudyDecoder):
 
     @planning
     def describe(self) -> str:
-        return f"the nearest class mean by correlation, on unscaled voxels (Haxby et al. 2001){self._reduction}"
+        return f"the nearest class mean by correlation on unscaled voxels (Haxby et al. 2001){self._reduction}"
 
 
 def _lengths(first: Array, second: Array) -> Array:

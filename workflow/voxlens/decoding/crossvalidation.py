@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from voxlens.decoding.balance import balanced_accuracy
+from voxlens.decoding.balance import are_unequal, balanced_accuracy
 from voxlens.decoding.centring import centred, runs_are_balanced
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.decoded import Decoded
@@ -20,7 +20,7 @@ from voxlens.decoding.regression import regress
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.splits import SHARED_NOISE
 from voxlens.parallel import blocks, in_threads
-from voxlens.types import Array
+from voxlens.types import Array, Facts
 
 
 def cross_validate(
@@ -48,10 +48,18 @@ def cross_validate(
     else:
         decoded = _classify(sample, split, decoder, orders, Effort(seed, threads, checkpoints or Checkpoints()))
     predictions = decoded.predictions.assign(refits_asked=refits)
-    calibration = _calibration_runs(sample, split)
-    return replace(
-        decoded, predictions=predictions, calibration=calibration, centred=is_centred, simulated=sample.simulated
-    )
+    about: Facts = {"calibration": _calibration_runs(sample, split), "procedure": procedure(sample, split)}
+    return replace(decoded, predictions=predictions, centred=is_centred, simulated=sample.simulated, **about)
+
+
+def procedure(sample: Sample, split: Split) -> Facts:
+    """Record what the methods text must say of a cross-validation, and the config cannot tell."""
+    return {
+        "classes": 0 if sample.numeric else len(sample.classes),
+        "unequal": not sample.numeric and are_unequal(sample.labels),
+        "folds": len(split.folds),
+        "safeguards": list(split.safeguards),
+    }
 
 
 def is_to_be_centred(sample: Sample, split: Split, decoder: Decoder) -> bool:
@@ -70,7 +78,7 @@ def _classify(sample: Sample, split: Split, decoder: Decoder, orders: Array, eff
             hits.append(list(map(work, batches)))
         else:
             hits.append(list(in_threads(work, batches, effort.threads, label)))
-        fits.append(Tested(tested.scores, voxels=tested.voxels, curve=tested.curve, chosen=tested.chosen))
+        fits.append(tested.without_refit())
 
     predictions, pairs, score = _predictions(sample, split, fits)
     nulls = []
@@ -78,7 +86,8 @@ def _classify(sample: Sample, split: Split, decoder: Decoder, orders: Array, eff
         correct = np.hstack([np.vstack(parts) for parts in hits]).reshape(*orders.shape[:2], -1)
         nulls = balanced_accuracy(sample.labels[orders[..., split.tested]], correct).tolist()
     curve = _mean_curve([point for fit in fits for point in fit.curve])
-    return Decoded(predictions, score, nulls, pairs, curve, decoder.training_steps)
+    variants = sorted({fit.variant for fit in fits})
+    return Decoded(predictions, score, nulls, pairs, curve, decoder.training_steps, variants=variants)
 
 
 def relabellings(split: Split, orders: Array, size: int) -> list[Relabellings]:

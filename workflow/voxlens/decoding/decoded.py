@@ -9,7 +9,7 @@ import pandas as pd
 
 from voxlens.files.storage import load_arrays, save_arrays
 from voxlens.stats.pvalues import strictest
-from voxlens.types import Array, PathLike
+from voxlens.types import Array, Facts, PathLike
 
 _TABLES = ("predictions", "pairs")
 
@@ -25,6 +25,8 @@ class Decoded:
     calibration: dict[str, str] = field(default_factory=dict)  # The runs that aligned each new subject.
     centred: bool = False
     simulated: bool = False
+    variants: list[str] = field(default_factory=list)  # The forms that the decoder took.
+    procedure: Facts = field(default_factory=dict)
 
     @property
     def null(self) -> list[float]:

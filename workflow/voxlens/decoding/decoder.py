@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Literal, Protocol, Self
 
@@ -62,6 +62,11 @@ class Tested:
     voxels: int | None = None  # How many it selected.
     curve: Sequence[tuple[int, float]] = ()  # Test accuracy by training step.
     chosen: str | None = None  # Which of several decoders it chose.
+    variant: str = ""  # Names the form that it took, where the data allowed or needed another than the usual.
+
+    def without_refit(self) -> "Tested":
+        """Let go of the fold's data, which the refit holds."""
+        return replace(self, refit=_cannot_refit)
 
     @classmethod
     def at_once(cls, refit: Refit, sample: Sample, voxels: int) -> "Tested":
@@ -165,6 +170,11 @@ class StudyDecoder(Decoder):
     @abstractmethod
     def describe(self) -> str:
         """Return the decoder's phrase in the methods text."""
+
+    @planning
+    def describe_variants(self) -> dict[str, str]:
+        """Return the phrase for each `variant` that its folds may report."""
+        return {"": self.describe()}
 
     @planning
     def check(self, trials: pd.DataFrame, folds: Sequence[Fold]) -> None:

@@ -1,6 +1,7 @@
 """Which trials train and which test, and which labels may trade places under the null."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from voxlens.stats.draws import block_members, permutations
 from voxlens.types import Array
 
 INNER_FOLDS = 3
+
+Safeguard = Literal["stretches", "runs too", "rotations"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +77,7 @@ class Split:
     may_centre: bool = True
     leaks: bool = False  # Whether test trials share noise with neighbours of their class in training.
     withheld: str | None = None  # Why no p-value can be given.
+    safeguards: tuple[Safeguard, ...] = ()  # What the order of the trials called for.
 
     @property
     def tested(self) -> Array:

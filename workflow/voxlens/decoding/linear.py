@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import ClassVar, Literal, Self
 
@@ -90,7 +91,8 @@ class LinearDecoder(StudyDecoder):
         for fold in folds:
             ready = LinearFold(sample, fold, self)
             model = ready.fit(sample.labels, sample.stimuli)
-            yield Tested([ready.scores(model)], ready.refit, voxels=len(model.span.voxels))
+            variant = _variant(ready.is_ranked, ready.aligned)
+            yield Tested([ready.scores(model)], ready.refit, voxels=len(model.span.voxels), variant=variant)
 
     def train(self, sample: Sample, fold: Fold, effort: Effort) -> tuple[Transform, Readout]:
         from voxlens.decoding.linear_fold import LinearFold
@@ -119,16 +121,28 @@ class LinearDecoder(StudyDecoder):
 
     @planning
     def describe(self) -> str:
-        text = self.describe_solver()
-        if self.select != "none":
+        return self._phrase(self.select != "none", self.align)
+
+    @planning
+    def describe_variants(self) -> dict[str, str]:
+        return {_variant(*stages): self._phrase(*stages) for stages in product([False, True], repeat=2)}
+
+    @planning
+    def _phrase(self, is_ranked: bool, is_aligned: bool) -> str:
+        text = f"{self.describe_solver()} on standardised voxels"
+        if is_ranked:
             ranking = "F-test" if self.select == "anova" else "stability across runs (Mitchell et al. 2008)"
             chosen = "their number chosen by a ridge classifier in inner folds"
-            text += f" on voxels ranked by {ranking}, {chosen if self.voxels == 'auto' else f'keeping {self.voxels}'}"
-        if self.align:
+            text += f" ranked by {ranking}, {chosen if self.voxels == 'auto' else f'keeping {self.voxels}'}"
+        if is_aligned:
             text += (
                 f", with subjects aligned by a shared response of {self.shared_features} features (Chen et al. 2015)"
             )
         return text + self._reduction
+
+
+def _variant(is_ranked: bool, is_aligned: bool) -> str:
+    return " ".join(["ranked"] * is_ranked + ["aligned"] * is_aligned)
 
 
 def refuse_too_many(trials: int) -> None:

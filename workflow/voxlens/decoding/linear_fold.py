@@ -63,7 +63,8 @@ class LinearFold:
         runs, labels, everything = sample.runs[fold.train], sample.labels[fold.train], len(self.voxels)
         self.ranking = Ranking(train, np.ones(len(runs), bool), decoder.select, runs)
         self.count: int | None = everything  # None if inner folds choose it.
-        if decoder.select != "none" and self.ranking.is_defined(labels):
+        self.is_ranked = decoder.select != "none" and self.ranking.is_defined(labels)
+        if self.is_ranked:
             self.count = None if decoder.voxels == "auto" else min(decoder.voxels, everything)
         self.unequal = are_unequal(labels)
         inner = fold.inner() if self.count is None or self.unequal else []

@@ -7,7 +7,7 @@ from voxlens.stats.options import Criterion
 from voxlens.stats.peaks import Thresholded
 
 CLUSTER_COLUMNS = ["subject", "split", "direction", "decoder", "voxels", "peak", "peak_x", "peak_y", "peak_z", "p"]
-CLUSTER_COLUMNS += ["criterion", "simulated"]
+CLUSTER_COLUMNS += ["peak_p", "criterion", "simulated"]
 
 
 def above_chance(map_named: Callable[[str], Map], chance: float, criterion: Criterion) -> Thresholded:

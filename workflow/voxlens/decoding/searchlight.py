@@ -8,7 +8,7 @@ import numpy as np
 
 from voxlens.decoding.balance import balanced_accuracy
 from voxlens.decoding.centring import centred
-from voxlens.decoding.crossvalidation import is_to_be_centred, predicted, refit_hits, relabellings
+from voxlens.decoding.crossvalidation import is_to_be_centred, predicted, procedure, refit_hits, relabellings
 from voxlens.decoding.decoder import Decoder, Effort
 from voxlens.decoding.folds import Split
 from voxlens.decoding.regression import labellings
@@ -94,7 +94,9 @@ def search(
         "centred": is_centred,
         "simulated": sample.simulated,
     }
-    return Searched(scores, sample.space, facts)
+    first = sample.at(np.sort(members[0][members[0] >= 0]))
+    variant = "" if decoder.ridge_penalty else next(decoder.test(first, split.folds[:1], Effort(threads=1))).variant
+    return Searched(scores, sample.space, facts | procedure(sample, split) | {"variants": [variant]})
 
 
 def _smallest_p(drawn: Array, nulls: int, names_matter: bool) -> float:

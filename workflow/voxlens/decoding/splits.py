@@ -39,7 +39,7 @@ class Schedule:
 
     def within_scans(self, folds: list[Fold], units: Array) -> Split:
         """Return a split whose null lets trials, or their stretches, trade labels within a subject's run."""
-        return Split(folds, units, self.items, self.scans)
+        return Split(folds, units, self.items, self.scans, safeguards=() if self.stretches is None else ("stretches",))
 
     def stimulus_sets(self) -> tuple[Array, Array]:
         """Return each trial's stimulus, and each stimulus's set. Stimuli of different sets never share a run.
@@ -167,14 +167,14 @@ class ByStimulus(Scheme):
     @staticmethod
     def _across_runs(split: Split, schedule: Schedule) -> Split:
         """Cut each fold by runs as well, so that no test trial has a neighbour in training, if the classes allow it."""
-        split = replace(split, second=Trade(schedule.items, schedule.scans))
+        split = replace(split, second=Trade(schedule.items, schedule.scans), safeguards=("stretches",))
         folds, group = [], schedule.runs % RUN_GROUPS
         for fold in split.folds:
             for held in np.unique(group[fold.test]):
                 train = fold.train[group[fold.train] != held]
                 folds.append(Fold(train, fold.test[group[fold.test] == held], schedule.runs[train]))
         if all(set(schedule.labels[fold.train]) == set(schedule.labels) for fold in folds):
-            return replace(split, folds=folds)
+            return replace(split, folds=folds, safeguards=("stretches", "runs too"))
         return replace(split, withheld=SHARED_NOISE)
 
     @planning

@@ -47,6 +47,14 @@ class Entry:
         return dict(zip(_NAMES, (self.subject, self.scheme.name, self.decoder, self.region, self.direction or None)))
 
     @property
+    def procedure(self) -> Facts:
+        """Say how it was done, for the methods text."""
+        if not (decoded := self.decoded):
+            return {}
+        names = {"decoder": self.decoder, "split": self.scheme.name}
+        return names | decoded.procedure | {"centred": decoded.centred, "variants": decoded.variants or [""]}
+
+    @property
     def shares_draws(self) -> bool:
         return self.scheme.shares_draws(is_crossed=bool(self.direction))
 

@@ -20,6 +20,7 @@ from voxlens.types import Facts, PathLike
 
 RECORDS = ".voxlens"
 LOG_TITLE = "A log of voxlens."
+LOG_ONLY = "VOXLENS_LOG_ONLY"  # In the environment, this keeps jobs off the terminal.
 _FINISHED = re.compile(rb"^Finished in [\d.]+ s, with [\d.]+ s of processor time", re.MULTILINE)
 _SAMPLED_BYTES = 1_000_000
 

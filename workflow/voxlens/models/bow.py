@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from voxlens.costs import FLOPS_A_MINUTE, Cost
-from voxlens.errors import InputError
+from voxlens.errors import InputError, in_prose
 from voxlens.models.features import Extractor, Features
 from voxlens.models.image_model import Dictionary, DictionaryModel
 from voxlens.models.images import Picture, read_grey, resize, with_short_side
@@ -63,10 +63,12 @@ class BagOfWordsModel(DictionaryModel):
 
     @planning
     def describe(self) -> str:
+        counting = "its nearest word" if self.assignment == "hard" else "its five nearest words by a Gaussian kernel"
+        pyramid = f", in a spatial pyramid of up to {2**self.pyramid} × {2**self.pyramid} cells" if self.pyramid else ""
         return (
-            f"a bag of {self.words} visual words learned from independent images, over SIFT descriptors (Lowe 2004) "
-            f"every {self.step} pixels at bin sizes {list(self.sizes)}, with {self.assignment} assignment and "
-            f"{self.pyramid} pyramid levels"
+            f"a bag of {self.words:,} visual words, learned by k-means from independent images. Images were scaled to "
+            f"a short side of {self.size} pixels, and SIFT descriptors (Lowe 2004) taken every {self.step} pixels with "
+            f"bins of {in_prose(self.sizes)} pixels, each counting for {counting}{pyramid}"
         )
 
 

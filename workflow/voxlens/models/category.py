@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
 
-from voxlens.errors import InputError, listing, suggestion
+from voxlens.errors import InputError, in_prose, listing, suggestion
 from voxlens.files.matrices import RDM
 from voxlens.files.names import ALL, Wanted, one_spelling, refuse_case_twins, stimulus_name
 from voxlens.files.tables import BLANK, column_name, read_table
@@ -51,7 +51,8 @@ class CategoryModel(GivenModel):
 
     @planning
     def describe(self) -> str:
-        return "category membership"
+        shared = f"a category ({in_prose(self.groups, 12)})" if self.groups else f"their {self.column}"
+        return f"a distance of 0 between stimuli that share {shared}, and of 1 between others"
 
 
 def category_rdm(table: pd.DataFrame, column: str, source: object, wanted: Wanted = ALL) -> RDM:

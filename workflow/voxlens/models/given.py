@@ -46,7 +46,7 @@ class FeaturesModel(Compared, MatrixModel):
 
     @planning
     def describe(self) -> str:
-        return "a table of features"
+        return "a table of precomputed features"
 
 
 class RDMModel(MatrixModel):
@@ -61,4 +61,4 @@ class RDMModel(MatrixModel):
 
     @planning
     def describe(self) -> str:
-        return "a given RDM"
+        return "a precomputed RDM"

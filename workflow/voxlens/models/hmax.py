@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
-from voxlens.errors import InputError
+from voxlens.errors import InputError, in_prose
 from voxlens.models.features import Extractor, Features
 from voxlens.models.image_model import Dictionary, DictionaryModel
 from voxlens.models.images import Picture, read_grey, resize, with_short_side
@@ -61,11 +61,10 @@ class HMAXModel(DictionaryModel):
     @planning
     def describe(self) -> str:
         prototypes = "sparse prototypes" if self.sparse else "prototypes"
-        layer = f"C2 with {self.prototypes} {prototypes} from independent images" if self.learns else "C1"
-        return (
-            f"HMAX (Mutch and Lowe 2008) at {self.scales} scales and {self.orientations} orientations, "
-            f"inhibition {self.inhibition:g}, layer {layer}"
-        )
+        parts = [f"{self.scales} scales from a short side of {self.size} pixels", f"{self.orientations} orientations"]
+        parts += [f"{self.prototypes:,} {prototypes} sampled from independent images"] if self.learns else []
+        parts += [f"a lateral inhibition of {self.inhibition:g}"] if self.inhibition else []
+        return f"layer {self.layer.upper()} of HMAX (Mutch and Lowe 2008), with {in_prose(parts)}"
 
 
 @cache

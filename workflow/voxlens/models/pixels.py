@@ -20,4 +20,4 @@ class PixelsModel(ImageModel):
 
     @planning
     def describe(self) -> str:
-        return f"grey levels at {self.size} × {self.size}"
+        return f"grey levels at {self.size} × {self.size} pixels"

@@ -1,25 +1,25 @@
 """The pieces that a page is made of. They hold plain text, which the template escapes."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
-import pandas as pd
-
-MOST_ROWS = 300
+from voxlens.types import Facts
 
 
 @dataclass(frozen=True)
 class Table:
+    """Each row starts with its name, and goes on with the other cells."""
+
     caption: str
     header: list[str]
     rows: list[list[str]]
     numeric: list[bool]
+    common: str = ""  # The names that all rows share.
 
 
 @dataclass(frozen=True)
 class Picture:
-    source: str
+    source: str  # The SVG itself, as an address.
     file: str
     caption: str
 
@@ -32,28 +32,38 @@ class Gallery:
 
 @dataclass(frozen=True)
 class Viewer:
-    views: list[dict[str, Any]]
+    views: list[Facts]
+    backdrops: list[Facts]
+    clusters: Table | None = None
+    targets: list[Facts | None] = field(default_factory=list)  # The view, layer and place of each row of that table.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """An analysis's answer, for the first screen."""
+
+    text: str
+    pictures: list[Picture] = field(default_factory=list)
+    caption: str = ""
+
+    @classmethod
+    def joined(cls, leads: Sequence["Lead"]) -> "Lead":
+        pictures = [picture for lead in leads for picture in lead.pictures]
+        captions = " ".join(lead.caption for lead in leads)
+        return cls(" ".join(lead.text for lead in leads), pictures, captions.strip())
 
 
 @dataclass
 class Section:
     title: str
     blocks: list["str | Table | Gallery | Viewer | Section"] = field(default_factory=list)
-    findings: list[str] = field(default_factory=list)  # Sentences for the top of the page.
+    lead: Lead | None = None
+    warnings: list[str] = field(default_factory=list)  # They stand beside the lead.
+    findings: list[str] = field(default_factory=list)  # They open the section.
     simulated: bool = False
     folded: bool = False
-
-
-def table(frame: pd.DataFrame, columns: Mapping[str, str], caption: str) -> Table:
-    """Format a frame. `columns` maps each column to 'Heading' or 'Heading|format'; empty columns are left out."""
-    shown = {name: spec.partition("|") for name, spec in columns.items() if name in frame and frame[name].notna().any()}
-    rows = [
-        ["–" if pd.isna(row[name]) else format(row[name], style) for name, (_, _, style) in shown.items()]
-        for row in frame.head(MOST_ROWS).to_dict("records")
-    ]
-    if len(frame) > MOST_ROWS:
-        caption += f" The first {MOST_ROWS} of {len(frame):,} rows."
-    return Table(caption, [heading for heading, _, _ in shown.values()], rows, [bool(s) for _, _, s in shown.values()])
+    defines_terms: bool = True
 
 
 def unit_name(unit: str) -> str:

@@ -1,32 +1,29 @@
-"""The section on data quality."""
+"""The section on the data, and the verdict on them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from voxlens.errors import counted, listing
+from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_json
-from voxlens.report.content import Section, table
+from voxlens.report.backdrops import Backdrop
+from voxlens.report.content import Lead, Section
+from voxlens.report.tables import table
 from voxlens.study.tasks.summary import DataResults
 
-_COLUMNS = {
-    "subject": "Subject",
-    "trials": "Trials|,",
-    "runs": "Runs|,",
-    "stimuli": "Stimuli|,",
-    "voxels": "Voxels|,",
-    "dropped": "Dropped|,",
-    "outliers": "Outliers|,",
-    "reliability": "Reliability|.3f",
-}
-_CAPTION = (
-    "Dropped: masked voxels that were NaN, constant or absent from a run. Outliers: trials of over "
-    "three times the median amplitude, "
-    "which stay in. Reliability: the mean over voxels of the correlation between alternate runs' "
-    "responses to the stimuli, which is 0 for noise."
-)
+MANY_DROPPED, FEW_VOXELS = 0.1, 0.6  # Shares of a subject's mask, and of the usual number of voxels.
+MOST_NAMED = 3  # On the first screen. The section names all.
+_COLUMNS = {"subject": "Subject", "trials": "Trials|,", "runs": "Runs|,", "stimuli": "Stimuli|,", "voxels": "Voxels|,"}
+_COLUMNS |= {"dropped": "Dropped|,", "reliability": "Reliability|.3f"}
+_DROPPED = "Voxels are dropped if they are missing in any trial, constant, or zero throughout a run."
 _PER_EVENT = "for a response that a lasting stimulus would hold at 1. An impulse counts as one second of stimulation."
-_LEFT_OUT = "Betas that their run can hardly estimate, as of an empty condition or an event at the run's very end."
+_TRIALS = {
+    "left_out": (
+        "Left out",
+        "Betas that their run can hardly estimate, as of an empty condition or an event at the run's very end.",
+    ),
+    "outliers": ("Unusual amplitude", "Trials of over three times the median amplitude. They were analysed."),
+}
 
 
 class DataReport:
@@ -37,26 +34,68 @@ class DataReport:
         self.simulated = results.simulated or any(facts["simulated"] for facts in quality)
         self.units = sorted({facts["unit"] for facts in quality if facts["unit"]})  # Of betas that voxlens estimated.
 
+    def backdrop(self, unit: str) -> Backdrop | None:
+        return Backdrop.of(unit, self.results.anatomy, self.results.space)
+
+    def _named(self, column: str) -> pd.DataFrame:
+        return self.rows[["subject", column]].explode(column).dropna()
+
     def section(self) -> Section:
         section, rows = Section(self.name, simulated=self.simulated), self.rows
         if regions := self.results.regions:
-            section.blocks.append(f"RDMs of {', '.join(regions)} in {counted(self.results.used, 'subject')}.")
+            section.blocks.append(f"RDMs of {in_prose(regions)} in {counted(self.results.used, 'subject')}.")
             return section
-        section.blocks.append(table(rows, _COLUMNS, _CAPTION))
+        section.blocks.append(table(rows, _COLUMNS, _DROPPED))
         for unit, some in rows.groupby("unit"):
-            who = "" if len(some) == len(rows) else f" of {listing(some['subject'])}"
+            who = "" if len(some) == len(rows) else f" of {in_prose(some['subject'], 6)}"
             section.blocks.append(f"The betas{who} are in {unit}, {_PER_EVENT}")
-        if count := rows["left_out"].map(len).sum():
-            section.findings.append(
-                f"In {self.name}, voxlens left out {counted(count, 'beta')} that could hardly be estimated."
-            )
-            named = rows.explode("left_out").dropna(subset="left_out")
-            section.blocks.append(table(named, {"subject": "Subject", "left_out": "Left out"}, _LEFT_OUT))
-        if outliers := rows["outliers"].sum():
-            section.findings.append(f"In {self.name}, {counted(outliers, 'trial')} had an unusual amplitude.")
+        for column, (heading, caption) in _TRIALS.items():
+            if len(named := self._named(column)):
+                section.blocks.append(table(named, {"subject": "Subject", column: heading}, caption))
         return section
+
+    def concerns(self) -> Iterator[str]:
+        """Say what a reader should look into before they trust the results."""
+        if (rows := self.rows).empty:
+            return
+        rows = rows.assign(mask=rows["voxels"] + rows["dropped"], usual=int(rows["voxels"].median()))
+        lost = rows["dropped"] >= MANY_DROPPED * rows["mask"]
+        faults = [
+            f"subject {row.subject} lost {row.dropped / row.mask:.0%} of their voxels ({row.dropped:,} of {row.mask:,})"
+            for row in rows[lost].sort_values("voxels").itertuples()
+        ]
+        faults += [
+            f"subject {row.subject} has only {counted(row.voxels, 'voxel')}, where {row.usual:,} are usual"
+            for row in rows[~lost & (rows["voxels"] < FEW_VOXELS * rows["usual"])].itertuples()
+        ]
+        if faults:
+            yield f"In {self.name}, {in_prose(faults, MOST_NAMED)}."
+        for column, fate in (
+            ("left_out", "could hardly be estimated, and stayed out"),
+            ("outliers", "had an unusual amplitude, and stayed in"),
+        ):
+            if trials := [f"{trial} of subject {subject}" for subject, trial in self._named(column).to_numpy()]:
+                yield f"In {self.name}, {counted(len(trials), 'trial')} {fate}: {in_prose(trials, MOST_NAMED)}."
+
+    def verdict(self) -> str:
+        """Describe data that raise no concern."""
+        people = f"{self.name} ({counted(self.results.used, 'subject')})"
+        if self.rows.empty:
+            return f"{people} came as RDMs, so its voxels and trials cannot be checked."
+        if (lost := self.rows[self.rows["dropped"] > 0]).empty:
+            return f"{people} passed the checks, with no voxel or trial dropped."
+        most = lost.loc[lost["dropped"].idxmax()]
+        return (
+            f"{people} passed the checks. No trial was dropped, and at most {most['dropped']:,} of "
+            f"{most['dropped'] + most['voxels']:,} voxels (subject {most['subject']})."
+        )
 
 
 def data_section(datasets: Iterable[DataReport]) -> Section:
-    parts = [dataset.section() for dataset in datasets]
-    return Section("Data", list(parts), [finding for part in parts for finding in part.findings])
+    section, verdicts = Section("Data"), []
+    for dataset in datasets:
+        section.blocks.append(dataset.section())
+        section.warnings += (concerns := list(dataset.concerns()))
+        verdicts += [] if concerns else [dataset.verdict()]
+    section.lead = Lead(" ".join(verdicts))
+    return section

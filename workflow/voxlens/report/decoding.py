@@ -8,14 +8,18 @@ from scipy.special import bdtrc
 
 from voxlens.datasets.conditions import in_words
 from voxlens.errors import counted, listing
-from voxlens.files.storage import load_table
+from voxlens.files.storage import load_json, load_table
 from voxlens.files.tables import column_name
-from voxlens.report.content import Gallery, Picture, Section, table, unit_name
+from voxlens.report.content import Gallery, Lead, Picture, Section, unit_name
+from voxlens.report.data import DataReport
 from voxlens.report.decoding_figures import confusion_figure, curves_figure
-from voxlens.report.decoding_group import group_finding, group_table
+from voxlens.report.decoding_group import group_finding, group_table, without_whole
+from voxlens.report.decoding_lead import group_plot, lead_text, measure_name, setting
 from voxlens.report.decoding_maps import AccuracyReport
 from voxlens.report.figures import Figures, decoder_colours
-from voxlens.report.group_figure import ALPHA, CAPTION, group_figure
+from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
+from voxlens.report.pvalues import ALPHA, p_text
+from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
 from voxlens.study.tasks.summary import DecodingResults
 
@@ -44,10 +48,10 @@ _SCORES = {
     "subject": "Subject",
     "balanced": "Balanced accuracy|.1%",
     "r": "r|+.3f",
-    "interval": "95% interval",
+    "interval": "95% interval|s",
     "chance": "Chance|.1%",
-    "p": "p|.3g",
-    "test": "Test",
+    "p": "p|p",
+    "test": "Test|s",
     "top1": "Top-1|.1%",
     "top3": "Top-3|.1%",
     "pairwise": "Pairwise|.1%",
@@ -58,26 +62,18 @@ _SCORES = {
     "n_test": "Trials|,",
     "calibration": "Calibration runs",
 }
-_NUMERIC_TESTS = "r and R² compare predicted and true values within each fold. P-values are not corrected across rows."
-_TESTS = (
-    "Balanced accuracy is the mean of the classes' accuracies; the interval, chance and p refer to it. "
-    "The refit test repeats all fitting for every permutation of the "
-    "labels, and refit-t takes the null's mean and spread from ten. The held-out test permutes the labels of fixed "
-    "predictions: it is exact for one new subject, and approximate over folds. P-values are not corrected across rows."
-)
+_UNCORRECTED = "P-values are not corrected across rows."
 
 
 class DecodingReport:
-    def __init__(self, name: str, results: DecodingResults, figures: Figures) -> None:
+    def __init__(self, name: str, results: DecodingResults, data: DataReport, figures: Figures) -> None:
         self.name, self.results, self.figures = name, results, figures
-        self.maps = AccuracyReport(name, results.maps, results.numeric, figures) if results.maps else None
-        self.scores = self._table("scores") if results.tables else pd.DataFrame(columns=["simulated", "centred"])
-        mapped = self.maps.facts if self.maps else []
-        self.simulated = bool(self.scores["simulated"].any()) or any(facts["simulated"] for facts in mapped)
-        self.centred = list(self.scores[self.scores["centred"].astype(str) == "True"].get("decoder", []))
-        self.centred += [
-            one.decoder for one, facts in zip(results.maps.mapped if results.maps else [], mapped) if facts["centred"]
-        ]
+        self.maps = AccuracyReport(name, results.maps, results.numeric, data, figures) if results.maps else None
+        self.scores, self.group = (
+            self._table(table) if results.tables else pd.DataFrame() for table in ("scores", "group")
+        )
+        self.procedures = load_json(results.facts)["procedures"] if results.facts else []
+        self.simulated = data.simulated
 
     def _table(self, name: str) -> pd.DataFrame:
         return load_table(self.results.tables[name])
@@ -93,40 +89,41 @@ class DecodingReport:
             section.blocks.append(
                 "Planted truth: each category has a weak pattern of its own, so decoders should beat chance."
             )
+        leads = []
         if self.results.tables:
             if max_steps and (self.scores["steps"] == max_steps).any():
-                cut = f"The networks were cut to {counted(max_steps, 'step')}, so their scores mean little."
-                section.findings.append(cut)
-                section.blocks.append(cut)
-            self._add_group(section)
+                section.warnings.append(
+                    f"The networks were cut to {counted(max_steps, 'step')}, so their scores mean little."
+                )
+            leads.append(self._add_group(section))
             self._add_scores(section)
             self._add_comparisons(section)
             self._add_details(section)
         if self.maps:
-            section.blocks.append(searchlights := self.maps.section(allowance))
-            section.findings += searchlights.findings
+            section.blocks.append(searchlights := self.maps.section(options.target, allowance))
+            leads += filter(None, [searchlights.lead])
         if self.results.pairs:
-            _add_pairs(section, load_table(self.results.pairs))
+            leads.append(_add_pairs(section, load_table(self.results.pairs)))
+        section.lead = Lead.joined(leads)
         return section
 
-    def _add_group(self, section: Section) -> None:
-        group, numeric, pictures = self._table("group"), self.results.numeric, []
-        colours, scores = decoder_colours(self.results.decoders), _directed(self.scores)
-        for (split, direction), rows in _directed(group).groupby(["split", "direction"], sort=False):
+    def _add_group(self, section: Section) -> Lead:
+        group, scores, numeric = _directed(self.group), _directed(self.scores), self.results.numeric
+        if group.empty:
+            return Lead("No region had voxels with data in all the subjects of a decoder.")
+        colours, target = decoder_colours(self.results.decoders), self.results.options.target
+        for (split, direction), rows in group.groupby(["split", "direction"], sort=False):
             theirs = scores[(scores["split"] == split) & (scores["direction"] == direction)]
             section.findings.append(self._finding(split, direction, rows, theirs))
-            people = theirs[theirs["subject"] != "all"].rename(columns={"r" if numeric else "balanced": "value"})
-            figure = group_figure(rows, people, "decoder", colours, self._measure, percent=not numeric)
-            title = f"{self.results.options.target}, {split} split" + (f", {direction}" if direction else "")
-            pictures.append(self._picture(figure, "_".join(filter(None, ["accuracy", split, direction])), title))
-        if group.empty:
-            section.findings.append("No region had voxels with data in all the subjects of a decoder.")
-            return
-        section.blocks += [Gallery(pictures, f"{CAPTION} The dashed line is chance."), group_table(group, numeric)]
-
-    @property
-    def _measure(self) -> str:
-        return "Correlation of predicted and true values" if self.results.numeric else "Balanced accuracy"
+            if len(group) > LEAD_POINTS:
+                plot, title = group_plot(rows, theirs, colours, numeric), f"{target}, {setting(split, direction)}"
+                name = "_".join(filter(None, ["accuracy", split, direction]))
+                picture = self._picture(plot.figure(MOST_POINTS), name, title)
+                section.blocks.append(Gallery([picture], plot.caption(MOST_POINTS)))
+        section.blocks.append(group_table(self.group, numeric))
+        plot = group_plot(group, scores, colours, numeric)
+        picture = self._picture(plot.figure(LEAD_POINTS), "summary", f"Decoding of {target}")
+        return Lead(lead_text(target, group, numeric), [picture], plot.caption(LEAD_POINTS))
 
     def _finding(self, split: str, direction: str, group: pd.DataFrame, scores: pd.DataFrame) -> str:
         numeric, (question, caveat) = self.results.numeric, SPLITS[split]
@@ -153,14 +150,13 @@ class DecodingReport:
         if scores["calibration_runs"].notna().any():
             caveat += _CALIBRATED
         chance = "" if numeric else f", chance {group['chance'].mean():.1%}"
-        return (
-            f"{self._measure} on {question} ({split} split{chance}). {group_finding(group, numeric)} {caveat}".strip()
-        )
+        measure = measure_name(numeric)
+        return f"{measure} on {question} ({split} split{chance}). {group_finding(group, numeric)} {caveat}".strip()
 
     def _add_scores(self, section: Section) -> None:
         calibration = self.scores["calibration_runs"].map(lambda runs: str(runs).removesuffix(".0"), na_action="ignore")
-        rows = self.scores.assign(interval=_intervals(self.scores, self.results.numeric), calibration=calibration)
-        blocks: list = [table(_without_whole(rows), _SCORES, _NUMERIC_TESTS if self.results.numeric else _TESTS)]
+        rows = with_intervals(self.scores.assign(calibration=calibration), "+.3f" if self.results.numeric else ".1%")
+        blocks: list = [table(with_floors(without_whole(rows)), _SCORES, _UNCORRECTED)]
         if calibration.notna().any():
             blocks.append(
                 "A new subject's calibration runs, with their stimulus names, aligned them and were not scored."
@@ -170,32 +166,35 @@ class DecodingReport:
     def _add_comparisons(self, section: Section) -> None:
         if len(rows := self._table("comparisons")):
             columns = {key: key.title() for key in ("split", "direction", "region", "decoder", "baseline", "subject")}
-            columns |= {"difference": "Difference|+.1%", "interval": "95% interval"}
-            rows = _without_whole(rows.assign(interval=_intervals(rows)))
+            columns |= {"difference": "Difference|+.1%", "interval": "95% interval|s"}
+            rows = without_whole(with_intervals(rows, "+.1%"))
             listed = table(rows, columns, "Balanced accuracy, on the same test trials.")
             section.blocks.append(Section("Decoders compared", [listed], folded=True))
 
     def _add_details(self, section: Section) -> None:
-        pictures = [
-            self._picture(curves_figure(steps), f"curve_{split}", f"Learning, {split} split")
-            for split, steps in self._table("curves").groupby("split", sort=False)
-        ]
-        confusions = _directed(self._table("confusion"))
-        places = list(confusions["region"].unique())
-        for (split, direction, decoder, region), counts in list(
-            confusions.groupby(["split", "direction", "decoder", "region"], sort=False)
-        )[:MOST_CONFUSIONS]:
-            named = "" if region == WHOLE else region
-            title = ", ".join(filter(None, [f"Confusions of {decoder}", f"{split} split", direction, named]))
+        """Draw the confusions of the best results, and the networks' learning."""
+        keys, pictures = ["split", "direction", "decoder", "region"], []
+        confusions = dict(list(_directed(self._table("confusion")).groupby(keys)))
+        places, best = list(self.group["region"].unique()), _directed(self.group).dropna(subset="mean")
+        best = best.nlargest(MOST_CONFUSIONS, "mean").sort_index() if confusions else best[:0]
+        for split, direction, decoder, region in best[keys].to_numpy():
+            named = "" if region == WHOLE else f" in {region}"
             name = "_".join(
                 filter(None, ["confusion", decoder, split, direction, named and str(places.index(region) + 1)])
             )
-            pictures.append(self._picture(confusion_figure(counts), name, title))
-        caption = (
-            "Confusions are summed over subjects. Learning curves show test accuracy, which never steered the training."
-        )
+            figure = confusion_figure(confusions[split, direction, decoder, region])
+            pictures.append(self._picture(figure, name, f"{decoder}{named}, {setting(split, direction)}"))
         if pictures:
-            section.blocks.append(Section("Confusions and learning curves", [Gallery(pictures, caption)], folded=True))
+            some = f" The best {len(pictures)} results are drawn." if len(confusions) > len(pictures) else ""
+            gallery = Gallery(pictures, f"What each class was taken for, summed over subjects.{some}")
+            section.blocks.append(Section("Confusions", [gallery]))
+        curves = [
+            self._picture(curves_figure(steps), f"curve_{split}", f"Learning, {split} split")
+            for split, steps in self._table("curves").groupby("split", sort=False)
+        ]
+        if curves:
+            gallery = Gallery(curves, "Top-1 accuracy on the test trials, which never steered the training.")
+            section.blocks.append(Section("Learning curves", [gallery], folded=True))
 
 
 def _directed(rows: pd.DataFrame) -> pd.DataFrame:
@@ -203,16 +202,11 @@ def _directed(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.astype({"direction": object}).fillna({"direction": ""})
 
 
-def _without_whole(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.drop(columns="region") if (rows["region"] == WHOLE).all() else rows
-
-
-def _add_pairs(section: Section, pairs: pd.DataFrame) -> None:
-    section.findings.append(
-        f"Leave-two-words-out matching was right for {pairs['accuracy'].mean():.1%} of pairs (chance 50%)."
-    )
-    columns = {"subject": "Subject", "accuracy": "Accuracy|.1%", "n_pairs": "Pairs|,", "p": "p|.3g"}
-    section.blocks.append(table(pairs, columns, "Leave-two-words-out matching; chance is 50%."))
+def _add_pairs(section: Section, pairs: pd.DataFrame) -> Lead:
+    columns = {"subject": "Subject", "accuracy": "Accuracy|.1%", "n_pairs": "Pairs|,", "p": "p|p"}
+    caption = "How often two left-out words were matched with their responses. Chance is 50%."
+    section.blocks.append(Section("Matching words by their features", [table(pairs, columns, caption)]))
+    return Lead(f"Word features matched {pairs['accuracy'].mean():.1%} of left-out pairs (chance 50%).")
 
 
 def finding(split: str, scores: pd.DataFrame) -> str:
@@ -230,7 +224,7 @@ def finding(split: str, scores: pd.DataFrame) -> str:
         verdict = "above chance" + (f" in {above} of {counted(len(rows), 'subject')}" if len(rows) > 1 else "")
         verdict = verdict if above else "not above chance"
         if not above and (floor := rows["smallest_p"].min()) > ALPHA:
-            verdict = f"but this design and these permutations allow no p below about {floor:.2g}"
+            verdict = f"but this design and these permutations allow no p below about {p_text(floor)}"
         parts.append(f"{decoder} {accuracy:.1%}, {verdict}")
     if len(parts) > 4:
         means = scores.groupby("decoder")["balanced"].mean()
@@ -249,17 +243,9 @@ def finding(split: str, scores: pd.DataFrame) -> str:
     return f"Balanced accuracy on {question} ({split} split, chance {chance}): {'; '.join(parts)}. {caveat}"
 
 
-def _intervals(rows: pd.DataFrame, numeric: bool = False) -> list[str | None]:
-    style = "+.3f" if numeric else ".1%"
-    return [
-        None if pd.isna(low) else f"{low:{style}} to {high:{style}}"
-        for low, high in zip(rows["ci_low"], rows["ci_high"])
-    ]
-
-
 def published_section(path: Path, simulated: bool) -> Section:
     columns = {"row": "Row", "subject": "Subject", "measure": "Measure", "published": "Published|.4f"}
     columns |= {"ours": "Ours|.4f", "note": "Note"}
     rows = load_table(path).replace({"note": {"": None}})
-    parts = [Section(str(name), [table(some, columns, "")]) for name, some in rows.groupby("table", sort=False)]
+    parts = [Section(str(name), [table(some, columns)]) for name, some in rows.groupby("table", sort=False)]
     return Section("Published scores beside ours", list(parts), simulated=simulated)

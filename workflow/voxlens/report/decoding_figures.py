@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from voxlens.report.figures import new_figure
+from voxlens.report.figures import interpolation, new_figure
 
 
 def confusion_figure(counts: pd.DataFrame) -> Figure:
@@ -12,12 +12,13 @@ def confusion_figure(counts: pd.DataFrame) -> Figure:
     square = counts.pivot_table("count", "true", "predicted", "sum").reindex(index=classes, columns=classes).fillna(0)
     figure = new_figure(3.3)
     axes = figure.subplots()
-    image = axes.imshow(square.div(square.sum(axis=1), axis=0), cmap="Blues", vmin=0, vmax=1, interpolation="none")
+    shares = square.div(square.sum(axis=1), axis=0)
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation=interpolation(len(classes)))
     if len(classes) <= 25:
         axes.set_xticks(range(len(classes)), classes, rotation=90)
         axes.set_yticks(range(len(classes)), classes)
     axes.set(xlabel="Predicted", ylabel="True")
-    figure.colorbar(image, format=PercentFormatter(1), shrink=0.8)
+    figure.colorbar(image, format=PercentFormatter(1), shrink=0.8, label="Share of the true class's trials")
     return figure
 
 

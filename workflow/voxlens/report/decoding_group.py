@@ -3,27 +3,26 @@
 import pandas as pd
 
 from voxlens.errors import counted
-from voxlens.report.content import Table, table
-from voxlens.report.group_figure import ALPHA
+from voxlens.report.content import Table
+from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
 
 MOST_LISTED = 4
-_CAPTION = (
-    "A significant p says that the effect exists in this group, and not that most people have it. Prevalence is the "
-    "share of people who have it at least, with 95% confidence; it is given only where people are independent. "
-    "Corrected p-values hold across regions."
-)
-_PEOPLE_ONLY = " “People only” lets each person permute alone, so it holds only for these stimuli and classes."
+_CAPTION = "A significant p says that the effect exists in this group, and not that most people have it."
 
 
 def group_table(group: pd.DataFrame, numeric: bool) -> Table:
     style = "+.3f" if numeric else ".1%"
-    intervals = [f"{low:{style}} to {high:{style}}" for low, high in zip(group["ci_low"], group["ci_high"])]
     columns = {"split": "Split", "direction": "Direction", "decoder": "Decoder", "region": "Region", "n": "Subjects|,"}
-    columns |= {"mean": f"Mean|{style}", "interval": "95% interval", "chance": f"Chance|{style}", "p": "p|.3g"}
-    columns |= {"pfwe": "Corrected|.3g", "prevalence": "Prevalence|.0%", "pfwe_people": "People only|.3g"}
-    caption = _CAPTION + (_PEOPLE_ONLY if group["pfwe_people"].notna().any() else "")
-    return table(group.assign(interval=intervals), columns, caption)
+    columns |= {"mean": f"Mean|{style}", "interval": "95% interval|s", "chance": f"Chance|{style}", "p": "p|p"}
+    columns |= {"pfwe": "Corrected|p"} if group["region"].nunique() > 1 else {}
+    columns |= {"prevalence": "Prevalence|.0%", "pfwe_people": "People only|p"}
+    return table(with_floors(with_intervals(without_whole(group), style)), columns, _CAPTION)
+
+
+def without_whole(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.drop(columns="region") if (rows["region"] == WHOLE).all() else rows
 
 
 def group_finding(rows: pd.DataFrame, numeric: bool) -> str:
@@ -37,7 +36,7 @@ def group_finding(rows: pd.DataFrame, numeric: bool) -> str:
         text += f" These are the best of {len(rows)}"
         text += f"; {passed} of {regions} regions beat chance." if regions > 1 and rows["p"].notna().any() else "."
     if (floor := rows["smallest_p"].min()) > ALPHA:
-        text += f" This design allows no p below about {floor:.2g}, which is no evidence of absence."
+        text += f" This design allows no p below about {p_text(floor)}, which is no evidence of absence."
     for reason in rows["withheld"].dropna().unique():
         text += f" No p-value is given where {reason}."
     return text
@@ -47,9 +46,9 @@ def _one(row: dict, style: str, is_corrected: bool) -> str:
     place = "" if row["region"] == WHOLE else f" in {row['region']}"
     notes = [f"{row['ci_low']:{style}} to {row['ci_high']:{style}}"]
     if pd.notna(row["pfwe"]):
-        notes.append(f"{'corrected ' if is_corrected else ''}p = {row['pfwe']:.2g}")
+        notes.append(p_phrase([row["pfwe"]], [row["smallest_p"]], is_corrected))
     if row["smallest_p"] > ALPHA and pd.notna(row["pfwe_people"]):
-        notes.append(f"{row['pfwe_people']:.2g} for just these stimuli")
+        notes.append(f"{p_text(row['pfwe_people'])} for just these stimuli")
     if row["prevalence"] > 0:
         notes.append(f"in at least {row['prevalence']:.0%} of people")
     return f"{row['decoder']}{place} {row['mean']:{style}} ({', '.join(notes)})"

@@ -1,77 +1,126 @@
 """The part of a decoding section that shows its searchlights."""
 
 from collections import defaultdict
+from dataclasses import dataclass
+
+import pandas as pd
 
 from voxlens.decoding.map_tables import above_chance
 from voxlens.errors import counted
 from voxlens.files.storage import load_table
-from voxlens.report import maps
-from voxlens.report.content import Gallery, Picture, Section, Viewer, table, unit_name
+from voxlens.report.content import Gallery, Lead, Picture, Section, Viewer, unit_name
+from voxlens.report.data import DataReport
+from voxlens.report.decoding_lead import setting
 from voxlens.report.figures import Figures
-from voxlens.study.layout import is_subject
+from voxlens.report.maps import PROJECTED, Layer, layer_figure
+from voxlens.report.pvalues import p_text
+from voxlens.report.tables import table
+from voxlens.report.viewer import Views
+from voxlens.spaces.space import Space
+from voxlens.study.layout import is_subject, subject_of
 from voxlens.study.tasks.decoding import AccuracyMap
 from voxlens.study.tasks.summary import AccuracyResults
+from voxlens.types import Facts
 
 COLOUR = "#d7191c"
-MOST_PICTURES = 8  # The viewer has the others.
+MOST_PICTURES, MOST_LEADING = 8, 2  # The viewer has the others.
+
+
+@dataclass(frozen=True)
+class _Found:
+    voxels: int
+    peak: float
+    facts: Facts
 
 
 class AccuracyReport:
-    def __init__(self, name: str, results: AccuracyResults, numeric: bool, figures: Figures) -> None:
-        self.name, self.results, self.figures, self.criterion = name, results, figures, results.criterion
-        self.measure, self.style = ("r", "+.2f") if numeric else (maps.ABOVE_CHANCE, ".1%")
+    def __init__(self, name: str, results: AccuracyResults, numeric: bool, data: DataReport, figures: Figures) -> None:
+        self.name, self.results, self.data, self.figures = name, results, data, figures
+        self.criterion, self.numeric, self.style = results.criterion, numeric, "+.3f" if numeric else ".1%"
         self.facts = [one.about() for one in results.mapped]
-        self.simulated = any(facts["simulated"] for facts in self.facts)
 
-    def section(self, allowance: int) -> Section:
-        """`allowance` is how many characters each unit may take in the viewer."""
-        section, views, by_unit = Section("Searchlights", simulated=self.simulated), [], defaultdict(list)
-        pictures: list[Picture] = []
-        found: dict[str, dict[str, dict]] = defaultdict(dict)  # By layer and unit.
+    def _layer(self, one: AccuracyMap, facts: Facts) -> tuple[Layer, Space]:
+        found = above_chance(one.load, facts["chance"], self.criterion)
+        layer = Layer(
+            key=_key(one.decoder, one.split, one.direction),
+            title=f"{one.decoder}, {setting(one.split, one.direction)}",
+            colour=COLOUR,
+            measure="r" if self.numeric else "accuracy",
+            values=found.at_peak["peak"],
+            clusters=found.clusters,
+            criterion=self.criterion,
+            p=found.p,
+            base=facts["chance"],
+            floor=facts["smallest_p"] if self.criterion.draws else 0,
+            withheld=facts["withheld"],
+        )
+        return layer, found.space
+
+    def section(self, target: str, allowance: int) -> Section:
+        simulated, by_unit = self.data.simulated, defaultdict(list)
+        views, pictures = Views(allowance, simulated), list[Picture]()
+        found: dict[str, dict[str, _Found]] = defaultdict(dict)  # By layer and unit.
         for one, facts in zip(self.results.mapped, self.facts):
             by_unit[one.unit].append((one, facts))
         for unit in sorted(by_unit, key=is_subject):
             layers = []
             for one, facts in by_unit[unit]:
-                shown = above_chance(one.load, facts["chance"], self.criterion)
-                key = "_".join(filter(None, [one.decoder, one.split, one.direction]))
-                layers.append(
-                    layer := maps.Layer(key, _title(one), COLOUR, shown.effect, shown.clusters > 0, self.measure)
-                )
-                peak = shown.at_peak["peak"][layer.shown].max(initial=0)
-                found[layer.title][unit] = facts | {"voxels": int(layer.shown.sum()), "peak": peak}
-                if len(pictures) < MOST_PICTURES and not facts["withheld"]:
-                    figure, title = maps.layer_figure(layer, shown.space), f"{unit_name(unit)}: {layer.title}"
-                    pictures.append(self.figures.add(figure, f"{self.name}_map_{unit}_{key}", title, self.simulated))
-            label = unit_name(unit) + (" (simulated)" if self.simulated else "")
-            views.append(maps.view(label, layers, shown.space, allowance))
-        section.findings += [self._finding(title, units) for title, units in found.items()]
-        caption = f"The largest value along each line of sight, at: {self.criterion.wording}."
-        section.blocks += [Gallery(pictures, caption), Viewer(views)]
-        if len(clusters := load_table(self.results.clusters)):
-            columns = {key: key.title() for key in ("subject", "split", "direction", "decoder")}
-            columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | {f"peak_{a}": f"{a}|.0f" for a in "xyz"}
-            listed = table(clusters, columns | {"p": "Smallest p|.3g"}, f"{self.criterion.wording}.")
-            section.blocks.append(Section("Clusters", [listed], folded=True))
-        return section
+                layer, space = self._layer(one, facts)
+                layers.append(layer)
+                found[layer.title][unit] = _Found(int(layer.shown.sum()), layer.top, facts)
+                if len(pictures) < MOST_PICTURES:
+                    name, title = f"{self.name}_map_{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}"
+                    pictures.append(self.figures.add(layer_figure(layer, space), name, title, simulated))
+            views.add(unit, layers, space, self.data.backdrop(unit))
+        sentences = [self._finding(target, title, units) for title, units in found.items()]
+        leading = min(len(sentences), MOST_LEADING)
+        lead = Lead(" ".join(sentences[:leading]), pictures[:leading], PROJECTED)
+        blocks: list = [Gallery(pictures[leading:], PROJECTED)] if pictures[leading:] else []
+        return Section("Searchlights", [*blocks, self._viewer(views)], lead, [], sentences[leading:], simulated)
 
-    def _finding(self, title: str, units: dict[str, dict]) -> str:
+    def _viewer(self, views: Views) -> Viewer:
+        if (rows := load_table(self.results.clusters)).empty:
+            return views.viewer()
+        floors = {
+            (subject_of(one.unit), _key(one.decoder, one.split, one.direction)): facts["smallest_p"]
+            for one, facts in zip(self.results.mapped, self.facts)
+        }
+        rows["key"] = [_key(*names) for names in rows[["decoder", "split", "direction"]].to_numpy()]
+        rows["p_floor"] = [floors[names] for names in zip(rows["subject"], rows["key"])]
+        rows = rows.sort_values("subject", key=lambda who: ~who.isin(["all", "group"]), kind="stable")
+        columns = {key: key.title() for key in ("subject", "split", "direction", "decoder")}
+        columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | {f"peak_{a}": f"{a}|g" for a in "xyz"}
+        listed = table(rows, columns | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.")
+        return views.viewer(listed, rows)
+
+    def _finding(self, target: str, title: str, units: dict[str, _Found]) -> str:
+        """Speak of the joint map if there is one, and otherwise of the subjects'."""
+        opening = f"Searchlights ({title})"
         if not self.criterion.draws:
-            return f"The searchlights of {title} were not tested."
-        parts, tested = [], {unit: facts for unit, facts in units.items() if not facts["withheld"]}
-        for unit, facts in tested.items():
-            if not is_subject(unit) or len(units) == 1:
-                peak = f", with a peak of {facts['peak']:{self.style}}" if facts["voxels"] else ""
-                parts.append(f"{counted(facts['voxels'], 'voxel')} beat chance ({unit_name(unit).lower()}){peak}")
-        if len(units) > 1 and (people := [facts["voxels"] > 0 for unit, facts in tested.items() if is_subject(unit)]):
-            parts.append(f"{sum(people)} of {counted(len(people), 'subject')} had a voxel above chance")
-        text = f"Searchlights of {title}: {'; '.join(parts)} ({self.criterion.wording})." if parts else ""
-        if tested and (floor := min(facts["smallest_p"] for facts in tested.values())) > self.criterion.alpha:
-            text += f" This design allows no p below about {floor:.2g}."
-        for reason in dict.fromkeys(facts["withheld"] for facts in units.values() if facts["withheld"]):
-            text += f" Searchlights of {title} get no p-value where {reason}."
-        return text.strip()
+            return f"{opening} were not tested."
+        tested = {unit: found for unit, found in units.items() if not found.facts["withheld"]}
+        reasons = dict.fromkeys(found.facts["withheld"] for found in units.values() if found.facts["withheld"])
+        notes = [f"{'Some maps' if tested else opening} get no p-value, as {reason}." for reason in reasons]
+        if not tested:
+            return " ".join(notes)
+        unit, first = next(iter(tested.items()))
+        if is_subject(unit) and len(units) > 1:
+            result = f"in {sum(found.voxels > 0 for found in tested.values())} of {counted(len(tested), 'subject')}"
+        else:
+            whose = (
+                unit_name(unit).lower().replace("group", "the group")
+                if not is_subject(unit)
+                else f"subject {subject_of(unit)}"
+            )
+            result = f"in {counted(first.voxels, 'voxel') if first.voxels else 'no voxel'} of {whose}"
+            chance = "" if self.numeric else f" where chance is {first.facts['chance']:.1%}"
+            result += f", with a peak of {first.peak:{self.style}}{chance}" if first.voxels else ""
+        if (floor := min(found.facts["smallest_p"] for found in tested.values())) > self.criterion.alpha:
+            return " ".join(
+                [f"{opening} cannot be significant, as this design allows no p below {p_text(floor)}.", *notes]
+            )
+        return " ".join([f"{opening} decoded {target} {result} (corrected p ≤ {self.criterion.alpha:g}).", *notes])
 
 
-def _title(one: AccuracyMap) -> str:
-    return ", ".join(filter(None, [one.decoder, f"{one.split} split", one.direction]))
+def _key(decoder: str, split: str, direction: object) -> str:
+    return "_".join([decoder, split, *([str(direction)] if pd.notna(direction) and direction else [])])

@@ -1,4 +1,4 @@
-"""One look for all figures, and their two forms: a picture in the page and a vector file."""
+"""One look for all figures, each of which is a vector file and is in the page."""
 
 import base64
 import io
@@ -35,6 +35,11 @@ def new_figure(height: float) -> Figure:
     return Figure(figsize=(WIDTH, height), layout="constrained")
 
 
+def interpolation(side: int) -> str:
+    """Keep a small matrix's cells sharp. A large one would fill the page's file, and is drawn at the figure's size."""
+    return "none" if side <= 200 else "antialiased"
+
+
 def model_colours(kinds: Mapping[str, str]) -> dict[str, str]:
     """HMAX is red and the bag of words blue, as in Ramakrishnan et al. Takes each model's kind."""
     free, others = dict(_PAPER_COLOURS), cycle(_OTHER_COLOURS)
@@ -54,9 +59,8 @@ class Figures:
         if simulated:
             title += " (simulated data)"
         figure.suptitle(title, fontsize=9, wrap=True)
+        drawn = io.BytesIO()
+        figure.savefig(drawn, format="svg", dpi=200, metadata={"Date": None})
         with atomic(self.folder / f"{name}.svg") as partial:
-            figure.savefig(partial, dpi=200, metadata={"Date": None})
-        picture = io.BytesIO()
-        figure.savefig(picture, format="webp", dpi=200, pil_kwargs={"quality": 88})
-        source = "data:image/webp;base64," + base64.b64encode(picture.getvalue()).decode()
-        return Picture(source, f"{self.folder.name}/{name}.svg", title)
+            partial.write_bytes(drawn.getvalue())
+        return Picture("data:image/svg+xml;base64," + base64.b64encode(drawn.getvalue()).decode(), f"{name}.svg", title)

@@ -1,6 +1,8 @@
 """A group's result in each region, for decoders or for models."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,71 +15,116 @@ from matplotlib.ticker import PercentFormatter
 
 from voxlens.report.figures import new_figure
 from voxlens.spaces.places import WHOLE
+from voxlens.types import Array, Facts
 
-MOST_REGIONS, MOST_SERIES, MOST_LISTED = 16, 6, 40
-ALPHA = 0.05
-CAPTION = (
-    "Each small dot is a subject, and each large one the mean with its 95% interval. A star marks p ≤ .05, corrected "
-    f"over regions. At most the {MOST_REGIONS} best regions are drawn, each with its {MOST_SERIES} best."
-)
-_CEILING = "0.85"
+PASSED, PASSED_NARROWLY, FAILED = "★", "☆", "ns"
+LEAD_POINTS, MOST_POINTS, MOST_SERIES = 14, 96, 6
+_CEILING = "0.87"
 
 
-def group_figure(
-    group: pd.DataFrame,
-    people: pd.DataFrame,
-    series: str,
-    colours: Mapping[str, str],
-    label: str,
-    percent: bool = False,
-) -> Figure:
-    """Draw each `region` and series: the group's `mean`, interval and `pfwe`, and the people's `value`.
+@dataclass(frozen=True, eq=False)
+class GroupPlot:
+    """Rows of a `place` and a `series`: the group's `mean` and interval, and the people's `value`.
 
     A group with a `chance` gets a line there, and one with `ceiling_lower` and `ceiling_upper` a band.
     """
-    regions = _best(group, "region", MOST_REGIONS)
-    is_listed = regions == [WHOLE]  # The series then take the place of the regions.
-    names = _best(group, series, MOST_LISTED if is_listed else MOST_SERIES)
-    legend = 0 if is_listed else 0.14 * ((len(names) + 2) // 3)
-    figure = new_figure(1.05 + legend + len(regions) * (0.1 + 0.17 * len(names)))
-    axes, step = figure.subplots(), 0.8 / len(names)
-    values = {key: rows["value"].to_numpy(float) for key, rows in people.groupby(["region", series])}
-    for row in group[group["region"].isin(regions) & group[series].isin(names)].to_dict("records"):
-        height = regions.index(row["region"]) + step * (names.index(row[series]) + 0.5) - 0.4
-        _draw(axes, row, values.get((row["region"], row[series]), np.empty(0)), height, step, colours[row[series]])
-    handles: list[Artist] = [
-        Line2D([], [], marker="o", color=colours[name], label=name) for name in names if not is_listed
-    ]
-    if "ceiling_lower" in group and group["ceiling_lower"].notna().any():
-        bounds = group.groupby("region")[["ceiling_lower", "ceiling_upper"]].first().loc[regions].to_numpy(float).T
-        axes.barh(range(len(regions)), bounds[1] - bounds[0], 0.9, bounds[0], color=_CEILING, zorder=0)
-        axes.use_sticky_edges = False
-        handles.append(Patch(color=_CEILING, label="noise ceiling"))
-    for level in group["chance"].round(3).unique() if "chance" in group else [0]:
-        axes.axvline(level, color="0.4", linestyle="--", linewidth=0.8)
-    if is_listed:
-        axes.set_yticks(step * (np.arange(len(names)) + 0.5) - 0.4, names)
-    else:
-        axes.set_yticks(range(len(regions)), [name if len(name) <= 26 else f"{name[:25]}…" for name in regions])
-    axes.set(ylim=(len(regions) - 0.5, -0.5), xlabel=label)
-    if percent:
-        axes.set_xlim(0, 1)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-    if handles:
-        figure.legend(handles=handles, loc="outside lower center", ncols=3)
-    return figure
+
+    group: pd.DataFrame
+    people: pd.DataFrame
+    colours: Mapping[str, str]
+    label: str
+    marks: tuple[str, ...] = ()  # Columns that hold each row's verdict. Several are headed by their names.
+    percent: bool = False
+
+    def drawn(self, most: int) -> pd.DataFrame:
+        """Keep the best series and places, so that there are at most so many points."""
+        rows = self.group
+        rows = _best(rows, "series", most if rows["place"].nunique() == 1 else MOST_SERIES)
+        return _best(rows, "place", max(most // rows["series"].nunique(), 1))
+
+    def caption(self, most: int) -> str:
+        rows, marks = self.drawn(most), self.group[list(self.marks)].to_numpy().ravel()
+        parts = ["Small dots are subjects, and large ones the mean"] if rows["n"].max() > 1 else ["Dots are scores"]
+        parts[0] += ", with a 95% interval." if rows["ci_low"].notna().any() else "."
+        parts += ["The dashed line is chance."] if "chance" in rows else []
+        parts += ["The grey band is the noise ceiling."] if self._has_ceiling else []
+        meanings = {
+            PASSED: "significant",
+            PASSED_NARROWLY: "significant for just these stimuli",
+            FAILED: "not significant",
+        }
+        if legend := [f"{mark} {meaning}" for mark, meaning in meanings.items() if mark in set(marks)]:
+            parts.append(f"{'; '.join(legend)}.")
+        if len(rows) < len(self.group):
+            parts.append(f"The best {len(rows)} of {len(self.group):,} results are drawn.")
+        return " ".join(parts)
+
+    @property
+    def _has_ceiling(self) -> bool:
+        return "ceiling_lower" in self.group and bool(self.group["ceiling_lower"].notna().any())
+
+    def figure(self, most: int) -> Figure:
+        rows = self.drawn(most)
+        places, names = list(rows["place"].unique()), list(rows["series"].unique())
+        is_listed = places == [WHOLE]  # The series then take the place of the regions.
+        legend = 0 if is_listed else 0.15 * ((len(names) + 2) // 3)
+        lines = max(len(names), 2 * any("\n" in place for place in places))
+        figure = new_figure(0.95 + legend + len(places) * (0.1 + 0.17 * lines))
+        axes, step = figure.subplots(), 0.8 / len(names)
+        values = {key: some["value"].to_numpy(float) for key, some in self.people.groupby(["place", "series"])}
+        for row in rows.to_dict("records"):
+            height = places.index(row["place"]) + step * (names.index(row["series"]) + 0.5) - 0.4
+            self._draw(axes, row, values.get((row["place"], row["series"]), np.empty(0)), height, step)
+        handles: list[Artist] = [Line2D([], [], marker="o", color=self.colours[name], label=name) for name in names]
+        handles = [] if is_listed else handles
+        if self._has_ceiling:
+            low, high = rows.groupby("place")[["ceiling_lower", "ceiling_upper"]].first().loc[places].to_numpy(float).T
+            axes.barh(range(len(places)), high - low, 0.9, low, color=_CEILING, edgecolor=_CEILING, zorder=0)
+            axes.use_sticky_edges = False
+            handles.append(Patch(color=_CEILING, label="noise ceiling"))
+        for height, place in enumerate(places):
+            level = rows.loc[rows["place"] == place, "chance"].mean() if "chance" in rows else 0
+            axes.vlines(level, height - 0.5, height + 0.5, color="0.4", linestyle="--", linewidth=0.8)
+        if is_listed:
+            axes.set_yticks(step * (np.arange(len(names)) + 0.5) - 0.4, list(map(_shortened, names)))
+        else:
+            axes.set_yticks(range(len(places)), list(map(_shortened, places)))
+        for column, heading in enumerate(self.marks if len(self.marks) > 1 else ()):
+            _in_margin(axes, heading, column, -0.5, va="bottom", color="0.3", fontsize=7)
+        axes.set(ylim=(len(places) - 0.5, -0.5), xlabel=self.label)
+        if self.percent:
+            axes.set_xlim(0, 1)
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+        if handles:
+            figure.legend(handles=handles, loc="outside lower center", ncols=3, borderaxespad=0.1)
+        return figure
+
+    def _draw(self, axes: Axes, row: Facts, values: Array, height: float, step: float) -> None:
+        style: Facts = {"color": self.colours[row["series"]], "clip_on": False}
+        spread = np.linspace(-0.35, 0.35, len(values) + 2)[1:-1] * step
+        axes.plot(values, height + spread, "o", alpha=0.4, markersize=2.8, markeredgewidth=0, **style)
+        axes.hlines(height, row["ci_low"], row["ci_high"], linewidth=1.5, **style)
+        axes.plot(row["mean"], height, "o", markersize=6, markeredgecolor="white", **style)
+        for column, name in enumerate(self.marks):
+            look: Facts = (
+                {"color": "0.45", "fontsize": 7} if row[name] == FAILED else {"color": style["color"], "fontsize": 9}
+            )
+            _in_margin(axes, row[name], column, height, va="center", **look)
 
 
-def _best(group: pd.DataFrame, column: str, most: int) -> list[str]:
-    """Keep the table's order among those with the highest means."""
-    best = group.groupby(column)["mean"].max().nlargest(most).index
-    return [name for name in group[column].unique() if name in best]
+def _in_margin(axes: Axes, text: str, column: int, height: float, **style: Any) -> None:
+    where: Facts = {
+        "xycoords": axes.get_yaxis_transform(),
+        "xytext": (14 + 18 * column, 0),
+        "textcoords": "offset points",
+    }
+    axes.annotate(text, (1, height), ha="center", annotation_clip=False, **where | style)
 
 
-def _draw(axes: Axes, row: dict, values: np.ndarray, height: float, step: float, colour: str) -> None:
-    spread = np.linspace(-0.3, 0.3, len(values) + 2)[1:-1] * step
-    axes.plot(values, height + spread, "o", color=colour, alpha=0.35, markersize=2.8, markeredgewidth=0, clip_on=False)
-    axes.hlines(height, row["ci_low"], row["ci_high"], color=colour, linewidth=1.5)
-    axes.plot(row["mean"], height, "o", color=colour, markersize=6, markeredgecolor="white", clip_on=False)
-    if row["pfwe"] <= ALPHA:
-        axes.plot(1.04, height, "*", color=colour, markersize=6, transform=axes.get_yaxis_transform(), clip_on=False)
+def _best(rows: pd.DataFrame, column: str, most: int) -> pd.DataFrame:
+    """Keep, in the table's order, those with the highest means."""
+    return rows[rows[column].isin(rows.groupby(column)["mean"].max().fillna(-np.inf).nlargest(most).index)]
+
+
+def _shortened(name: str) -> str:
+    return "\n".join(line if len(line) <= 26 else f"{line[:25]}…" for line in name.split("\n"))

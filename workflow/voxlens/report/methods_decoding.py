@@ -1,108 +1,189 @@
-"""The methods text of a decoding analysis."""
+"""The methods text of the decoding analyses."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
 
 from voxlens.datasets.conditions import in_words
+from voxlens.decoding.decoder import FEW_REFITS
 from voxlens.decoding.splits import SCHEMES
+from voxlens.errors import in_prose
+from voxlens.report import methods_phrases as phrases
 from voxlens.report.decoding import DecodingReport
-from voxlens.report.methods_places import correction_phrase, searchlight_phrase
 
 _SPLITS = {
     "runs": "leaving out one run at a time",
-    "stimuli": "leaving out whole stimuli",
-    "pooled": "leaving out the same run of all subjects, pooled",
+    "stimuli": "leaving out whole stimuli, in {folds} folds",
+    "pooled": "leaving out the same run of all subjects, whose trials were pooled",
     "subjects": "leaving out one subject at a time",
-    "paper": "on {repeats} random sets of trials",
-    "paper-pooled": "on {repeats} random sets of trials of all subjects, pooled",
+    "paper": "testing on {folds} random sets of trials (Nathawani et al. 2016)",
+    "paper-pooled": "testing on {folds} random sets of all subjects' pooled trials (Nathawani et al. 2016)",
+}
+_SAFEGUARDS = {
+    "stretches": "Trials of a class that came together in time kept one label in the permutations.",
+    "runs too": "Held-out stimuli were also tested in held-out runs.",
+    "rotations": "As the values drifted within runs, a result also had to beat circular shifts of them.",
 }
 
 
-def decoding_methods(decoding: DecodingReport) -> str:
-    sentences = [*_fitting(decoding), *(_tests(decoding) if decoding.results.options.permutations else [])]
-    if decoding.results.options.features:
-        sentences.append("Word features were tested by leaving out two words (Mitchell et al. 2008).")
-    return " ".join(sentences)
+def decoding_methods(decodings: Sequence[DecodingReport]) -> list[str]:
+    """Return a paragraph on what was fitted, and one on how it was tested."""
+    analyses = [_Analysis(decoding) for decoding in decodings]
+    decoders = dict.fromkeys(sentence for analysis in analyses for sentence in analysis.decoders())
+    fitting = phrases.paragraph({analysis.name: analysis.fitting() for analysis in analyses})
+    tests = phrases.paragraph({analysis.name: analysis.tests() for analysis in analyses})
+    return [" ".join([*(analysis.design() for analysis in analyses), *decoders, fitting]).strip(), tests]
 
 
-def _listed(decoders: Mapping[str, str]) -> str:
-    return "; ".join(f"{name}, {phrase}" for name, phrase in decoders.items())
-
-
-def _fitting(decoding: DecodingReport) -> Iterator[str]:
-    results, options = decoding.results, decoding.results.options
-    subset = f", in the trials with {in_words(options.only)}" if options.only else ""
-    places = (
-        [f"{'in each region ' if options.region_images else ''}with: {_listed(results.decoders)}"]
-        if results.tables
-        else []
-    )
-    places += [f"in {searchlight_phrase(options)} with: {_listed(results.maps.decoders)}"] if results.maps else []
-    yield f"In {options.dataset}{subset}, {options.target} was decoded {'; and '.join(places)}."
-    yield "Voxels were standardised, unless stated."
-    if options.train:
-        yield (
-            f"Decoders were trained on {in_words(options.train)} and tested on {in_words(options.test)}, and the "
-            "reverse."
+class _Analysis:
+    def __init__(self, report: DecodingReport) -> None:
+        self.name, self.results, self.options = report.name, report.results, report.results.options
+        self.scores, self.group, maps = report.scores, report.group, report.results.maps
+        ran = [facts | {"mapped": False} for facts in report.procedures]
+        for one, facts in zip(maps.mapped, report.maps.facts) if maps and report.maps else []:
+            ran += [facts | {"decoder": one.decoder, "split": one.split, "mapped": True}] if "folds" in facts else []
+        self.ran = pd.DataFrame(
+            ran,
+            columns=[
+                "decoder",
+                "split",
+                "mapped",
+                "classes",
+                "folds",
+                "unequal",
+                "centred",
+                "safeguards",
+                "variants",
+                "withheld",
+            ],
         )
-    splits = ", and ".join(_SPLITS[split].format(repeats=options.repeats) for split in results.splits)
-    if results.numeric:
-        yield f"The correlation of predicted and true values within folds was measured {splits}."
-    else:
-        yield f"Every class had the same weight in training. Balanced accuracy was measured {splits}."
-    if decoding.centred:
-        part = "each side of each run" if options.train else "each run"
-        yield (
-            f"For {', '.join(dict.fromkeys(decoding.centred))}, {part} was first centred on its own mean, without "
-            "labels."
+        self.has_group_maps = bool(maps and any(one.unit == "group" for one in maps.mapped))
+        self.has_tested_maps = (
+            bool(self.options.permutations) and self.ran.loc[self.ran["mapped"], "withheld"].isna().any()
         )
-    yield f"All {'other ' if decoding.centred else ''}scaling, selection and fitting used training trials only."
-    if results.tables and not results.numeric:
-        yield "A subject's 95% interval came from resampling the held-out runs, stimuli or subjects."
 
-
-def _tests(decoding: DecodingReport) -> Iterator[str]:
-    results, options = decoding.results, decoding.results.options
-    tests = set(decoding.scores.get("test", []))
-    if results.tables and not results.numeric:
-        yield "It was at least as wide as a binomial interval scaled to the spread of the null distribution."
-    stimuli = ", or between whole stimuli where those were held out" if "stimuli" in results.splits else ""
-    yield f"P-values came from {options.permutations} permutations of the labels within runs{stimuli}."
-    if results.numeric:
-        yield "Values that drifted within runs also had to beat circular shifts of them."
-    else:
-        yield "Trials of a class that came together kept one label" + (
-            ", and then held-out stimuli were also tested in held-out runs." if stimuli else "."
+    def design(self) -> str:
+        options, ran = self.options, self.ran
+        if ran.empty:
+            return f"The analysis {phrases.quoted(self.name)} had no region with data."
+        places = [phrases.regions_phrase(self.group["region"])] if len(self.group) else []
+        places += [phrases.searchlight_phrase(options)] if self.results.maps else []
+        kind = "a number" if self.results.numeric else f"{phrases.span(ran['classes'])} classes"
+        splits = [
+            _SPLITS[split].format(folds=phrases.span(some["folds"])) for split, some in ran.groupby("split", sort=False)
+        ]
+        text = (
+            f"The analysis {phrases.quoted(self.name)} decoded {options.target} ({kind}) from "
+            f"{phrases.quoted(options.dataset)}{phrases.subset_phrase(options.only)} in "
+            f"{' and in '.join(places)}, with "
+            f"{in_prose(map(phrases.quoted, ran['decoder'].unique()))}, by {', and by '.join(splits)}."
         )
-    if options.train:
-        yield (
-            "Only test labels were permuted, and a result also had to beat permutations of the test classes as wholes."
-        )
-    elif "refit" in tests or results.maps:
-        yield "Linear decoders were refitted for each."
-    if "refit-t" in tests:
-        yield "With alignment or over 1,000 trials they were refitted for ten, whose mean and spread gave a t-test."
-    if "held-out" in tests and not options.train:
-        yield (
-            "For networks and for each new subject the predictions were kept, and a null over several folds was "
-            "widened "
-            "by √2 for their dependence."
-        )
-    if len(options.subjects) > 1:
-        yield from _group(decoding)
-    if options.region_images:
-        rough = ", or by Holm's method where they came from that t-test" if "refit-t" in tests else ""
-        yield f"P-values were corrected over regions by {correction_phrase(None)}{rough}."
-    if results.maps:
-        yield f"Maps were corrected by {correction_phrase(options)}."
+        if options.train:
+            text += f" It trained on {in_words(options.train)} and tested on {in_words(options.test)}, and the reverse."
+        return text
 
+    def decoders(self) -> Iterator[str]:
+        """Describe each decoder in the forms that it took."""
+        for (name, mapped), some in self.ran.groupby(["decoder", "mapped"], sort=False):
+            known = (self.results.maps if mapped and self.results.maps else self.results).decoders[name]
+            forms = dict.fromkeys(known[variant] for variant in some["variants"].explode())
+            differs = known != self.results.decoders.get(name) and name == "auto"
+            where = "In searchlights, the" if mapped and differs else "The"
+            yield from (f"{where} decoder {phrases.quoted(name)} was {form}." for form in forms)
 
-def _group(decoding: DecodingReport) -> Iterator[str]:
-    results, schemes = decoding.results, [SCHEMES[split] for split in decoding.results.splits]
-    if not all(scheme.across_subjects for scheme in schemes):
-        shared = ", which they shared where stimuli were held out" if "stimuli" in results.splits else ""
-        yield f"A group's null averaged the subjects' own permutations (Stelzer et al. 2013){shared}."
-    if any(scheme.across_subjects for scheme in schemes):
-        together = "made the same permutations of classes" if results.options.train else "were refitted together"
-        yield f"Subjects who shared training data {together}."
-    if results.tables and not all(scheme.across_subjects or scheme.holds_out_stimuli for scheme in schemes):
-        yield "Prevalence was bounded from the number of significant subjects, by a one-sided 95% binomial interval."
+    def fitting(self) -> Iterator[str]:
+        centred = self.ran.loc[self.ran["centred"].astype(bool), "decoder"].unique()
+        if len(centred):
+            some = (
+                ""
+                if len(centred) == self.ran["decoder"].nunique()
+                else f" for {in_prose(map(phrases.quoted, centred))}"
+            )
+            part = "Each side of each run" if self.options.train else "Each run"
+            yield f"{part} was first centred on its own mean{some}, which uses no labels."
+        yield "Scaling and all fitting used training trials only."
+        if self.scores.get("calibration_runs", pd.Series()).notna().any():
+            yield "A new subject was aligned on calibration runs, which were not scored."
+        if self.ran["unequal"].any():
+            yield "Classes differed in size, and had the same weight in training."
+        if self.results.numeric:
+            yield "The score was the correlation of predicted and true values within folds."
+        else:
+            yield "The score was balanced accuracy."
+        if self.options.features:
+            yield (
+                "Word features were tested by matching two left-out words with their responses (Mitchell et al. 2008)."
+            )
+
+    def tests(self) -> Iterator[str]:
+        options, kinds = self.options, set(self.scores.get("test", pd.Series()).dropna())
+        if len(self.group):
+            yield from self._intervals(bool(kinds))
+        for reason in dict.fromkeys(
+            [*self.group.get("withheld", pd.Series()).dropna(), *self.ran["withheld"].dropna()]
+        ):
+            yield f"No p-value was given where {reason}."
+        if not (kinds or self.has_tested_maps):
+            return
+        yield f"One-sided p-values came from {options.permutations:,} permutations of the labels."
+        splits = set(self.ran["split"])
+        if splits - {"stimuli"}:
+            yield "Labels were permuted within runs."
+        if "stimuli" in splits:
+            yield "Where stimuli were left out, whole stimuli traded their labels."
+        yield from (_SAFEGUARDS[name] for name in self.ran["safeguards"].explode().dropna())
+        if options.train:
+            yield (
+                "Only test labels were permuted, and a result also had to beat permutations of the test classes "
+                "as wholes."
+            )
+        else:
+            yield from self._refits(kinds)
+        yield from self._groups()
+        if kinds and self.group["region"].nunique() > 1:
+            rough = f", or by {phrases.HOLM} where they came from a t-test" if "refit-t" in kinds else ""
+            yield f"P-values were corrected over regions by {phrases.MAXIMUM}{rough}."
+        if self.has_tested_maps:
+            yield (
+                f"Maps were corrected by {phrases.correction_phrase(options)}, and thresholded at a family-wise p "
+                "of 0.05."
+            )
+
+    def _intervals(self, tested: bool) -> Iterator[str]:
+        floor = ", and was no narrower than the null distribution implied" if tested else ""
+        source = "Fisher's transform" if self.results.numeric else "resampling the left-out units"
+        yield f"A score's 95% interval came from {source}{floor}."
+        alone = ~self.group["split"].map(lambda split: SCHEMES[split].across_subjects).astype(bool)
+        if (self.group.loc[alone, "n"] > 1).any():
+            yield "The interval of a mean over subjects was Student's."
+
+    def _refits(self, kinds: set[str]) -> Iterator[str]:
+        if "refit" in kinds or self.has_tested_maps:
+            yield "Linear decoders were refitted for each permutation."
+        if "refit-t" in kinds:
+            yield f"Slow decoders were refitted for {FEW_REFITS} permutations, whose mean and spread gave a t-test."
+        if "held-out" in kinds:
+            held = self.scores[self.scores["test"] == "held-out"]
+            is_person = (held["split"] == "subjects") & (held["subject"] != "all")
+            if is_person.any():
+                yield "Each left-out subject was tested by permuting the labels of their fixed predictions."
+            if not is_person.all():
+                yield (
+                    "Networks were not refitted: the labels of their fixed predictions were permuted, and that "
+                    "null was widened by √2 for the dependence between folds."
+                )
+
+    def _groups(self) -> Iterator[str]:
+        schemes = [SCHEMES[split] for split in self.ran["split"].unique()]
+        has_group = self.has_group_maps or (len(self.group) and self.group["n"].max() > 1)
+        alone = [scheme for scheme in schemes if has_group and not scheme.across_subjects]
+        if any(not scheme.holds_out_stimuli for scheme in alone):
+            yield "The group's null was the mean of one random permutation of each subject (Stelzer et al. 2013)."
+        if any(scheme.holds_out_stimuli for scheme in alone):
+            yield "Where stimuli were left out, all subjects shared their folds and permutations."
+        if any(scheme.across_subjects for scheme in schemes):
+            yield "Subjects who shared training data were permuted together."
+        if self.group.get("prevalence", pd.Series()).notna().any():
+            yield (
+                "Prevalence was bounded from the number of significant subjects, by a one-sided 95% binomial interval."
+            )

@@ -7,51 +7,70 @@ from pathlib import Path
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from voxlens.files.storage import atomic, stored_versions, versions
-from voxlens.report.content import Section, table
-from voxlens.report.contrasts import contrasts_section
+from voxlens.files.storage import atomic, save_json, stored_versions, versions
+from voxlens.report.content import Section
+from voxlens.report.contrasts import contrasts_section, read_contrasts
 from voxlens.report.data import DataReport, data_section
 from voxlens.report.decoding import DecodingReport, published_section
 from voxlens.report.figures import Figures
 from voxlens.report.methods import methods_section
-from voxlens.report.rsa import VIEWER_CHARACTERS, ComparisonReport
+from voxlens.report.rsa import ComparisonReport
 from voxlens.report.sweeps import sweep_section
+from voxlens.report.tables import table
+from voxlens.report.terms import Glossary
+from voxlens.report.viewer import VIEWER_CHARACTERS, shares
 from voxlens.study.tasks.summary import WriteReport
 
 
 def write_report(task: WriteReport) -> None:
-    figures = Figures(Path(task.figures))
+    figures, allowance = Figures(Path(task.figures)), _allowance(task)
     data = {name: DataReport(name, results) for name, results in task.data.items()}
     simulated = sorted(name for name, dataset in data.items() if dataset.simulated)
-    decodings = [DecodingReport(name, results, figures) for name, results in task.decoding.items()]
-    views = sum(len(results.maps.units) for results in task.comparisons.values() if results.maps)
-    views += sum(len({one.unit for one in results.maps.mapped}) for results in task.decoding.values() if results.maps)
-    families, allowance = defaultdict(list), VIEWER_CHARACTERS // max(views, 1)
+    decodings = [
+        DecodingReport(name, each, data[each.options.dataset], figures) for name, each in task.decoding.items()
+    ]
+    families = defaultdict(list)
     for name, results in task.comparisons.items():
-        families[results.options.family].append(ComparisonReport(name, results, figures, allowance))
+        families[results.options.family].append(ComparisonReport(name, results, data[results.options.dataset], figures))
+    contrasts = read_contrasts(task.contrasts) if task.contrasts else None
 
-    sections = [decoding.section(task.max_steps, allowance) for decoding in decodings]
-    if task.published:
-        sections.append(published_section(Path(task.published), bool(simulated)))
-    for family, points in families.items():
-        sections.append(_family_section(family, points, figures))
-    if task.contrasts:
-        sections.append(contrasts_section(task.contrasts))
-    sections += [
-        data_section(data.values()),
-        methods_section(task.seed, data, decodings, [points[0] for points in families.values()], bool(task.contrasts)),
+    analyses = [decoding.section(task.max_steps, allowance) for decoding in decodings]
+    analyses += [_family_section(family, points, figures, allowance) for family, points in families.items()]
+    analyses += [] if contrasts is None else [contrasts_section(contrasts)]
+    quality = data_section(data.values())
+    sections = [
+        *analyses,
+        *([published_section(Path(task.published), bool(simulated))] if task.published else []),
+        quality,
+        methods_section(task.seed, data, decodings, [points[0] for points in families.values()], contrasts),
         _provenance(task.seed, (path for path in task.inputs() if path.endswith((".json", ".npz")))),
     ]
     templates = FileSystemLoader(Path(__file__).parent / "templates")
     pages = Environment(loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    page = pages.get_template("report.html").render(
+        sections=sections, analyses=analyses, quality=quality, simulated=simulated, glossary=Glossary()
+    )
     with atomic(task.page) as partial:
-        page = pages.get_template("report.html").render(sections=sections, simulated=simulated)
         partial.write_text(page, encoding="utf-8")
+    save_json(task.findings, {"findings": [_in_words(section) for section in (*analyses, quality)]})
 
 
-def _family_section(family: str, points: list[ComparisonReport], figures: Figures) -> Section:
+def _allowance(task: WriteReport) -> int:
+    """Divide the viewers' characters among all that is mapped."""
+    units = [unit for results in task.comparisons.values() if results.maps for unit in results.maps.units]
+    for results in task.decoding.values():
+        units += {one.unit for one in results.maps.mapped} if results.maps else []
+    return VIEWER_CHARACTERS // max(sum(map(shares, units)), 1)
+
+
+def _in_words(section: Section) -> tuple[str, str]:
+    text = " ".join([section.lead.text if section.lead else "", *section.warnings]).strip()
+    return section.title + (" (simulated data)" if section.simulated else ""), text
+
+
+def _family_section(family: str, points: list[ComparisonReport], figures: Figures, allowance: int) -> Section:
     """Return an analysis's section or, for a sweep, one that holds those of its points."""
-    sections = [point.build() for point in points]
+    sections = [point.section(allowance) for point in points]
     if not points[0].options.sweep:
         return sections[0]
     sweep = sweep_section(family, [point.results for point in points], figures, sections[0].simulated)

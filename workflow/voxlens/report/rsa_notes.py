@@ -6,15 +6,12 @@ import pandas as pd
 
 from voxlens.errors import listing
 from voxlens.report.content import unit_name
+from voxlens.report.pvalues import p_text
 from voxlens.rsa.group import PEOPLE
 from voxlens.study.options import ComparisonOptions
 from voxlens.types import Facts
 
 NAMES = {"subject": "Subject", "region": "Region", "model": "Model"}
-EFFECTS_DEFINED = (
-    "The tests are of two signed effects: r, the correlation of the brain's RDM with a model's, and partial, its "
-    "correlation with what is unique to that model."
-)
 
 
 def withheld_notes(tests: dict[str, Facts]) -> list[str]:
@@ -53,12 +50,14 @@ def notes_on_tests(tests: dict[str, Facts], analysis: ComparisonOptions) -> list
     floors = {unit: facts["smallest_p"] for unit, facts in tests.items()}
     if (group := min(floors.pop("group", {}).values(), default=0)) > analysis.alpha:
         notes.append(
-            f"These {len(analysis.subjects)} subjects and their stimuli allow no group p below {group:.3g}, so no "
+            f"These {len(analysis.subjects)} subjects and their stimuli allow no group p below {p_text(group)}, so no "
             f"group result can reach {analysis.alpha:g}. That is a limit of the sample, not evidence of absence."
         )
     for test, floor in pd.DataFrame(floors.values()).max().items():
         if floor == 1:
             notes.append(f"Nothing is left to test in {test}: the model repeats its rivals or the runs, so p is 1.")
         elif floor > 0.01 and floor * analysis.draws > 1.001:
-            notes.append(f"These stimuli allow few distinct draws: the smallest possible p for {test} is {floor:.3g}.")
+            notes.append(
+                f"These stimuli allow few distinct draws: the smallest possible p for {test} is {p_text(floor)}."
+            )
     return notes

@@ -1,56 +1,113 @@
-"""Tables and findings on the RDMs of whole regions."""
+"""The part of a model comparison that is about whole regions."""
+
+from collections.abc import Mapping
 
 import pandas as pd
 
 from voxlens.errors import counted
-from voxlens.report.content import Table, table
-from voxlens.report.rsa_notes import EFFECTS_DEFINED, NAMES
-from voxlens.stats.options import Criterion
+from voxlens.files.storage import load_json, load_table
+from voxlens.report.content import Gallery, Lead, Section, Table
+from voxlens.report.figures import Figures
+from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
+from voxlens.report.rsa_geometry import geometry_section
+from voxlens.report.rsa_lead import RegionFits
+from voxlens.report.rsa_notes import NAMES, notes_on_tests, withheld_notes
+from voxlens.report.rsa_similarity import Similarities, similarity_section
+from voxlens.report.tables import table
+from voxlens.study.layout import AVERAGE, GROUP, unit_of
+from voxlens.study.options import ComparisonPoint
+from voxlens.study.tasks.summary import RegionResults
 
-MOST_FINDINGS = 8
+MOST_UNFOLDED = 12
 _VARIANCE = {"total": "Total|.2%", "unique": "Unique|.2%", "combined": "Combined|.2%"}
-_SUBJECTS = NAMES | {"r": "r|+.3f", "total_p": "p of r|.3g", "partial": "Partial|+.3f", "unique_p": "p of partial|.3g"}
-_SUBJECTS |= {"unique_pfwe": "Corrected|.3g"} | _VARIANCE
-_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f", "p": "p|.3g"}
-_GROUP |= {"pfwe": "Corrected|.3g", "claim": "Holds for", "p_people": "p, people only|.3g"}
-_GROUP |= {"p_stimuli": "p, stimuli only|.3g"}
+_TOTAL = {"r": "r|+.3f", "total_p": "p|p", "total_pfwe": "Corrected|p"}
+_UNIQUE = {"partial": "Partial|+.3f", "unique_p": "p|p", "unique_pfwe": "Corrected|p"}
+_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f", "p": "p|p"}
+_GROUP |= {
+    "pfwe": "Corrected|p",
+    "p_people": "p, people only|p",
+    "p_stimuli": "p, stimuli only|p",
+    "claim": "Holds for",
+}
 
 
-def tables(rows: pd.DataFrame, group: pd.DataFrame) -> list[Table]:
-    caption = (
-        f"Each region's whole RDM. {EFFECTS_DEFINED} The shares of variance have no sign, and are not tested. "
-        "Corrected p-values hold across a subject's regions."
-    )
-    subjects = table(rows, _SUBJECTS, caption)
-    if group.empty:
-        return [subjects]
-    effects = {"total": "r", "unique": "partial"} if group["model"].nunique() > 1 else {"total": "r"}
-    by_effect = [
-        group.rename(columns={effect: "mean"})
-        .rename(columns=lambda name, part=part: name.removeprefix(f"{part}_"))
-        .assign(effect=effect)
-        for part, effect in effects.items()
-    ]
-    caption = (
-        "The group. “People only” holds for new people who see these stimuli, and “stimuli only” for these people and "
-        "new stimuli. Corrected p-values hold across regions."
-    )
-    return [table(pd.concat(by_effect).sort_index(kind="stable"), _GROUP, caption), subjects]
+class RegionReport:
+    def __init__(
+        self, name: str, results: RegionResults, options: ComparisonPoint, colours: Mapping[str, str], figures: Figures
+    ) -> None:
+        self.name, self.results, self.options, self.colours, self.figures = name, results, options, colours, figures
+        self.facts = {unit: load_json(path) for unit, path in results.facts.items()}
+        self.subjects, self.group = (self._with_floors(load_table(path)) for path in (results.subjects, results.group))
+        self.similarities, self.simulated = (
+            Similarities.read(results.similarity),
+            bool(self.subjects["simulated"].any()),
+        )
 
+    def _with_floors(self, rows: pd.DataFrame) -> pd.DataFrame:
+        units = [who if who in (AVERAGE, GROUP) else unit_of(who) for who in rows["subject"]]
+        for part in ("total", "unique"):
+            floors = [
+                self.facts[unit]["smallest_p"].get(f"{model}_{part}") for unit, model in zip(units, rows["model"])
+            ]
+            rows[f"{part}_p_floor"] = rows[f"{part}_pfwe_floor"] = pd.Series(floors, dtype=float)
+        return rows
 
-def findings(rows: pd.DataFrame, group: pd.DataFrame, criterion: Criterion) -> list[str]:
-    """Describe the regions and models with the largest unique effects."""
-    name, p = "partial" if rows["model"].nunique() > 1 else "r", f"unique_{criterion.p_map}"
-    means = rows.groupby(["region", "model"], sort=False)["partial"].mean().dropna()
-    sentences, tested = [], group.set_index(["region", "model"])
-    for (region, model), mean in means.nlargest(MOST_FINDINGS).items():
-        subjects = rows[(rows["region"] == region) & (rows["model"] == model)]
-        text = f"In {region}, {model} had a mean {name} of {mean:+.3f}"
-        if criterion.draws and (region, model) in tested.index:
-            value, claim = tested.loc[(region, model), [p, "unique_claim"]]
-            text += f" ({'corrected p' if criterion.p_map == 'pfwe' else 'p'} = {value:.3g} for {claim})"
-        if criterion.draws:
-            hits = ((subjects["partial"] > 0) & (subjects[p] <= criterion.alpha)).sum()
-            text += f", significant in {hits} of {counted(len(subjects), 'subject')}"
-        sentences.append(f"{text}.")
-    return sentences
+    def section(self, order: list[str]) -> Section:
+        """`order` is that of the stimuli in figures."""
+        section = Section("Regions", simulated=self.simulated)
+        section.warnings += withheld_notes({unit: facts for unit, facts in self.facts.items() if unit == self._leading})
+        has_nuisance = any(facts.get("run_nuisance") for facts in self.facts.values())
+        first, *others = self.options.similarity
+        tested = self.subjects if len(self.options.subjects) == 1 else self.group
+        similar = None if has_nuisance else self.similarities.by(first)
+        fits = RegionFits.of(tested, self.subjects, similar, self.options)
+        section.lead = self._add_fits(section, fits)
+        section.blocks += [*self._tables(), *notes_on_tests(self.facts, self.options)]
+        if unlisted := max(facts.get("unlisted", 0) for facts in self.facts.values()):
+            section.blocks.append(f"The atlas has {counted(unlisted, 'further region')} that its table does not list.")
+        drawn = [] if self.options.sweep else others
+        section.blocks.append(similarity_section(self.name, self.similarities, self.colours, drawn, self.figures))
+        if not self.options.sweep:
+            regions = {unit: facts["regions"] for unit, facts in self.facts.items() if unit in self.results.people}
+            best = fits.best_regions() or list(self.subjects.dropna(subset="r")["region"].unique())
+            section.blocks += geometry_section(
+                self.name, self.results, regions, best, order, self.figures, self.simulated
+            )
+        return section
+
+    @property
+    def _leading(self) -> str:
+        return GROUP if len(self.options.subjects) > 1 else unit_of(self.options.subjects[0])
+
+    def _add_fits(self, section: Section, fits: RegionFits) -> Lead:
+        if fits.rows.empty:
+            return Lead("No region had data in all subjects, so there is no group result by region.")
+        if self.options.sweep:
+            return Lead(fits.text())
+        plot = fits.plot(self.colours)
+        if len(fits.rows) > LEAD_POINTS:
+            picture = self.figures.add(
+                plot.figure(MOST_POINTS), f"{self.name}_regions", "Models by region", self.simulated
+            )
+            section.blocks.append(Gallery([picture], plot.caption(MOST_POINTS)))
+        picture = self.figures.add(plot.figure(LEAD_POINTS), f"{self.name}_summary", "Models by region", self.simulated)
+        return Lead(fits.text(), [picture], f"{plot.caption(LEAD_POINTS)} {fits.caption()}".strip())
+
+    def _tables(self) -> list[Table | Section]:
+        several = len(self.colours) > 1
+        columns = NAMES | _TOTAL | (_UNIQUE | _VARIANCE if several else {"total": "Variance|.2%"})
+        caption = "Each region's whole RDM. The shares of variance have no sign, and are not tested."
+        listed = table(self.subjects, columns, caption)
+        subjects = Section("Each subject", [listed], folded=len(self.subjects) > MOST_UNFOLDED)
+        if self.group.empty:
+            return [subjects]
+        by_effect = [
+            self.group.rename(columns={effect: "mean"})
+            .rename(columns=lambda name, part=part: name.removeprefix(f"{part}_"))
+            .assign(effect=effect)
+            for part, effect in ({"total": "r", "unique": "partial"} if several else {"total": "r"}).items()
+        ]
+        return [
+            table(pd.concat(by_effect).sort_index(kind="stable"), _GROUP, "The group's permutation tests."),
+            subjects,
+        ]

@@ -8,9 +8,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from voxlens.files.storage import load_json, load_table
-from voxlens.report.content import Gallery, Section, table
+from voxlens.report.content import Gallery, Lead, Section
 from voxlens.report.figures import Figures, model_colours, new_figure
-from voxlens.report.rsa_notes import EFFECTS_DEFINED
+from voxlens.report.tables import table
 from voxlens.study.layout import is_subject
 from voxlens.study.tasks.summary import ComparisonResults
 from voxlens.types import Array, Facts
@@ -25,19 +25,18 @@ def sweep_section(family: str, points: Sequence[ComparisonResults], figures: Fig
         for option in swept["values"].iloc[0]:
             figure = _curve(swept.assign(x=[values[option] for values in swept["values"]]), option)
             pictures.append(figures.add(figure, f"{family}_sweep_{base}_{option}", f"{base}, by {option}", simulated))
-    caption = (
-        f"Means over the subjects and over all searchlights or regions. {EFFECTS_DEFINED} The shares of variance have "
-        "no sign. The quantisation error is the mean squared distance between a unit-length descriptor and its code."
-    )
+    caption = "Means over the subjects and over all searchlights or regions. The shares of variance have no sign."
     columns = {"model": "Model", "r": "r|+.4f", "partial": "Partial|+.4f", "total": "Total|.3%", "unique": "Unique|.3%"}
     columns |= {"error": "Quantisation error|.4f"}
-    gallery = Gallery(pictures, "Where several settings are swept, each point averages over the others.")
+    averaging = "Where several settings are swept, each point averages over the others." if len(pictures) > 1 else ""
     best = rows.loc[rows["r"].idxmax()]
     finding = (
-        f"Of {len(rows)} points, {best['model']} fitted best (mean r = {best['r']:+.3f}); the points "
-        f"are not tested against each other."
+        f"Of {len(rows)} points, {best['model']} had the highest mean r, {best['r']:+.3f}. The points are not tested "
+        "against each other."
     )
-    return Section(f"Sweep: {family}", [gallery, table(rows, columns, caption)], [finding], simulated)
+    blocks: list = [Gallery(pictures[1:], averaging)] if pictures[1:] else []
+    lead = Lead(finding, pictures[:1], averaging)
+    return Section(f"Sweep: {family}", [*blocks, table(rows, columns, caption)], lead, simulated=simulated)
 
 
 def _row(point: ComparisonResults, model: str) -> Facts:

@@ -14,7 +14,7 @@ from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import Studentiser
 from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
 from voxlens.stats.pvalues import smallest_p, standardised
-from voxlens.types import Array
+from voxlens.types import Array, Facts
 
 Result = TypeVar("Result")
 
@@ -32,7 +32,7 @@ def infer(
     """Return one-sided tests named `<model>_total` and `<model>_unique`, or `only` some. Centres share their draws."""
     refuse_too_many(design.stimuli, draws, "The analysis")
     tests = {name: test for name, test in tests_of(design).items() if not only or name in only}
-    noisy = brain if isinstance(brain, Searchlight) and brain.between_runs and brain.sampled_noise.size else None
+    noisy = _with_known_noise(brain)
     exposure = Exposure.of(brain, design.pairs)
     # Tall blocks spread the cost of streaming the weights through the processor.
     block = block or min(2**25 // design.pairs, 1024, -(-len(brain) // usable_threads(threads)))
@@ -67,6 +67,20 @@ def infer(
     for batch in blocks(len(valid), MEMORY_BYTES // (4 * draws * stored)):
         outcomes |= one_pass(valid[batch])
     return with_lone_unique(outcomes, design)
+
+
+def _with_known_noise(brain: Rows) -> Searchlight | None:
+    return brain if isinstance(brain, Searchlight) and brain.between_runs and brain.sampled_noise.size else None
+
+
+def procedure(brain: Rows, design: Design) -> Facts:
+    """Record what the methods text must say of a brain's analysis, and the config cannot tell."""
+    return {
+        "stimuli": design.stimuli,
+        "run_nuisance": design.nuisance is not None,
+        "shuffled": bool(design.can_shuffle),
+        "studentised": _with_known_noise(brain) is not None,
+    }
 
 
 def with_lone_unique(outcomes: dict[str, Result], design: Design) -> dict[str, Result]:

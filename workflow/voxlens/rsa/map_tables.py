@@ -25,7 +25,7 @@ _REGION_COLUMNS = [
     "withheld",
     "simulated",
 ]
-_CLUSTER_COLUMNS = ["subject", "model", "voxels", *_PEAK, "p", "region", "criterion", "claim", "simulated"]
+_CLUSTER_COLUMNS = ["subject", "model", "voxels", *_PEAK, "p", "peak_p", "region", "criterion", "claim", "simulated"]
 
 MapByName = Callable[[str], Map]
 

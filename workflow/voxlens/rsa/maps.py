@@ -3,7 +3,7 @@
 import numpy as np
 
 from voxlens.rsa.brain import Brain, Models
-from voxlens.rsa.inference import as_facts, as_maps, infer
+from voxlens.rsa.inference import as_facts, as_maps, infer, procedure
 from voxlens.rsa.options import Fitting
 from voxlens.rsa.partition import partition
 from voxlens.spaces.maps import Maps
@@ -42,5 +42,6 @@ def inference_maps(
     """Test each model's total and unique part in every searchlight."""
     rdms = brain.rdms(neighbourhood.members(brain.space))
     correction = Correction(testing.correction, brain.space, testing.cluster_threshold)
-    outcomes = infer(rdms, brain.design(models), testing.draws, correction, seed, threads)
-    return Maps.on(brain.space, as_maps(outcomes), brain.simulated, as_facts(outcomes))
+    design = brain.design(models)
+    outcomes = infer(rdms, design, testing.draws, correction, seed, threads)
+    return Maps.on(brain.space, as_maps(outcomes), brain.simulated, as_facts(outcomes) | procedure(rdms, design))

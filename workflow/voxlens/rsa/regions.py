@@ -10,7 +10,7 @@ from voxlens.files.matrices import RDM
 from voxlens.rsa.brain import Brain, Models, model_pairs
 from voxlens.rsa.design import Design
 from voxlens.rsa.group import as_group_facts, as_group_maps, infer_group
-from voxlens.rsa.inference import as_facts, as_maps, infer
+from voxlens.rsa.inference import as_facts, as_maps, infer, procedure
 from voxlens.rsa.map_names import JOINT_EFFECTS, TESTED_EFFECTS
 from voxlens.rsa.options import Fitting, Measuring
 from voxlens.rsa.partition import partition
@@ -63,7 +63,9 @@ class Measured:
                 for column in [*EFFECTS, *_TESTS] if draws else EFFECTS:
                     row[column] = float(values[column if column in JOINT_EFFECTS else f"{model}_{column}"][position])
                 rows.append(row | {"withheld": _withheld(outcomes, model)} if draws else row)
-        return as_facts(outcomes) | {
+        return {
+            **as_facts(outcomes),
+            **procedure(rdms, design),
             "rows": rows,
             "regions": self.regions,
             "distance": self.distance,

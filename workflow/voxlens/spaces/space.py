@@ -30,6 +30,11 @@ class Space(ABC):
     def size(self) -> int:
         return int(np.count_nonzero(self.mask))
 
+    @property
+    def resolution(self) -> list[float]:
+        """Return a feature's sides in millimetres, if it has any."""
+        return []
+
     def subset(self, kept: Array) -> Self:
         """Return the space of the features that a (features,) array marks."""
         mask = self.mask.copy()

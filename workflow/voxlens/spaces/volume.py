@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import nibabel as nib
 import numpy as np
-from nibabel.affines import apply_affine
+from nibabel.affines import apply_affine, voxel_sizes
 
 from voxlens.errors import InputError, reading
 from voxlens.files.storage import atomic
@@ -47,6 +47,10 @@ class Volume(Space):
                 f"{name} misses the data: no voxel of it lies on their grid. Give a mask in the same space."
             )
         return cls(mask, grid)
+
+    @property
+    def resolution(self) -> list[float]:
+        return voxel_sizes(self.grid.affine).round(3).tolist()
 
     def placed_as(self, other: Space) -> Self:
         if not isinstance(other, Volume) or self.grid.shape != other.grid.shape:

@@ -14,7 +14,7 @@ from voxlens.types import Array
 DRAWS = 10_000
 CELL = ["region", "split", "direction", "decoder", "model", "measure"]
 COLUMNS = [*CELL, "first", "second", "groups", "n", "difference", "ci_low", "ci_high", "p", "pfwe", "smallest_p"]
-COLUMNS += ["withheld"]
+COLUMNS += ["shared_sd", "withheld"]
 _PAIR = [*CELL, "first", "second"]
 _TEXTS = [*_PAIR, "withheld"]
 
@@ -76,7 +76,8 @@ def within_people(differences: Array, shared: Array, rng: np.random.Generator) -
     means = sign_flips(len(values), DRAWS, rng) @ values / count
     variances = (np.square(values).sum(axis=0) / count - means**2).clip(min=0) / np.maximum(count - 1, 1)
     variances[0] += shared
-    return _tested(means, variances, count - 1).assign(n=count, smallest_p=np.maximum(2.0 ** (1 - count), 1 / DRAWS))
+    floor = np.maximum(2.0 ** (1 - count), 1 / DRAWS)
+    return _tested(means, variances, count - 1).assign(n=count, smallest_p=floor, shared_sd=np.sqrt(shared))
 
 
 def between_people(effects: Array, in_first: Array, rng: np.random.Generator) -> pd.DataFrame:
@@ -90,7 +91,7 @@ def between_people(effects: Array, in_first: Array, rng: np.random.Generator) ->
     freedom = np.where(counts[:, 0].min(axis=0) > 1, freedom.clip(min=1), 0)
     same_groups = np.mean(np.isin((members == in_first).sum(axis=1), [0, len(in_first)]))
     tests = _tested(means[0] - means[1], variances.sum(axis=0), freedom)
-    return tests.assign(n=present.sum(axis=0), smallest_p=same_groups)
+    return tests.assign(n=present.sum(axis=0), smallest_p=same_groups, shared_sd=np.nan)
 
 
 def _tested(means: Array, variances: Array, freedom: Array) -> pd.DataFrame:

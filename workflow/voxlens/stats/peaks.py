@@ -48,6 +48,6 @@ def cluster_rows(found: Thresholded, regions: Mapping[str, Array]) -> list[Facts
     rows = []
     for (features,) in scipy.ndimage.value_indices(found.clusters, ignore_value=0).values():
         best, peak = found.peak(features)
-        p = np.nan if found.p is None else found.p[features].min()
-        rows.append({"voxels": len(features), **peak, "p": p, "region": region_of[best]})
+        tests = {} if found.p is None else {"p": found.p[features].min(), "peak_p": found.p[best]}
+        rows.append({"voxels": len(features), **peak, **tests, "region": region_of[best]})
     return sorted(rows, key=lambda row: -row["voxels"])

@@ -9,13 +9,15 @@ from pathlib import Path
 import pandas as pd
 
 from voxlens.costs import Size
-from voxlens.datasets.reader import Outline, Reader, Source
+from voxlens.datasets.reader import MaskedReader, Outline, Reader, Source
 from voxlens.datasets.region_rdms import RegionRDMs
 from voxlens.errors import InputError, Problems, suggestion
 from voxlens.files.matrices import RDM
 from voxlens.files.names import Wanted
+from voxlens.spaces.anatomy import refuse_elsewhere
 from voxlens.spaces.nifti import image_files
 from voxlens.study.job import Job
+from voxlens.study.layout import GROUP
 from voxlens.study.setting import Setting
 from voxlens.study.sharing import FEWEST_SUBJECTS, SMALL_DATA, SMALL_FILES, SharedJob, shared
 from voxlens.study.tasks.datasets import ImportDataset
@@ -107,9 +109,19 @@ class Data(ABC):
             used=len(self.subjects),
             description=self.source.describe(),
             simulated=self.source.simulated,
+            space=self.space,
+            anatomy=self.anatomy,
             regions=self.regions(),
             quality=self.quality_files(),
         )
+
+    @property
+    def space(self) -> str | None:
+        return None
+
+    @property
+    def anatomy(self) -> dict[str, str]:
+        return {}
 
     def regions(self) -> list[str]:
         return []
@@ -176,6 +188,17 @@ class ResponseData(Data):
     def shared_jobs(self) -> Iterator[SharedJob]:
         return shared(list(self.jobs()) if self.are_small else [])
 
+    @property
+    def space(self) -> str | None:
+        return self.source.space if self.source.shares_space else None
+
+    @property
+    def anatomy(self) -> dict[str, str]:
+        if not (path := self.source.anatomy if isinstance(self.source, MaskedReader) else None):
+            return {}
+        own = {subject: path.replace("{subject}", subject) for subject in self.subjects}
+        return own if "{subject}" in path else own | {GROUP: path}
+
     def quality_files(self) -> dict[str, str]:
         return {subject: self.quality(subject) for subject in self.subjects}
 
@@ -185,7 +208,10 @@ class ResponseData(Data):
                 yield f"Left out of {self.name}, subject {subject}, as hardly estimable: {'; '.join(left_out)}."
 
     def _check_subject(self, subject: str) -> None:
-        self.outline(subject)
+        space = self.outline(subject).space
+        if path := self.anatomy.get(subject):
+            self.setting.refuse_among_results(path)
+            refuse_elsewhere(path, space)
 
     def _check_together(self, problems: Problems) -> None:
         outlines = [self.outline(subject) for subject in self.subjects]

@@ -115,7 +115,13 @@ class Decoding:
             for decoder, split, unit in self.design.cross_validations()
         ]
         seed, permutations = self.setting.seed(self.name), self.options.permutations
-        task = ScoreDecoders(decoded=decoded, permutations=permutations, seed=seed, tables=self.tables)
+        task = ScoreDecoders(
+            decoded=decoded,
+            permutations=permutations,
+            seed=seed,
+            tables=self.tables,
+            facts=self.layout.scored(self.name),
+        )
         scores = len(self.design.splits) * len(self.design.decoders) * len(self.options.subjects) * self.regions.count
         trials = self.data.size(self.options.subjects[0]).trials
         memory = 1000 + scores * (trials / 1000 + permutations / 20_000) + 1e-4 * trials * permutations
@@ -139,11 +145,12 @@ class Decoding:
     def results(self) -> DecodingResults:
         return DecodingResults(
             options=self.options,
-            decoders={name: decoder.describe() for name, decoder in self.design.decoders.items() if self.has_scores},
+            decoders={name: each.describe_variants() for name, each in self.design.decoders.items() if self.has_scores},
             splits=list(self.design.splits),
             numeric=self.design.is_numeric,
             planted=self.data.is_simulated and self.data.name == "nouns",
             tables=self.tables,
+            facts=self.layout.scored(self.name) if self.has_scores else None,
             maps=self.maps.results() if self.maps else None,
             pairs=self.pairs,
         )

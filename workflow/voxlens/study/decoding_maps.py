@@ -157,7 +157,7 @@ class DecodingMaps:
 
     def results(self) -> AccuracyResults:
         return AccuracyResults(
-            decoders={name: decoder.describe() for name, decoder in self.decoders.items()},
+            decoders={name: decoder.describe_variants() for name, decoder in self.decoders.items()},
             criterion=self.criterion,
             mapped=self._maps,
             clusters=self.layout.decoding("clusters.tsv", self.name),

@@ -1,6 +1,7 @@
 """Open a study within Snakemake. This is the one place that reaches into it, for what it offers no way to do."""
 
 import gc
+import os
 import re
 import shlex
 import sys
@@ -11,18 +12,22 @@ from pathlib import Path
 from typing import Any, get_args
 
 from snakemake.io import ancient, regex_from_filepattern
+from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
 
 from voxlens import ROOT
 from voxlens.errors import InputError, listing
+from voxlens.files.ledger import LOG_ONLY
 from voxlens.parallel import usable_threads
 from voxlens.study.config import with_demo
+from voxlens.study.forecast import forecast
 from voxlens.study.hardware import GPU, find_gpu, mention_idle_gpu
 from voxlens.study.job import Stage, group_name
 from voxlens.study.outputs import Outputs
 from voxlens.study.rules import Jobs, Plan
 from voxlens.study.sharing import SharedJob
 from voxlens.study.study import Study
+from voxlens.study.terminal import Terminal
 from voxlens.types import Facts
 
 MOST_PROBLEMS = 50
@@ -38,6 +43,7 @@ class Engine:
             if workflow.is_main_process:
                 self._check()
                 self._spare_the_cores()
+                self._take_the_terminal()
         self._share_group_size()
         gc.freeze()  # All of this lives until Snakemake exits, which is then quicker.
 
@@ -92,11 +98,33 @@ class Engine:
             self._workflow.dag.forcefiles.update(self._outdated)
             self._has_forced = True
 
+    @property
+    def _is_module(self) -> bool:
+        return self._workflow.modifier.parent_modifier is not None
+
+    def _take_the_terminal(self) -> None:
+        """Leave it to Snakemake in a host's workflow, and where any flag says what to show."""
+        workflow, shown = self._workflow, self._workflow.output_settings
+        own = next((handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"), None)
+        if not own or self._is_module or shown.quiet or shown.verbose or shown.debug_dag or shown.printshellcmds:
+            return
+        os.environ[LOG_ONLY] = "1"
+        logger.removeHandler(own)
+        logger.addHandler(Terminal(own, self.study.layout, self._plan, workflow.dryrun, self._ends_in_report))
+
+    def _plan(self) -> tuple[int, list[str]]:
+        workflow = self._workflow
+        logs = {str(log) for job in workflow.dag.needrun_jobs() for log in job.log}
+        is_local = workflow.resource_settings.cores and not workflow.resource_settings.nodes
+        return len(logs), list(forecast(self.study, logs, workflow.cores if is_local else None))
+
+    def _ends_in_report(self) -> bool:
+        return any(job.rule.name == "write_report" for job in self._workflow.dag.jobs)
+
     def _spare_the_cores(self) -> None:
         """On a laptop, more --cores than it has would only make the jobs fight for them. A host's cores are its own."""
         workflow = self._workflow
-        is_module = workflow.modifier.parent_modifier is not None
-        if not is_module and not workflow.resource_settings.nodes and workflow.resource_settings.cores:
+        if not self._is_module and not workflow.resource_settings.nodes and workflow.resource_settings.cores:
             workflow.register_resource("_cores", usable_threads(workflow.cores))
 
     def _share_group_size(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 # A figure's name joins that of its analysis with these words, numbers, and names from the config.
 FIGURE_WORDS = ["accuracy", "all", "average", "confusion", "curve", "gain", "group", "map", "models", "planted"]
-FIGURE_WORDS += ["rdm", "regions", "sweep", "total", "words"]
+FIGURE_WORDS += ["brain", "mds", "rdm", "regions", "summary", "sweep", "total", "words"]
 ALL, AVERAGE, GROUP = "all", "average", "group"
 
 
@@ -38,6 +38,10 @@ class Layout:
     @property
     def report(self) -> str:
         return self.top("report.html")
+
+    @property
+    def findings(self) -> str:
+        return self.intermediate("findings.json")
 
     @property
     def manifest(self) -> str:
@@ -73,6 +77,9 @@ class Layout:
         self, analysis: str = "{analysis}", decoder: str = "{decoder}", split: str = "{split}", unit: str = "{unit}"
     ) -> str:
         return self.intermediate(f"decoding/{analysis}/{decoder}/{split}/{unit}.npz")
+
+    def scored(self, analysis: str = "{analysis}") -> str:
+        return self.intermediate(f"decoding/{analysis}/procedures.json")
 
     def searched(
         self, suffix: str, analysis: str, decoder: str = "{decoder}", split: str = "{split}", unit: str = "{unit}"

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -42,6 +43,7 @@ from voxlens.study.tasks.summary import ComparisonResults, MapResults, ModelResu
 from voxlens.types import Array
 
 SIMILARITY_TABLES = ("similarity", "similarity_group", "model_comparisons")
+DRAWN_STIMULI = 150
 _SECONDS = {"spearman": 2e-7, "kendall": 3e-7}  # For each value of a bootstrap's draw. The other measures sort nothing.
 
 
@@ -232,7 +234,7 @@ class Comparison(ABC):
             facts=self.layout.facts("regions", self.name, unit),
         )
         size = self.data.size(*self._subjects(unit))
-        minutes = 6 + 2 * len(self.models) * task.draws * 4 * size.stimuli**3 / FLOPS_A_MINUTE + size.megabytes / 100
+        minutes = 5 + 2 * len(self.models) * task.draws * 4 * size.stimuli**3 / FLOPS_A_MINUTE + size.megabytes / 100
         cost = Cost(searchlight_cost(size, 4, task.draws).megabytes, minutes)
         return Job(f"partition_regions/{self.name}/{unit}", task, cost, self._group(unit))
 
@@ -316,7 +318,19 @@ class Comparison(ABC):
             group=self.layout.rsa("partition_group.tsv", self.name),
             facts=facts | {GROUP: self.layout.facts("gathered", self.name, GROUP)},
             similarity=self.similarity_tables,
+            people={unit: self.layout.person(self.name, unit) for unit in self.subject_units},
+            images=self._drawn_images(),
         )
+
+    def _drawn_images(self) -> list[str]:
+        """List the stimuli for the report's figures. Only an image model makes a fault in their folder matter."""
+        if not self.options.images or self.options.sweep:
+            return []
+        files, wanted = [], self.options.wanted if self.data.is_simulated else self._shown
+        with suppress(InputError):
+            names = self._image_names
+            files = [list(names)[place] for place in wanted.among(names.values())[: DRAWN_STIMULI + 1]]
+        return files if len(files) <= DRAWN_STIMULI else []
 
 
 class RDMComparison(Comparison):

@@ -27,7 +27,7 @@ class SharedJob:
     @cached_property
     def cost(self) -> Cost:
         start = Cost().minutes
-        minutes = start + sum(max(job.cost.minutes - start, 0.5) for job in self.parts)
+        minutes = start + sum(job.cost.minutes - start for job in self.parts)
         return Cost(max(job.cost.megabytes for job in self.parts), minutes)
 
     def threads(self, most: int) -> int:

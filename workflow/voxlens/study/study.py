@@ -78,11 +78,20 @@ class Study:
         }
 
     @cached_property
+    def parts(self) -> dict[str, list[Job]]:
+        """List the jobs by what they are for, each after those whose outputs it reads."""
+        parts = {f"import {name}": list(data.jobs()) for name, data in self.data.items()}
+        parts["image models"] = list(self.vision.jobs())
+        parts |= {f"decoding {name}": list(analysis.jobs()) for name, analysis in self.decoding.items()}
+        for comparison in self.rsa.values():
+            parts.setdefault(f"rsa {comparison.options.family}", []).extend(comparison.jobs())
+        parts["report"] = [*self.contrasts.jobs(), *self.summary.jobs()]
+        needed = {path for jobs in parts.values() for job in jobs for path in job.inputs}
+        return {"simulation": list(self._simulations(needed))} | parts
+
+    @cached_property
     def jobs(self) -> list[Job]:
-        """List the jobs, each after those whose outputs it reads."""
-        jobs = [job for data in self.data.values() for job in data.jobs()]
-        jobs += [*self.vision.jobs(), *self.summary.analyses(), *self.summary.jobs()]
-        return [*self._simulations({path for job in jobs for path in job.inputs}), *jobs]
+        return [job for jobs in self.parts.values() for job in jobs]
 
     def _simulations(self, needed: set[str]) -> Iterator[Job]:
         if not self.setting.demo:

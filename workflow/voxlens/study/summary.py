@@ -75,6 +75,7 @@ class Summary:
             root=self.layout.root,
             figures=self.layout.figures,
             page=self.layout.report,
+            findings=self.layout.findings,
         )
         return Job("write_report", task, Cost(2000, 5 + len(task.inputs()) / 200))
 

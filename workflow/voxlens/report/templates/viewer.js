@@ -1,99 +1,110 @@
-// A voxel's byte is 0 outside the mask, else 1 to 127 for its value, plus 128 if it meets the criterion.
-const PLANES = [[1, 2], [0, 2], [0, 1]];
-const ENDS = ["LR", "PA", "IS"];
+// The viewer's controls and readout. Its whole state is one object, kept in the page's history.
+const PLANES = { Sagittal: [1, 2], Coronal: [0, 2], Axial: [0, 1] };
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
 
-async function unpack(text) {
-  const packed = new Blob([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))]);
-  return new Uint8Array(await new Response(packed.stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer());
+const rounded = (place) => place.map((x) => Math.round(10 * x) / 10 + 0);
+const formatted = (value, isShare) => isShare ? `${(100 * value).toFixed(1)}%` : value.toFixed(3);
+
+function reading(brain, number, voxel) {
+  const layer = brain.layers[number], feature = brain.feature(voxel);
+  const [value, cluster, p, variance] = PARTS.map((part) => brain.code(number, part, feature));
+  const [size, peak, smallest] = layer.clusters[cluster - 1] ?? [];
+  const test = (code) => `${layer.p[code].startsWith("<") ? "" : "= "}${layer.p[code]}`;
+  if (!value) return "not analysed.";
+  if (!cluster && !brain.complete) return "does not pass. The page has no room for such voxels' values.";
+  const about = brain.step > 1 && feature !== peak ? "about " : "";
+  const parts = [`${layer.label} ${about}${formatted(amount(value), layer.isShare)}`];
+  if (variance) parts.push(`${formatted(amount(variance), true)} of the variance`);
+  if (p) parts.push(`${layer.test} ${test(p)}`);
+  if (!cluster) return `${parts.join(", ")}. It does not pass.`;
+  const best = smallest ? `, whose smallest p ${test(smallest)}` : "";
+  return `${parts.join(", ")}. ${feature === peak ? "The peak of" : "In"} a cluster of ${size}${best}.`;
 }
 
-function shade(colour, share) {
-  const channels = [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
-  const mix = (value) => share < 0.5 ? value + (255 - value) * 0.55 * (1 - 2 * share) : value * (1.55 - 1.1 * share);
-  return `rgb(${channels.map(mix).join()})`;
-}
+function startViewer(root, id) {
+  const { views, backdrops } = JSON.parse(root.querySelector("script").textContent);
+  const find = (name) => root.querySelector(name), canvases = [...root.querySelectorAll("canvas")];
+  const [units, layers, dots] = [".unit", ".layer", ".all"].map(find), fields = [...root.querySelectorAll(".place")];
+  const loaded = new Map();
+  let state = { ...history.state?.[id] }, brain, cursor;
 
-function startViewer(root) {
-  const views = JSON.parse(root.querySelector("script").textContent);
-  const [units, layers, all, readout] = [".unit", ".layer", ".all", "output"].map((name) => root.querySelector(name));
-  const canvases = [...root.querySelectorAll("canvas")];
-  let view, codes, cursor;
+  const remember = () => history.replaceState({ ...history.state, [id]: state }, "");
 
-  const volume = () => {
-    const size = codes.length / view.layers.length;
-    return codes.subarray(layers.selectedIndex * size, (layers.selectedIndex + 1) * size);
-  };
-  const codeAt = (values, [i, j, k]) => values[(i * view.shape[1] + j) * view.shape[2] + k];
-
-  function drawSlice(canvas, [across, up]) {
-    const lengths = view.shape.map((count, axis) => count * Math.hypot(...view.affine.map((row) => row[axis])));
-    [canvas.width, canvas.height] = [across, up].map((axis) => Math.max(280 * lengths[axis] / Math.max(...lengths), 1));
-    canvas.hidden = Math.min(view.shape[across], view.shape[up]) === 1;
-    const [width, height] = [canvas.width / view.shape[across], canvas.height / view.shape[up]];
-    const pen = canvas.getContext("2d"), values = volume(), place = [...cursor];
-    for (place[across] = 0; place[across] < view.shape[across]; place[across]++) {
-      for (place[up] = 0; place[up] < view.shape[up]; place[up]++) {
-        const code = codeAt(values, place);
-        if (!code) continue;
-        const coloured = code > 127 || (all.checked && code > 1);
-        pen.fillStyle = coloured ? shade(view.layers[layers.selectedIndex].colour, (code % 128 - 1) / 126) : "#dfe2e6";
-        const corner = [place[across] * width, canvas.height - (place[up] + 1) * height].map(Math.floor);
-        pen.fillRect(...corner, Math.ceil(width), Math.ceil(height));
-      }
+  async function show(changes) {
+    const wanted = state = { ...state, ...changes }, view = views.find((one) => one.name === state.unit) ?? views[0];
+    root.ariaBusy = "true";
+    if (!loaded.has(view)) {
+      loaded.clear();
+      loaded.set(view, Brain.of(view, backdrops[view.backdrop]));
     }
-    pen.fillStyle = "#0008";
-    pen.fillRect((cursor[across] + 0.5) * width, 0, 1, canvas.height);
-    pen.fillRect(0, canvas.height - (cursor[up] + 0.5) * height, canvas.width, 1);
-    if (view.oriented) [2, canvas.width - 10].forEach((x, end) => pen.fillText(ENDS[across][end], x, canvas.height - 4));
+    const ready = await loaded.get(view);
+    if (wanted !== state) return; // Something else was chosen meanwhile.
+    brain = ready;
+    const number = Math.max(view.layers.findIndex((layer) => layer.title === state.layer), 0), layer = view.layers[number];
+    state.place ??= transformed(view.affine, brain.voxel(layer.peak));
+    cursor = transformed(view.inverse, state.place).map(Math.round);
+    Object.assign(state, { unit: view.name, layer: layer.title });
+    remember();
+    showControls(view, number);
+    showMap(layer, number);
+    root.ariaBusy = "false";
   }
 
-  function draw() {
-    canvases.forEach((canvas, plane) => drawSlice(canvas, PLANES[plane]));
-    const code = codeAt(volume(), cursor);
-    const place = view.affine.slice(0, 3).map((row) => Math.round(cursor.reduce((sum, i, axis) => sum + i * row[axis], row[3])));
-    const { top, measure } = view.layers[layers.selectedIndex], amount = top * (code % 128 - 1) / 126;
-    const unit = { "variance": "% of the variance", "above chance": " points of accuracy above chance" }[measure];
-    const value = unit ? `about ${(100 * amount).toFixed(1)}${unit}` : `${measure} about ${amount.toFixed(2)}`;
-    const below = (view.complete && code > 1 ? `${value}, ` : "") + "below the criterion";
-    readout.textContent = `At ${place.join(", ")} mm: ${!code ? "not analysed" : code > 127 ? value : below}.`;
+  function showControls(view, number) {
+    units.selectedIndex = views.indexOf(view);
+    layers.replaceChildren(...view.layers.map((layer) => new Option(layer.title)));
+    layers.selectedIndex = number;
+    [dots.disabled, dots.checked] = [!view.complete, Boolean(state.dots) && view.complete];
+    rounded(state.place).forEach((x, axis) => fields[axis].value = x);
   }
 
-  function goToPeak() {
-    const values = volume(), [, rows, depth] = view.shape;
-    const best = values.reduce((leader, code, index) => code > values[leader] ? index : leader, 0);
-    cursor = [Math.floor(best / depth / rows), Math.floor(best / depth) % rows, best % depth];
-    draw();
+  function showMap(layer, number) {
+    const place = rounded(transformed(brain.affine, cursor));
+    find("output").textContent = `At ${place.join(", ")} mm: ${reading(brain, number, cursor)}`;
+    Object.entries(PLANES).forEach(([name, plane], axis) => {
+      brain.draw(canvases[axis], plane, cursor, number, dots.checked);
+      canvases[axis].ariaLabel = `${brain.oriented ? `${name} slice` : "Slice"} at ${"xyz"[axis]} = ${place[axis]} mm`;
+    });
+    Object.assign(find(".empty"), { textContent: layer.empty, hidden: !layer.empty });
+    find(".label").textContent = layer.label;
+    [find(".low").textContent, find(".high").textContent] = layer.range.map((end) => formatted(end, layer.isShare));
+    find(".ramp").style.background = `linear-gradient(90deg, ${[0, 0.5, 1].map((share) => shade(layer.colour, share))})`;
+    const anatomy = brain.backdrop ? ` They lie on ${brain.backdrop.name}, which is paler where nothing was analysed.` : "";
+    find(".about").textContent = `Outlined voxels pass: ${layer.threshold}.${anatomy}`;
   }
 
-  async function load() {
-    const chosen = views[units.selectedIndex], unpacked = await unpack(chosen.data);
-    [view, codes] = [chosen, unpacked];
-    all.disabled = !view.complete;
-    goToPeak();
+  function moveTo(plane, indices) {
+    const voxel = cursor.map((index, axis) => plane.includes(axis) ? Math.floor(indices[plane.indexOf(axis)]) : index);
+    show({ place: transformed(brain.affine, voxel.map((index, axis) => Math.min(Math.max(index, 0), brain.shape[axis] - 1))) });
   }
 
-  function moveTo(plane, places) {
-    PLANES[plane].forEach((axis, n) => cursor[axis] = Math.min(Math.max(Math.floor(places[n]), 0), view.shape[axis] - 1));
-    draw();
-  }
-
-  units.append(...views.map((one) => new Option(one.name)));
-  layers.append(...views[0].layers.map((layer) => new Option(layer.title)));
-  [units.onchange, layers.onchange, all.onchange] = [load, goToPeak, draw];
-  canvases.forEach((canvas, plane) => {
-    const [across, up] = PLANES[plane];
-    canvas.onclick = (click) => moveTo(plane, [
-      click.offsetX / canvas.clientWidth * view.shape[across],
-      (1 - click.offsetY / canvas.clientHeight) * view.shape[up],
+  units.append(...views.map((view) => new Option(view.name)));
+  units.onchange = () => show({ unit: views[units.selectedIndex].name });
+  layers.onchange = () => show({ layer: brain.layers[layers.selectedIndex].title });
+  dots.onchange = () => show({ dots: dots.checked });
+  find(".peak").onclick = () => show({ place: null });
+  fields.forEach((field, axis) => field.onchange = () => {
+    show(Number.isFinite(field.valueAsNumber) ? { place: state.place.with(axis, field.valueAsNumber) } : {});
+  });
+  Object.values(PLANES).forEach(([across, up], axis) => {
+    const canvas = canvases[axis];
+    canvas.onclick = (click) => moveTo([across, up], [
+      click.offsetX / canvas.clientWidth * brain.shape[across],
+      (1 - click.offsetY / canvas.clientHeight) * brain.shape[up],
     ]);
     canvas.onkeydown = (press) => {
-      if (!MOVES[press.key]) return;
+      if (!MOVES[press.key] || press.altKey) return;
       press.preventDefault();
-      moveTo(plane, [cursor[across] + MOVES[press.key][0], cursor[up] + MOVES[press.key][1]]);
+      moveTo([across, up], [cursor[across] + MOVES[press.key][0], cursor[up] + MOVES[press.key][1]]);
     };
   });
-  load();
+  root.querySelectorAll(".go").forEach((button) => button.onclick = async () => {
+    await show(JSON.parse(button.dataset.target));
+    find(".screen").scrollIntoView();
+    canvases.find((canvas) => !canvas.hidden).focus({ preventScroll: true });
+  });
+  addEventListener("hashchange", remember);
+  show({});
 }
 
-document.querySelectorAll(".viewer").forEach(startViewer);
+document.querySelectorAll(".viewer").forEach((root, number) => startViewer(root, `viewer${number}`));

@@ -157,3 +157,4 @@ class ScoreDecoders(Task):
     permutations: int
     seed: int
     tables: dict[str, Output]
+    facts: Output

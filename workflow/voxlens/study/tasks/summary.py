@@ -7,18 +7,22 @@ from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.rsa import MapFiles
 from voxlens.study.tasks.task import Given, Input, Output, Record, Task
 
+Phrases = dict[str, str]  # A decoder's words in the methods text, for each form that it may take.
+
 
 class DataResults(Record):
     subjects: int  # In the config,
     used: int  # and in an analysis.
     description: str
     simulated: bool
+    space: str | None  # Named only if the subjects share it.
+    anatomy: dict[str, Given]  # By subject, and under `group` if one image serves all.
     regions: list[str]  # Of a dataset of RDMs.
     quality: dict[str, Input]  # Of any other, by subject.
 
 
 class AccuracyResults(Record):
-    decoders: dict[str, str]  # Each one's phrase in the methods text.
+    decoders: dict[str, Phrases]
     criterion: Criterion
     mapped: list[AccuracyMap]
     clusters: Input
@@ -26,11 +30,12 @@ class AccuracyResults(Record):
 
 class DecodingResults(Record):
     options: DecodingOptions
-    decoders: dict[str, str]  # Each one's phrase in the methods text.
+    decoders: dict[str, Phrases]
     splits: list[str]
     numeric: bool
     planted: bool  # Did the demo simulate the data?
     tables: dict[str, Input]  # Empty if there are only searchlights.
+    facts: Input | None
     maps: AccuracyResults | None
     pairs: Input | None
 
@@ -56,6 +61,8 @@ class RegionResults(Record):
     group: Input
     facts: dict[str, Input]  # By unit, the group among them.
     similarity: dict[str, Input]
+    people: dict[str, Input]  # Each subject's RDMs, by unit.
+    images: list[Given]  # The stimuli, if they are few enough to be drawn.
 
 
 class ComparisonResults(Record):
@@ -80,6 +87,7 @@ class WriteReport(Task):
     root: str
     figures: str
     page: Output
+    findings: Output  # The first screen's words, for the terminal.
 
 
 class ComparePublished(Task):

@@ -1,0 +1,83 @@
+"""What a decoding analysis found, in a sentence and a figure."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from voxlens.errors import counted, in_prose
+from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
+from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.spaces.places import WHOLE
+
+MOST_SCORES = 4
+SETTINGS = {
+    "runs": "in a new run",
+    "stimuli": "for new stimuli",
+    "pooled": "in a new run of pooled subjects",
+    "subjects": "in a new person",
+    "paper": "in random trials",
+    "paper-pooled": "in random trials of pooled subjects",
+}
+
+
+def setting(split: str, direction: str) -> str:
+    return f"from {direction.replace('-to-', ' to ')} {SETTINGS[split]}" if direction else SETTINGS[split]
+
+
+def measure_name(numeric: bool) -> str:
+    return "Correlation r of predicted and true values" if numeric else "Balanced accuracy"
+
+
+def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, str], numeric: bool) -> GroupPlot:
+    """Name each place by all that tells it from the others."""
+    several = [name for name in ("region", "direction", "split") if group[name].nunique() > 1] or ["region"]
+
+    def placed(rows: pd.DataFrame) -> pd.DataFrame:
+        names = rows.assign(split=rows["split"].map(SETTINGS).str.replace(r"^(in a|in|for) ", "", regex=True))
+        return rows.assign(place=list(map("\n".join, names[several].to_numpy())), series=rows["decoder"])
+
+    narrowly = (group["smallest_p"] > ALPHA) & (group["pfwe_people"] <= ALPHA)
+    cases = [group["pfwe"] <= ALPHA, narrowly, group["pfwe"].notna()]
+    marked = group.assign(mark=np.select(cases, [PASSED, PASSED_NARROWLY, FAILED], ""))
+    people = scores[scores["subject"] != "all"].assign(value=scores["r" if numeric else "balanced"])
+    return GroupPlot(placed(marked), placed(people), colours, measure_name(numeric), ("mark",), percent=not numeric)
+
+
+def lead_text(target: str, group: pd.DataFrame, numeric: bool) -> str:
+    """Sort the group's rows by what their tests can say, and give each kind a sentence."""
+    style, regions = "+.2f" if numeric else ".1%", group["region"].nunique() > 1
+    passed, untested = group["pfwe"] <= ALPHA, group["pfwe"].isna()
+    capped = ~passed & ~untested & (group["smallest_p"] > ALPHA)
+    failed = ~(passed | untested | capped)
+
+    def scores(rows: pd.DataFrame) -> str:
+        parts = rows.groupby(["split", "direction"], sort=False)
+        return in_prose(f"{setting(*key)} ({_best_scores(some, style)})" for key, some in parts)
+
+    def sentences() -> Iterator[str]:
+        if len(rows := group[passed]):
+            yield f"was decoded {scores(rows)}, with {p_phrase(rows['pfwe'], rows['smallest_p'], regions)}."
+        if len(rows := group[capped]):
+            text = f"scored {scores(rows)}, but this design allows no p below {p_text(rows['smallest_p'].min())}"
+            narrower = rows["pfwe_people"].dropna()
+            yield text + (f"; for just these stimuli, {p_phrase(narrower, (), regions)}." if len(narrower) else ".")
+        if len(rows := group[failed]):
+            yield f"was not significantly decoded {scores(rows)}."
+        if len(rows := group[untested]):
+            reasons = in_prose(rows["withheld"].dropna().unique())
+            yield f"scored {scores(rows)}, " + (f"and has no p-value as {reasons}." if reasons else "untested.")
+
+    chance = " to ".join(dict.fromkeys(f"{level:.1%}" for level in (group["chance"].min(), group["chance"].max())))
+    unit = "Scores are r." if numeric else f"Scores are balanced accuracy, and chance is {chance}."
+    many = " The best of so many decoders is optimistic." if group["decoder"].nunique() > MOST_SCORES else ""
+    return f"In {counted(int(group['n'].max()), 'subject')}, {target} {' It '.join(sentences())} {unit}{many}"
+
+
+def _best_scores(rows: pd.DataFrame, style: str) -> str:
+    """List scores by decoder, as in 'auto 83.3% in EV and 67.7% in VT; svm 53.1% in EV'."""
+    best, parts = rows.nlargest(MOST_SCORES, "mean"), []
+    for decoder, some in best.groupby("decoder", sort=False):
+        places = ["" if region == WHOLE else f" in {region}" for region in some["region"]]
+        parts.append(f"{decoder} {in_prose(f'{mean:{style}}{place}' for mean, place in zip(some['mean'], places))}")
+    return "; ".join(parts + [f"{len(rows) - len(best)} more"] * (len(rows) > len(best)))

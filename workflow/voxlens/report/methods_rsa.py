@@ -1,0 +1,141 @@
+"""The methods text of the model comparisons."""
+
+from collections.abc import Iterator, Sequence
+
+from voxlens.errors import in_prose
+from voxlens.report import methods_phrases as phrases
+from voxlens.report.rsa import ComparisonReport
+from voxlens.report.rsa_similarity import MEASURES
+from voxlens.rsa.group import BOTH, PEOPLE
+from voxlens.study.layout import AVERAGE
+
+_DISTANCES = {
+    "correlation": "one minus Pearson's r",
+    "euclidean": "squared Euclidean distance",
+    "crossrun": "squared distance between run-centred, normalised patterns, from products between different runs only",
+    "crossnobis": "cross-validated Mahalanobis distance with a shrinkage noise estimate (Walther et al. 2016)",
+}
+
+
+def comparison_methods(comparisons: Sequence[ComparisonReport]) -> list[str]:
+    """Return a paragraph on what was compared, and one on how it was tested."""
+    models = dict.fromkeys(sentence for comparison in comparisons for sentence in _models(comparison))
+    fitting = phrases.paragraph({each.options.family: _fitting(each) for each in comparisons})
+    tests = phrases.paragraph({each.options.family: [*_permutations(each), *_bootstrap(each)] for each in comparisons})
+    return [" ".join([*map(_design, comparisons), *models, fitting]).strip(), tests]
+
+
+def _name(model: str, comparison: ComparisonReport) -> str:
+    sweep = comparison.options.sweep
+    return phrases.quoted(sweep[model].base if model in sweep else model)
+
+
+def _design(comparison: ComparisonReport) -> str:
+    options = comparison.options
+    places = [phrases.regions_phrase(comparison.regions.subjects["region"])] if comparison.regions else []
+    places += [phrases.searchlight_phrase(options)] if comparison.maps else []
+    stimuli = phrases.span(facts["stimuli"] for facts in comparison.facts())
+    excluded = f" It excluded {in_prose(options.exclude, 8)}." if options.exclude else ""
+    return (
+        f"The analysis {phrases.quoted(options.family)} compared the representational dissimilarity matrices (RDMs) of "
+        f"{stimuli} stimuli in {phrases.quoted(options.dataset)}{phrases.subset_phrase(options.only)} with those of "
+        f"{in_prose(_name(model, comparison) for model in options.models)}, in {' and in '.join(places)}.{excluded}"
+    )
+
+
+def _models(comparison: ComparisonReport) -> Iterator[str]:
+    for name, model in comparison.results.models.items():
+        features = f"; its features were compared by {_DISTANCES[model.distance]}" if model.distance else ""
+        yield f"The model {_name(name, comparison)} was {model.description}{features}."
+        if swept := comparison.options.sweep.get(name):
+            yield f"The analysis was repeated for other values of its {in_prose(swept.values)}."
+
+
+def _fitting(comparison: ComparisonReport) -> Iterator[str]:
+    options, facts = comparison.options, comparison.facts()
+    if distances := comparison.distances:
+        either = " or, for subjects with every stimulus in two runs, ".join(map(_DISTANCES.__getitem__, distances))
+        yield f"The dissimilarity of two brain patterns was {either}."
+    if options.method == "dbrda":
+        fit = "distance-based redundancy analysis with adjusted R² (Legendre and Anderson 1999)"
+    else:
+        fit = "rank regression" if options.rank else "least-squares regression"
+    if len(options.models) > 1:
+        yield f"The brain RDM's variance was partitioned among the models (Ramakrishnan et al. 2014) by {fit}."
+    else:
+        yield f"The variance that the model explained was found by {fit}."
+    if any(each.get("run_nuisance") for each in facts):
+        yield "As runs held different stimuli, run membership was a nuisance regressor."
+    if comparison.maps and AVERAGE in comparison.maps.units:
+        yield "Maps were also made from the responses averaged over subjects."
+    if comparison.regions and len(group := comparison.regions.similarities.group):
+        source = " (Diedrichsen et al. 2021)" if any("whitened" in name for name in options.similarity) else ""
+        yield (
+            f"A region's similarity with a model was {in_prose(map(MEASURES.__getitem__, options.similarity))}{source}."
+        )
+        if group["ceiling_lower"].notna().any():
+            yield "Its noise ceiling compared each subject with the mean of the others, and of all (Nili et al. 2014)."
+
+
+def _permutations(comparison: ComparisonReport) -> Iterator[str]:
+    options, groups = comparison.options, comparison.facts(group=True)
+    for facts in [*comparison.facts(), *groups]:
+        yield from (f"No p-value was given where {reason}." for reason in facts.get("withheld", {}).values())
+    if not (tested := [facts for facts in comparison.facts() if facts.get("smallest_p")]):
+        return
+    floors = [floor for facts in tested for floor in facts["smallest_p"].values()]
+    fewer = ", or all distinct ones where there were fewer" if max(floors) * options.draws > 1.5 else ""
+    yield f"One-sided tests used {options.draws:,} draws{fewer}."
+    ways = {
+        (True, False): "permuting the stimuli",
+        (True, True): "permuting stimuli that shared their runs",
+        (
+            False,
+            True,
+        ): "flipping the signs of directions in stimulus space, as too few stimuli shared their runs",
+    }
+    used = dict.fromkeys(ways[facts["shuffled"], facts["run_nuisance"] or not facts["shuffled"]] for facts in tested)
+    yield f"The correlation of a brain RDM with a model's was tested by {' or, in some subjects, by '.join(used)}."
+    if len(options.models) > 1:
+        yield (
+            "A model's unique part was the correlation with what remained of it beyond its rivals, and was tested by "
+            "flipping the signs of the rivals' eigenvectors."
+        )
+    if any(facts["studentised"] for facts in tested):
+        yield "Each draw was studentised by the noise within runs."
+    claims = {claim for facts in groups for claim in facts.get("claim", {}).values()}
+    if BOTH in claims:
+        yield (
+            "The group's mean effect was tested for new subjects and new stimuli, by the largest p from three nulls: "
+            "sign flips of subjects, draws that all subjects shared, and those draws widened by the remaining variance "
+            "between subjects."
+        )
+    if PEOPLE in claims:
+        opening = "Where the stimuli allowed too few shared draws, the" if BOTH in claims else "The"
+        yield (
+            f"{opening} group's mean effect was tested by sign flips of subjects alone, which holds for these stimuli."
+        )
+    if comparison.regions and comparison.regions.subjects["region"].nunique() > 1:
+        yield f"P-values were corrected over regions by {phrases.MAXIMUM}."
+    if comparison.maps:
+        size = f", in clusters of {options.min_cluster} voxels or more" if options.min_cluster > 1 else ""
+        if options.p_map == "pfwe":
+            yield (
+                f"Maps were corrected by {phrases.correction_phrase(options)}, and thresholded at a family-wise p "
+                f"of {options.alpha:g}{size}."
+            )
+        else:
+            yield f"Maps were thresholded at an uncorrected p of {options.alpha:g}{size}."
+
+
+def _bootstrap(comparison: ComparisonReport) -> Iterator[str]:
+    if not comparison.regions or (group := comparison.regions.similarities.group)["ci_low"].isna().all():
+        return
+    over = "a bootstrap over stimuli"
+    if group["n"].max() > 1:
+        over = "the corrected bootstrap over subjects and stimuli (Schütt et al. 2023)"
+    yield f"The similarities' intervals came from {over}, with {comparison.options.draws:,} draws."
+    compared = ["each other"] * bool(comparison.regions.similarities.pairs["p"].notna().any())
+    compared += ["the ceiling"] * bool(group["p_ceiling"].notna().any())
+    if compared:
+        yield f"It also gave t-tests of the models against {in_prose(compared)}, corrected by {phrases.HOLM}."

@@ -1,0 +1,28 @@
+"""P-values in words."""
+
+from collections.abc import Iterable
+from decimal import ROUND_CEILING, Context
+
+ALPHA = 0.05
+SMALLEST_SHOWN = 1e-4
+
+
+def p_text(p: float) -> str:
+    """Round up to two digits, so that no p looks smaller than it is."""
+    if p < 0.99 * SMALLEST_SHOWN:
+        return f"< {SMALLEST_SHOWN:g}"
+    return f"{float(Context(2, ROUND_CEILING).create_decimal(f'{p:.5g}')):g}"
+
+
+def at_floor(p: float, floor: float) -> bool:
+    return bool(p <= floor * (1 + 1e-4))
+
+
+def p_phrase(values: Iterable[float], floors: Iterable[float] = (), corrected: bool = False) -> str:
+    """Sum one p or several up, as in 'corrected p ≤ 0.004'."""
+    values, floors = list(values), list(floors)
+    largest = p_text(max(values))
+    sign = "" if largest.startswith("<") else "= " if p_text(min(values)) == largest else "≤ "
+    reached = list(map(at_floor, values, floors))
+    floor = ", its floor" if reached and all(reached) else ""
+    return f"{'corrected ' if corrected else ''}p {sign}{largest}{floor}"

@@ -1,0 +1,149 @@
+"""What a model comparison found in its regions, in a sentence and a figure."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from voxlens.errors import counted, in_prose
+from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
+from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.report.rsa_similarity import MEASURES, Similarities
+from voxlens.rsa.group import BOTH, PEOPLE
+from voxlens.spaces.places import WHOLE
+from voxlens.study.layout import AVERAGE
+from voxlens.study.options import ComparisonPoint
+
+MOST_MODELS, MOST_REGIONS = 4, 3
+_KEYS = ["region", "model"]
+_CLAIMS = {BOTH: "for new people and new stimuli", PEOPLE: "for new people but just these stimuli"}
+
+
+@dataclass(frozen=True, eq=False)
+class RegionFits:
+    """Each region's and model's `mean` similarity, beside the permutation tests of its `total` and `unique` part."""
+
+    rows: pd.DataFrame
+    people: pd.DataFrame
+    pairs: pd.DataFrame
+    measure: str
+    options: ComparisonPoint
+
+    @classmethod
+    def of(
+        cls, tested: pd.DataFrame, subjects: pd.DataFrame, similar: Similarities | None, options: ComparisonPoint
+    ) -> "RegionFits":
+        """Without similarities that can be trusted, take the tested r, from which the runs have been removed."""
+        tested = tested.dropna(subset="r")
+        for part in ("total", "unique"):
+            names = {f"{part}_test": tested.get(f"{part}_{options.p_map}", np.nan)}
+            tested = tested.assign(**names, **{f"{part}_claim": tested.get(f"{part}_claim", "")})
+        if similar and len(similar.group):
+            columns = ["n", "mean", "ci_low", "ci_high", "ceiling_lower", "ceiling_upper", "pfwe_ceiling"]
+            rows, people = tested.merge(similar.group[_KEYS + columns], on=_KEYS), similar.people
+            measure = MEASURES[options.similarity[0]]
+            return cls(rows, people.assign(value=people["similarity"]), similar.pairs, measure, options)
+        people = subjects[subjects["subject"] != AVERAGE].assign(value=subjects["r"])
+        spread = people.groupby(_KEYS)["value"].agg(n="count", error="sem").reset_index()
+        rows = tested.merge(spread, on=_KEYS).assign(mean=lambda rows: rows["r"])
+        half = stdtrit(rows["n"].astype(float) - 1, 0.975) * rows["error"]
+        return cls(rows.assign(ci_low=rows["r"] - half, ci_high=rows["r"] + half), people, pd.DataFrame(), "r", options)
+
+    @property
+    def _parts(self) -> dict[str, str]:
+        """Return the tested parts, by their headings in the figure."""
+        return {"fit": "total", "own": "unique"} if len(self.options.models) > 1 else {"fit": "total"}
+
+    def _passed(self, rows: pd.DataFrame, part: str) -> pd.Series:
+        p, alpha = rows[f"{part}_test"], self.options.alpha
+        return p <= alpha if self.options.p_map == "pfwe" else p < alpha
+
+    def best_regions(self) -> list[str]:
+        return list(self.rows.sort_values("mean", ascending=False)["region"].unique())
+
+    def plot(self, colours: Mapping[str, str]) -> GroupPlot:
+        rows, names = self.rows.copy(), {"region": "place", "model": "series"}
+        for heading, part in self._parts.items():
+            passed = self._passed(rows, part)
+            cases = [passed & (rows[f"{part}_claim"] == PEOPLE), passed, rows[f"{part}_test"].notna()]
+            rows[heading] = np.select(cases, [PASSED_NARROWLY, PASSED, FAILED], "")
+        label, marks = self.measure[0].upper() + self.measure[1:] if len(self.measure) > 1 else "r", tuple(self._parts)
+        return GroupPlot(rows.rename(columns=names), self.people.rename(columns=names), colours, label, marks)
+
+    def caption(self) -> str:
+        """Explain an interval that holds zero beside a star."""
+        rows = self.rows[self._passed(self.rows, "total") & (self.rows["ci_low"] < 0)]
+        return "The intervals come from resampling, which is less powerful than the tests." if len(rows) else ""
+
+    def text(self) -> str:
+        rows = self.rows.sort_values("mean", ascending=False)
+        models = [some for _, some in rows.groupby("model", sort=False)]
+        clauses = [self._of_model(some) for some in models[:MOST_MODELS]]
+        clauses += [f"{counted(len(models) - MOST_MODELS, 'model')} scored lower"] * (len(models) > MOST_MODELS)
+        opening = f"In {counted(int(rows['n'].max()), 'subject')}, {'; '.join(clauses)}."
+        return " ".join([opening, self._basis(), *self._limits(), *self._comparisons()])
+
+    def _of_model(self, rows: pd.DataFrame) -> str:
+        model, fits = rows["model"].iloc[0], rows[self._passed(rows, "total")]
+        own = rows[self._passed(rows, "unique")] if len(self._parts) > 1 else rows[:0]
+        if len(fits):
+            text = f"{model} fitted {_places(fits)}"
+        elif rows["total_test"].isna().all():
+            text = f"{model} was not tested, and came closest to {_places(rows[:1])}"
+        elif rows["total_p_floor"].min() > self.options.alpha:
+            text = f"{model} came closest to {_places(rows[:1])}"
+        else:
+            text = f"{model} fitted no region significantly, and came closest to {_places(rows[:1])}"
+        if len(own):
+            everywhere = {1: "there", 2: "in both"}.get(len(own), "in all") if own.index.equals(fits.index) else ""
+            return (
+                f"{text}, with a part of its own "
+                f"{everywhere or f'in {in_prose(map(_named, own.region), MOST_REGIONS)}'}"
+            )
+        is_testable = len(fits) and len(self._parts) > 1 and (fits["unique_p_floor"] <= self.options.alpha).any()
+        return f"{text}, with no significant part of its own" if is_testable else text
+
+    def _basis(self) -> str:
+        """Name the measure, and sum up the tests that passed."""
+        passed = pd.concat(
+            self.rows.loc[self._passed(self.rows, part), [f"{part}_test", f"{part}_p_floor", f"{part}_claim"]].set_axis(
+                ["p", "floor", "claim"], axis=1
+            )
+            for part in self._parts.values()
+        )
+        corrected = self.options.p_map == "pfwe" and self.rows["region"].nunique() > 1
+        tests = [
+            f"{p_phrase(some['p'], some['floor'], corrected)}, {_CLAIMS.get(claim, 'in this subject')}"
+            for claim, some in passed.groupby("claim")
+        ]
+        return "; ".join([f"Values are {self.measure}", *tests]) + "."
+
+    def _limits(self) -> Iterator[str]:
+        if (floor := self.rows["total_p_floor"].min()) > self.options.alpha:
+            yield f"These subjects and stimuli allow no p below {p_text(floor)}, which is no evidence of absence."
+
+    def _comparisons(self) -> Iterator[str]:
+        if len(self.pairs) and self.pairs["pfwe"].notna().any():
+            clear = self.pairs[self.pairs["pfwe"] <= ALPHA].sort_values("pfwe")
+            wins: dict[tuple[str, str], list[str]] = {}
+            for row in clear.itertuples():
+                wins.setdefault((row.model, row.rival) if row.difference > 0 else (row.rival, row.model), []).append(
+                    row.region
+                )
+            beaten = [
+                f"{best} beat {other} in {in_prose(map(_named, places), MOST_REGIONS)}"
+                for (best, other), places in wins.items()
+            ]
+            yield f"Side by side, {in_prose(beaten, 2) or 'no two models differed significantly'}."
+        if len(below := self.rows.get("pfwe_ceiling", pd.Series()).dropna()) and (below <= ALPHA).all():
+            yield f"{'Every model' if len(self._parts) > 1 else 'It'} fell short of the noise ceiling."
+
+
+def _named(region: str) -> str:
+    return "the whole mask" if region == WHOLE else f"“{region}”" if " " in region or region.istitle() else region
+
+
+def _places(rows: pd.DataFrame) -> str:
+    return in_prose((f"{_named(row.region)} ({row.mean:.2f})" for row in rows.itertuples()), MOST_REGIONS)

@@ -1,0 +1,219 @@
+"""The part of a model comparison that shows its searchlights."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from voxlens.errors import counted, in_prose
+from voxlens.files.storage import load_json, load_table
+from voxlens.report import maps
+from voxlens.report.content import Gallery, Lead, Section, Viewer, unit_name
+from voxlens.report.data import DataReport
+from voxlens.report.figures import Figures
+from voxlens.report.pvalues import p_text
+from voxlens.report.rsa_notes import NAMES, claim_note, notes_on_tests, withheld_notes
+from voxlens.report.tables import table
+from voxlens.report.viewer import Views
+from voxlens.spaces.space import Space
+from voxlens.stats.peaks import WHOLE_MASK
+from voxlens.study.layout import AVERAGE, GROUP, is_subject, subject_of
+from voxlens.study.options import ComparisonPoint
+from voxlens.study.tasks.summary import MapResults
+
+DRAWN_UNITS, MOST_LEADING = 3, 2  # The viewer has the others.
+_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"}
+_COUNTS = {"unit": "Map", "stimuli": "Stimuli|.0f", "centres": "Centres|,", "failed": "Not computed|,"}
+_COUNTS |= {"ceiling": "Highest noise ceiling|.0%", "distance": "Distance"}
+
+
+class MapReport:
+    def __init__(
+        self,
+        name: str,
+        results: MapResults,
+        options: ComparisonPoint,
+        colours: Mapping[str, str],
+        data: DataReport,
+        figures: Figures,
+    ) -> None:
+        self.name, self.results, self.options, self.colours = name, results, options, colours
+        self.data, self.figures, self.several = data, figures, len(colours) > 1
+        self.units = {unit: results.units[unit] for unit in sorted(results.units, key=_rank)}
+        self.effects = {unit: load_json(files.effects) for unit, files in self.units.items()}
+        self.tests = {unit: load_json(files.tests) for unit, files in self.units.items() if files.tests}
+        self.regions = self._read(results.regions)
+        self.peak = {"peak_partial": "Peak partial|.3f", "peak": "Unique there|.1%"} | _PLACE
+        if not self.several:
+            self.peak |= {"peak_partial": "Peak r|.3f", "peak": "Variance there|.1%"}
+
+    @staticmethod
+    def _read(path: str) -> pd.DataFrame:
+        return load_table(path).sort_values("subject", key=lambda who: who.map(_rank), kind="stable")
+
+    def _floor(self, unit: str) -> float:
+        floors = self.tests.get(unit, {}).get("smallest_p", {})
+        return min((floor for test, floor in floors.items() if test.endswith("_unique")), default=np.nan)
+
+    @property
+    def has_group_result(self) -> bool:
+        return self._floor(GROUP) <= self.options.alpha
+
+    def section(self, allowance: int) -> Section:
+        options, section = self.options, Section("Searchlights", simulated=self.data.simulated)
+        section.warnings += withheld_notes({GROUP: self.tests[GROUP]} if GROUP in self.tests else self.tests)
+        if options.p_map == "p":
+            section.warnings.append("The threshold is uncorrected, so pure noise also passes it in places.")
+        section.findings += map(self._finding, self.colours)
+        section.blocks.append(f"Only positive effects are coloured or listed, at: {options.wording}.")
+        section.blocks += [*self._notes(), *notes_on_tests(self.tests, options)]
+
+        # Maps that cannot be significant come last.
+        drawn = [] if options.sweep else sorted(self.units, key=lambda unit: self._floor(unit) > options.alpha)
+        views, galleries = Views(allowance, section.simulated), {}
+        for unit, files in self.units.items():
+            layers, space = maps.read_layers(files.load, self.colours, options, self.tests.get(unit, {}))
+            views.add(unit, layers, space, self.data.backdrop(unit))
+            if unit in drawn[:DRAWN_UNITS]:
+                galleries[unit] = self._gallery(unit, layers, space, with_truth=unit == drawn[0])
+        first, *others = [galleries[unit] for unit in drawn[:DRAWN_UNITS]] or [Gallery([])]
+        leading = first.pictures[: min(len(self.colours), MOST_LEADING)]
+        section.lead = Lead(" ".join(self._lead()), leading, maps.PROJECTED)
+        section.blocks += [*([first] if first.pictures else []), self._viewer(views)]
+        section.blocks += [Section("More maps", list(others), folded=True)] if others else []
+        section.blocks += self._tables()
+        return section
+
+    def _gallery(self, unit: str, layers: list[maps.Layer], space: Space, with_truth: bool) -> Gallery:
+        add = partial(self.figures.add, simulated=self.data.simulated)
+        pictures = [
+            add(maps.layer_figure(layer, space), f"{self.name}_{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}")
+            for layer in layers
+        ]
+        if with_truth and (planted := self.results.planted):
+            figure = maps.planted_figure(planted.read(space).regions, np.isfinite(layers[0].values), space)
+            pictures.append(add(figure, f"{self.name}_planted", "Planted truth"))
+        claim = f" {claim_note(self.tests[unit])}" if unit == GROUP and self.tests else ""
+        return Gallery(pictures, maps.PROJECTED + claim)
+
+    def _viewer(self, views: Views) -> Viewer:
+        if (rows := self._read(self.results.clusters)).empty:
+            return views.viewer()
+        floors = {subject_of(unit): facts["smallest_p"] for unit, facts in self.tests.items()}
+        rows["p_floor"] = [floors[row.subject].get(f"{row.model}_unique", np.nan) for row in rows.itertuples()]
+        columns = {"subject": "Subject", "model": "Model", "voxels": "Voxels|,"} | self.peak
+        rows = rows.assign(key=rows["model"], region=rows["region"].replace("n/a", None))
+        listed = table(
+            rows, columns | {"p": "Smallest p|p", "region": "Region"}, f"Clusters at {self.options.wording}."
+        )
+        return views.viewer(listed, rows)
+
+    def _tables(self) -> list[Section]:
+        counting = "Significant|,.0f" if self.options.draws else "Positive|,.0f"
+        columns = NAMES | {"size": "Voxels|,", "voxels": counting} | self.peak | {"claim": "Holds for"}
+        caption = f"At {self.options.wording}. Coordinates are in the image's millimetres."
+        rows = []
+        for unit, files in self.units.items():
+            rows.append({"unit": unit_name(unit), **self.effects[unit]})
+            if "noise_ceiling" in files.maps:
+                rows[-1]["ceiling"] = np.fmax.reduce(files.load("noise_ceiling").values)
+        about_counts = (
+            "Centres that were not computed are NaN. A noise ceiling needs every stimulus in two runs or, for a "
+            "distance between runs, in four."
+        )
+        return [
+            Section("The maps by region", [table(self.regions, columns, caption)], folded=True),
+            Section("Searchlight counts", [table(pd.DataFrame(rows), _COUNTS, about_counts)], folded=True),
+        ]
+
+    @property
+    def _verb(self) -> str:
+        return "had a part of its own in" if self.several else "fitted"
+
+    def _whole(self, subject: str) -> pd.DataFrame:
+        rows = self.regions
+        return rows[(rows["region"] == WHOLE_MASK) & (rows["subject"] == subject)].dropna(subset="voxels")
+
+    def _lead(self) -> Iterator[str]:
+        """Speak of the group if its test can say anything, and otherwise of the subjects."""
+        options, level = (
+            self.options,
+            f"{'corrected p ≤' if self.options.p_map == 'pfwe' else 'p <'} {self.options.alpha:g}",
+        )
+        if not options.draws:
+            yield "The searchlight maps were not tested."
+            return
+        if self.has_group_result or len(options.subjects) == 1:
+            who = GROUP if self.has_group_result else options.subjects[0]
+            counts = [
+                f"{row.model} {self._verb} {counted(int(row.voxels), 'voxel')}" for row in self._whole(who).itertuples()
+            ]
+            claims = [f"for {claim}" for claim in self._whole(who)["claim"].dropna().unique()]
+            whose, basis = (
+                "the group's" if who == GROUP else "the subject's",
+                ", ".join([level, *claims[:1] * (len(claims) == 1)]),
+            )
+        else:
+            single = pd.concat(map(self._whole, options.subjects)).groupby("model", sort=False)["voxels"]
+            counts = [
+                f"{model} {self._verb} some voxels of {(some > 0).sum()} of {len(some)}" for model, some in single
+            ]
+            whose, basis = "the subjects'", level
+        floors = [self._floor(unit) for unit in self.units if is_subject(unit)]
+        if not self.has_group_result and (floor := np.fmin.reduce(floors)) > options.alpha:
+            yield (
+                f"One subject's searchlights cannot be significant, as these stimuli allow no p below {p_text(floor)}."
+            )
+        elif counts:
+            yield f"In {whose} searchlights, {in_prose(counts, 4)} ({basis})."
+        else:
+            yield "The searchlight maps have no p-values."
+        if self._floor(GROUP) > options.alpha:
+            yield f"So few subjects allow no group p below {p_text(self._floor(GROUP))}."
+        elif GROUP not in self.units and len(options.subjects) > 1:
+            yield "A group result needs `regions`, or a shared `space`."
+
+    def _finding(self, model: str) -> str:
+        regions = self.regions[self.regions["model"] == model]
+        whole = regions[regions["region"] == WHOLE_MASK].set_index("subject")
+        single = whole.loc[list(self.options.subjects)].dropna(subset="voxels")
+        floors = [self.tests[unit]["smallest_p"].get(f"{model}_unique", 1) for unit in filter(is_subject, self.tests)]
+        if not self.options.draws or single.empty:
+            text = f"{model} was not tested in single subjects' searchlights."
+        elif min(floors) > self.options.alpha:
+            text = f"{model} cannot be significant in one subject's searchlights: no p is below {p_text(min(floors))}."
+        else:
+            found = f"{(single['voxels'] > 0).sum()} of {counted(len(single), 'subject')}"
+            text = f"{model} {self._verb} some searchlights of {found} ({self.options.wording})."
+        if self.tests.get(GROUP, {}).get("smallest_p", {}).get(f"{model}_unique", 1) <= self.options.alpha:
+            voxels, claim = whole.loc[GROUP, ["voxels", "claim"]]
+            text += f" In the group, {counted(int(voxels), 'voxel')} passed the test for {claim}."
+        if len(peaks := whole["peak_partial"].dropna()):
+            who = GROUP if GROUP in peaks else peaks.idxmax()
+            named = regions[(regions["subject"] == who) & (regions["peak_partial"] == peaks[who])]["region"].iloc[-1]
+            place = "" if named == WHOLE_MASK else f", in the region “{named}”"
+            where = unit_name(who).lower() if who in (GROUP, AVERAGE) else f"subject {who}"
+            text += f" Its peak {'partial' if self.several else 'r'} was {peaks[who]:.2f} ({where}){place}."
+        return text
+
+    def _notes(self) -> Iterator[str]:
+        """Say what a reader needs to judge the maps."""
+        facts = self.effects
+        if GROUP in facts:
+            shared, covered = facts[GROUP]["centres"], facts[GROUP]["covered"]
+            yield f"Maps across subjects use the {shared:,} voxels that all subjects have, of {covered:,} that any has."
+            if AVERAGE not in facts:
+                yield (
+                    "Responses were not averaged, as the subjects share too few stimuli or label them differently. "
+                    "A category model whose labels differ is drawn for the first subject."
+                )
+        elif len(self.options.subjects) > 1:
+            yield "Subjects were analysed singly, because the dataset declares no shared `space`."
+        if failed := sum(facts[unit]["failed"] for unit in filter(is_subject, facts)):
+            yield f"{counted(failed, 'centre')} had too few voxels or a flat pattern, and are NaN."
+
+
+def _rank(unit: str) -> int:
+    """The group comes first, then the average."""
+    return {GROUP: 0, AVERAGE: 1}.get(unit, 2)

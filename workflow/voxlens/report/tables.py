@@ -1,0 +1,62 @@
+"""Result tables as a reader sees them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from voxlens.report.content import Table
+from voxlens.report.pvalues import at_floor, p_text
+from voxlens.types import Facts
+
+MOST_ROWS = 300
+_FLOOR_MARK = "†"
+
+
+def table(frame: pd.DataFrame, columns: Mapping[str, str], caption: str = "") -> Table:
+    """Format a frame. `columns` maps each column to 'Heading' or 'Heading|format'; empty columns are left out.
+
+    The columns before the first with a format name the rows. The format `p` marks a p-value that equals the frame's
+    `<column>_floor`.
+    """
+    shown = {name: spec.partition("|")[::2] for name, spec in columns.items() if _has_values(frame, name)}
+    count = next((place for place, (_, style) in enumerate(shown.values()) if style), 1)
+    names, others = list(shown)[:count], list(shown)[count:]
+    varying = [name for name in names if frame[name].nunique(dropna=False) > 1] or names
+    common = " ".join(f"{shown[name][0]}: {frame[name].iloc[0]}." for name in names if name not in varying)
+    rows = [
+        [
+            " · ".join(str(row[name]) for name in varying if pd.notna(row[name])),
+            *(_cell(row, name, shown[name][1]) for name in others),
+        ]
+        for row in frame.head(MOST_ROWS).to_dict("records")
+    ]
+    if any(cell.endswith(_FLOOR_MARK) for row in rows for cell in row[1:]):
+        caption += f" {_FLOOR_MARK} This p is at its floor."
+    if len(frame) > MOST_ROWS:
+        common += f" These are the first {MOST_ROWS} of {len(frame):,} rows; the result file has them all."
+    header = [" · ".join(shown[name][0] for name in varying), *(shown[name][0] for name in others)]
+    return Table(caption.strip(), header, rows, [False, *(bool(shown[name][1]) for name in others)], common.strip())
+
+
+def _has_values(frame: pd.DataFrame, name: str) -> bool:
+    return name in frame and bool(frame[name].notna().any())
+
+
+def _cell(row: Facts, name: str, style: str) -> str:
+    if pd.isna(value := row[name]):
+        return "–"
+    if style == "p":
+        return p_text(value) + _FLOOR_MARK * at_floor(value, row.get(f"{name}_floor", np.nan))
+    return format(value, style)
+
+
+def with_intervals(rows: pd.DataFrame, style: str) -> pd.DataFrame:
+    """Add the column `interval`, as text."""
+    bounds = zip(rows["ci_low"], rows["ci_high"])
+    return rows.assign(interval=[None if pd.isna(low) else f"{low:{style}} to {high:{style}}" for low, high in bounds])
+
+
+def with_floors(rows: pd.DataFrame) -> pd.DataFrame:
+    """Give `p` and `pfwe` the table's `smallest_p` as their floor."""
+    return rows.assign(p_floor=rows["smallest_p"], pfwe_floor=rows["smallest_p"])

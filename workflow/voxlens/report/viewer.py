@@ -1,0 +1,163 @@
+"""Pack maps for the page's viewer, within an allowance of characters.
+
+A layer is four 16-bit codes for each voxel: its value, its cluster, its p and its variance. Values are kept to the
+digits that the tables show, so both read alike. 0 stands for none.
+"""
+
+import base64
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import scipy
+from nibabel.affines import from_matvec
+
+from voxlens.errors import in_prose
+from voxlens.report.backdrops import Backdrop, finest_zoom
+from voxlens.report.content import Table, Viewer, unit_name
+from voxlens.report.maps import LABELS, Layer
+from voxlens.report.pvalues import at_floor, p_text
+from voxlens.spaces.grid import Grid
+from voxlens.spaces.space import Space
+from voxlens.spaces.views import upright
+from voxlens.study.layout import is_subject, subject_of
+from voxlens.types import Array, Facts
+
+VIEWER_CHARACTERS = 15_000_000  # For all of a page's viewers together.
+JOINT_SHARES = 4  # A group's maps get so many times a subject's allowance.
+ZERO = 1152  # The code of 0. Most values lie within 128 of it, and so share their upper byte.
+# Ever smaller forms: whether insignificant voxels keep their values, and the step in thousandths away from peaks.
+_FORMS = ((True, 1), (False, 1), (False, 10), (False, 50))
+
+
+def shares(unit: str) -> int:
+    return 1 if is_subject(unit) else JOINT_SHARES
+
+
+class Views:
+    """Gathers one viewer's units. `allowance` is the characters of one share."""
+
+    def __init__(self, allowance: int, simulated: bool = False) -> None:
+        self.allowance, self.label = allowance, " (simulated)" if simulated else ""
+        self.views: dict[str, Facts] = {}
+        self.backdrops: list[Facts] = []
+        self.too_large: list[str] = []
+
+    def add(self, unit: str, layers: Sequence[Layer], space: Space, backdrop: Backdrop | None = None) -> None:
+        columns, grid = upright(space, np.arange(1, space.size + 1, dtype=np.int32))
+        backdrop = backdrop if grid.code else None
+        if not (backdrop and backdrop.is_template):
+            columns, grid = _cropped(columns, grid)
+        mask, order = columns > 0, columns[columns > 0] - 1
+        view: Facts = {
+            "name": unit_name(unit) + self.label,
+            "shape": grid.shape,
+            "affine": grid.affine.tolist(),
+            "inverse": np.linalg.inv(grid.affine).tolist(),
+            "oriented": bool(grid.code),
+            "mask": _packed(mask.astype(np.uint8)),
+            "backdrop": None,
+        }
+        room = shares(unit) * self.allowance - len(view["mask"])
+        if backdrop:
+            view["backdrop"], taken = self._backdrop(backdrop, grid, mask, room // 3)
+            room -= taken
+        ready = [_Coded(layer, order) for layer in layers]
+        for complete, step in _FORMS:
+            codes = np.array([coded.codes(complete, step) for coded in ready], "<u2")
+            if len(data := _packed(np.array([codes & 255, codes >> 8], np.uint8))) <= room:
+                about = {"complete": complete, "step": step, "data": data, "layers": [coded.about for coded in ready]}
+                self.views[subject_of(unit)] = view | about
+                return
+        self.too_large.append(unit_name(unit))
+
+    def _backdrop(self, backdrop: Backdrop, grid: Grid, mask: Array, room: int) -> tuple[int | None, int]:
+        """Return its place in the list, and the characters that it adds."""
+        key = [grid.shape, grid.affine.round(3).tolist()] if backdrop.is_template else None
+        for place, known in enumerate(self.backdrops):
+            if key and known["key"] == key:
+                return place, 0
+        for zoom in range(finest_zoom(grid), 0, -1):
+            if len(data := _packed(backdrop.levels(grid, mask, zoom))) <= room:
+                self.backdrops.append({"key": key, "name": backdrop.name, "zoom": zoom, "data": data})
+                return len(self.backdrops) - 1, len(data)
+        return None, 0
+
+    def viewer(self, clusters: Table | None = None, peaks: pd.DataFrame | None = None) -> Viewer:
+        """`peaks` has the `subject`, the layer's `key` and the place of each row of the table of clusters."""
+        rows = peaks.head(len(clusters.rows)).to_dict("records") if clusters and peaks is not None else []
+        viewer = Viewer(list(self.views.values()), self.backdrops, clusters, list(map(self._target, rows)))
+        note = f"The maps of {in_prose(self.too_large, 6)} are too large for this page. Open their files."
+        return replace(viewer, note=note) if self.too_large else viewer
+
+    def _target(self, row: Facts) -> Facts | None:
+        if not (view := self.views.get(row["subject"])):
+            return None
+        title = next(layer["title"] for layer in view["layers"] if layer["key"] == row["key"])
+        return {"unit": view["name"], "layer": title, "place": [row[f"peak_{axis}"] for axis in "xyz"]}
+
+
+class _Coded:
+    """A layer's numbers in the viewer's order of voxels."""
+
+    def __init__(self, layer: Layer, order: Array) -> None:
+        self.values, self.variance = (_thousandths(part, order) for part in (layer.values, layer.variance))
+        numbers, self.clusters = np.unique(np.append(0, layer.clusters[order]), return_inverse=True)
+        self.clusters, self.p, texts, clusters = self.clusters[1:], np.zeros(len(order), int), [""], []
+        if layer.p is not None:
+            levels, which = np.unique(np.nan_to_num(layer.p[order]), return_inverse=True)
+            spelt = [_p_with_floor(level, layer.floor) if level else "" for level in levels]
+            codes, texts = pd.factorize(np.array(["", *spelt]))
+            self.p = codes[1:][which]
+        place_of, members = np.argsort(order), scipy.ndimage.value_indices(layer.clusters, ignore_value=0)
+        for (features,) in (members[number] for number in numbers[1:]):
+            best = place_of[features[layer.values[features].argmax()]]
+            smallest = place_of[features[layer.p[features].argmin()]] if layer.p is not None else best
+            clusters.append([len(features), int(best), int(self.p[smallest])])
+        self.peaks = [peak for _, peak, _ in clusters]
+        leading = np.where(layer.shown | ~layer.shown.any(), np.nan_to_num(layer.values, nan=-np.inf), -np.inf)
+        self.about = {
+            "key": layer.key,
+            "title": layer.title,
+            "colour": layer.colour,
+            "label": LABELS[layer.measure],
+            "isShare": layer.is_share,
+            "range": [layer.base, layer.top],
+            "threshold": layer.criterion.wording,
+            "test": {"pfwe": "corrected p", "p": "uncorrected p", None: ""}[layer.criterion.p_map],
+            "empty": layer.why_empty,
+            "p": list(texts),
+            "clusters": clusters,
+            "peak": int(place_of[leading.argmax()]),
+        }
+
+    def codes(self, complete: bool, step: int) -> Array:
+        shown, exact = self.clusters > 0, np.zeros(len(self.values), bool)
+        exact[self.peaks] = True
+        exact |= shown & (step == 1)
+        rounded = ZERO + step * np.rint((self.values - ZERO) / step)
+        values = np.select([exact | complete, shown], [self.values, rounded], 1) * (self.values > 0)
+        return np.array([values, self.clusters, self.p * (exact | complete), self.variance * exact])
+
+
+def _thousandths(values: Array | None, order: Array) -> Array:
+    if values is None:
+        return np.zeros(len(order), int)
+    return np.nan_to_num(ZERO + np.rint(1000 * values[order].astype(float).clip(-1, 1))).astype(int)
+
+
+def _p_with_floor(p: float, floor: float) -> str:
+    return p_text(p) + (" (its floor)" if at_floor(p, floor) and floor < 1 else "")
+
+
+def _cropped(columns: Array, grid: Grid) -> tuple[Array, Grid]:
+    """Cut a volume to its features, with a margin of two voxels."""
+    box = tuple(slice(max(along.min() - 2, 0), along.max() + 3) for along in np.nonzero(columns))
+    shift = from_matvec(np.eye(3), [part.start for part in box])
+    return columns[box], Grid(columns[box].shape, grid.affine @ shift, grid.code)
+
+
+def _packed(values: Array) -> str:
+    return base64.b64encode(zlib.compress(values.tobytes())).decode()

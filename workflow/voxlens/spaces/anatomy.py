@@ -1,0 +1,45 @@
+"""Anatomical images, as a backdrop for maps."""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import scipy
+from nibabel.affines import apply_affine
+
+from voxlens.errors import InputError
+from voxlens.spaces.grid import Grid
+from voxlens.spaces.nifti import read_volume
+from voxlens.spaces.space import Space
+from voxlens.spaces.volume import Volume
+from voxlens.types import Array, PathLike
+
+
+@cache
+def mni_template() -> Path:
+    """Find the template that ships in nilearn, which takes seconds to import."""
+    nilearn = find_spec("nilearn")
+    return next(Path(nilearn.origin if nilearn and nilearn.origin else "").parent.glob("datasets/data/mni*_t1_*"))
+
+
+def is_adult_mni(space: str | None) -> bool:
+    name = (space or "").lower()
+    return "mni" in name and not ("infant" in name or "pediatric" in name)
+
+
+def refuse_elsewhere(path: PathLike, space: Space) -> None:
+    """Refuse an image that is damaged, or that holds nothing where the data lie."""
+    values, grid = read_volume(path)
+    if not isinstance(space, Volume) or not space.grid.code:
+        raise InputError(f"{path} cannot be placed, as the data have no orientation. Leave `anatomy` out.")
+    places = np.argwhere(space.mask)[:: max(space.size // 1000, 1)]
+    voxels = apply_affine(np.linalg.inv(grid.affine) @ space.grid.affine, places)
+    if not np.nan_to_num(scipy.ndimage.map_coordinates(values, voxels.T, order=0)).any():
+        raise InputError(f"{path} misses the data: it is empty where they lie. Give an image in the same space.")
+
+
+def resampled(values: Array, source: Grid, grid: Grid) -> Array:
+    """Interpolate an image's values on another grid, with zeros outside its own."""
+    to_source = np.linalg.inv(source.affine) @ grid.affine
+    return scipy.ndimage.affine_transform(np.nan_to_num(values), to_source, output_shape=grid.shape, order=1)

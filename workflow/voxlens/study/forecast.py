@@ -1,0 +1,49 @@
+"""What a run will do and cost, in a few lines."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import chain
+from math import ceil
+
+from voxlens.errors import counted
+from voxlens.study.job import Job
+from voxlens.study.sharing import SharedJob
+from voxlens.study.study import Study
+
+MOST_PARTS = 12
+
+
+def duration(seconds: float) -> str:
+    for unit, size, most in (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48)):
+        if seconds <= most * size:
+            return f"{max(round(seconds / size), 1)} {unit}"
+    return f"{seconds / 86400:,.0f} days"
+
+
+def forecast(study: Study, logs: Collection[str], cores: int | None) -> Iterator[str]:
+    """Describe the jobs that have these logs. `cores` is None on a cluster."""
+    part_of = {job: part for part, jobs in study.parts.items() for job in jobs}
+    parts: dict[str, list[Job | SharedJob]] = defaultdict(list)
+    for job in chain[Job | SharedJob](study.jobs, *study.shared.values()):
+        if study.layout.log(job.name) in logs:
+            parts[part_of[job.parts[0]]].append(job)
+    if not (jobs := [job for theirs in parts.values() for job in theirs]):
+        return
+    if len(parts) > MOST_PARTS:
+        minor = sorted(parts, key=lambda part: _seconds(parts[part]))[: len(parts) - MOST_PARTS + 1]
+        parts[f"{len(minor)} other parts"] = [job for part in minor for job in parts.pop(part)]
+
+    width = max(map(len, parts))
+    yield f"{'':{width + 2}}  {'jobs':>6}  {'core time':>9}  {'memory':>8}"
+    for part, theirs in parts.items():
+        memory = max(job.cost.megabytes_at(1) for job in theirs) / 1000
+        yield f"  {part:{width}}  {len(theirs):6,}  {duration(_seconds(theirs)):>9}  {memory:5.1f} GB"
+    longest = max(jobs, key=lambda job: job.cost.core_seconds)
+    total = f"Roughly {duration(_seconds(jobs))} of core time"
+    if cores:
+        total += f", or {duration(ceil(_seconds(jobs) / min(cores, len(jobs))))} on {counted(cores, 'core')}"
+    yield f"{total}. The longest job is {longest.name} ({duration(longest.cost.core_seconds)})."
+
+
+def _seconds(jobs: list[Job | SharedJob]) -> float:
+    return sum(job.cost.core_seconds for job in jobs)
