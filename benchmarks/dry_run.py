@@ -27,5 +27,5 @@ if __name__ == "__main__":
         Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
         command = [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "--configfile", "study.yaml", "--dry-run"]
         seconds, done = timed(lambda: subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True))
-    total = next(line for line in (done.stdout + done.stderr).splitlines() if line.startswith("total"))
+    total = next(line for line in (done.stdout + done.stderr).splitlines() if line.startswith("voxlens would"))
     show("A dry run with the runs and stimuli splits", [{"Jobs": total.split()[1], "Seconds": seconds}])

@@ -8,7 +8,7 @@ import pytest
 
 
 @contextmanager
-def opened(path, width=1280):
+def opened(path, width=1280, height=800):
     """Yield the page, and fail if it logs an error or asks for anything but itself."""
     from playwright.sync_api import sync_playwright
 
@@ -17,11 +17,12 @@ def opened(path, width=1280):
     address, faults = Path(path).resolve().as_uri(), []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_context(offline=True, viewport={"width": width, "height": 800}).new_page()
+        page = browser.new_context(offline=True, viewport={"width": width, "height": height}).new_page()
         page.on("console", lambda message: faults.append(message.text))
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
-            "request", lambda request: request.url.startswith((address, "data:", "blob:")) or faults.append(request.url)
+            "request",
+            lambda request: request.url.startswith((address, "data:", "blob:", "about:")) or faults.append(request.url),
         )
         page.goto(address)
         yield page

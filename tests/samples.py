@@ -11,6 +11,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import yaml
+from bs4 import BeautifulSoup
 from PIL import Image
 from scipy import ndimage, signal
 
@@ -80,17 +81,19 @@ def write_study(folder, subjects=("01", "02")):
     }
 
 
-def command(*arguments, snakefile=SNAKEFILE):
-    return [sys.executable, "-m", "snakemake", "--snakefile", str(snakefile), "--cores", "8", *arguments]
+def command(*arguments, snakefile=SNAKEFILE, detail=True):
+    """With `detail`, Snakemake lists each job."""
+    flags = ["--cores", "8", *["-p"] * detail]
+    return [sys.executable, "-m", "snakemake", "--snakefile", str(snakefile), *flags, *arguments]
 
 
-def snakemake(folder, config, *arguments, check=True, snakefile=SNAKEFILE, **options):
+def snakemake(folder, config, *arguments, check=True, snakefile=SNAKEFILE, detail=True, **options):
     """Run the workflow, and return all that it printed."""
     if config is not None:
         Path(folder, "study.yaml").write_text(config if isinstance(config, str) else yaml.safe_dump(config))
         arguments = ("--configfile", "study.yaml", *arguments)
     options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "timeout": 1500}
-    done = subprocess.run(command(*arguments, snakefile=snakefile), cwd=folder, **options)
+    done = subprocess.run(command(*arguments, snakefile=snakefile, detail=detail), cwd=folder, **options)
     assert (done.returncode == 0) == check, done.stdout[-6000:]
     return done.stdout
 
@@ -118,6 +121,12 @@ def drifting_trials(rng, order, runs, voxels=125, memory=0.6):
     stimuli = real_noise.orders(order, runs, rng)
     noise = signal.lfilter([1], [1, -memory], rng.normal(size=(*stimuli.shape, voxels)), axis=1)
     return noise.reshape(-1, voxels).astype(np.float32), real_noise.trials(stimuli, onsets=True)
+
+
+def page_text(path="results/report.html", part="body"):
+    """Return the words of a report's first element that a CSS selector finds."""
+    page = BeautifulSoup(Path(path).read_text(), "html.parser")
+    return " ".join(page.select_one(part).get_text(" ").split())
 
 
 def run_jobs(config, threads=1):

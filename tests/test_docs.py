@@ -40,4 +40,4 @@ def test_the_decoder_and_the_reader_for_contributors_run_to_the_report(here, mon
     config["decoding"]["category"] |= {"decoders": ["new"], "save": True}
     run_jobs(config)
     assert load_table("results/decoding/category/scores.tsv").loc[0, ["top1", "p"]].tolist() == [1, 0.05]
-    assert "new, the nearest class mean on voxels" in (here / "results/report.html").read_text()
+    assert "“new” was the nearest class mean on standardised voxels" in (here / "results/report.html").read_text()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
-from samples import drifting_trials, run_jobs, save_image
+from samples import drifting_trials, page_text, run_jobs, save_image
 from voxlens.files.storage import load_table
 from voxlens.report.maps import read_layers
 from voxlens.spaces.loading import read_map
@@ -76,7 +76,8 @@ def test_a_withheld_test_is_missing_everywhere_and_not_a_negative(results):
         assert rows["withheld"].str.contains("position").all()
     text = BeautifulSoup((results / "report.html").read_text(), "html.parser").get_text()
     assert "No p-value is given for place" in text
-    assert "place was not tested" in text
+    lead = page_text(results / "report.html", "article")
+    assert "In 5 subjects, seen fitted left (0.84), with a part of its own; place was not tested" in lead
     assert "passed the test for new people and new stimuli" in text
 
 
@@ -84,7 +85,7 @@ def test_a_sweep_ranks_a_fit_above_a_stronger_one_that_is_backwards(results):
     totals = {path.parts[-3]: np.nanmean(nib.load(path).get_fdata()) for path in results.glob("rsa/sweep*/*/*_total.*")}
     assert "backwards" in max(totals, key=totals.get)
     page = BeautifulSoup((results / "report.html").read_text(), "html.parser")
-    assert "noisy" in page.find(string=lambda text: "points, " in text and "fitted best" in text)
+    assert "noisy" in page.find(string=lambda text: "had the highest mean r" in text)
 
 
 def test_only_what_a_test_supports_is_coloured(tmp_path):
@@ -98,6 +99,8 @@ def test_only_what_a_test_supports_is_coloured(tmp_path):
         }
     for name, values in maps.items():
         save_image(tmp_path / f"{name}.nii.gz", np.float32(values).reshape(4, 1, 1))
-    layers = read_layers(lambda name: read_map(tmp_path / f"{name}.nii.gz"), {"a": "red", "b": "blue"}, Criterion())[0]
+    layers = read_layers(
+        lambda name: read_map(tmp_path / f"{name}.nii.gz"), {"a": "red", "b": "blue"}, Criterion(), {}
+    )[0]
     shown = {layer.key: np.flatnonzero(layer.shown).tolist() for layer in layers}
     assert (shown["a"], shown["b"], shown["gain"]) == ([0, 1], [0], [0])

@@ -1,22 +1,19 @@
 """One study with every optional part, and names that must stay text."""
 
-import base64
 import re
-import zlib
+import shutil
 from pathlib import Path
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
 
 from browser import opened
 from samples import AFFINE, SHAPE, STIMULI, save_image, snakemake, write_study
 from voxlens.files.storage import load_table
-from voxlens.report.decoding import finding
-from voxlens.report.maps import Layer, view
-from voxlens.report.rsa import VIEWER_CHARACTERS
-from voxlens.spaces.loading import as_space
+from voxlens.report.terms import TERMS
 
 MARKUP = "=<img src=x onerror=alert(1)></script>$\\x$"
 
@@ -83,17 +80,60 @@ def test_the_page_works_offline_and_fits_the_screen(results, width):
             assert expected in text
 
 
-def test_the_viewer_opens_on_the_peak_and_follows_clicks(results):
-    peak = load_table(results / "rsa/main/regions.tsv").query("subject == 'average' and model == 'class'").iloc[0]
-    with opened(results / "report.html") as page:
-        viewer = page.locator("section > .viewer")
-        readout = viewer.locator("output")
-        readout.get_by_text("At").wait_for()
-        *place, partial = map(float, re.findall(r"-?\d+\.?\d*", readout.inner_text()))
-        assert place == [peak.peak_x, peak.peak_y, peak.peak_z]
-        assert partial == pytest.approx(peak.peak_partial, abs=0.015)  # The viewer stores 127 levels.
-        viewer.locator("canvas").nth(2).click(position={"x": 2, "y": 2})
-        assert readout.inner_text() == f"At -6, 0, {peak.peak_z:.0f} mm: not analysed."
+def test_on_a_phone_wide_tables_say_so_and_keep_their_row_names(results):
+    with opened(results / "report.html", 375) as page:
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        page.locator(".hint:visible").first.wait_for()
+        boxes = page.evaluate(
+            """[...document.querySelectorAll('.scroll')].map(box => {
+                box.scrollLeft = 9999;
+                const name = box.querySelector('tbody th').getBoundingClientRect();
+                return [box.scrollLeft > 1, box.previousElementSibling.hidden, box.scrollHeight - box.clientHeight,
+                        name.left >= 0 && name.right < 220];
+            })"""
+        )
+    assert sum(is_wide for is_wide, *_ in boxes) > 5
+    assert all(is_wide != no_hint and hidden <= 1 and named for is_wide, no_hint, hidden, named in boxes)
+
+
+def test_print_holds_every_row_and_column(results):
+    with opened(results / "report.html", 718) as page:  # A4 with margins of 1 cm.
+        assert page.locator("tr:visible").count() < page.locator("tr").count()
+        page.emulate_media(media="print")
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert page.locator("tr:visible").count() == page.locator("tr").count()
+        assert page.locator("th:visible", has_text="Corrected").count() > 3
+        assert (
+            page.evaluate(
+                "Math.max(...[...document.querySelectorAll('table')].map(one => one.getBoundingClientRect().right))"
+            )
+            <= 718
+        )
+
+
+def test_a_figure_is_saved_from_a_page_that_travelled_alone(results, tmp_path):
+    shutil.copy(results / "report.html", tmp_path)
+    with opened(tmp_path / "report.html") as page:
+        with page.expect_download() as saving:
+            page.get_by_label("Save as SVG: Averaged responses: unique to class").last.click()
+        saving.value.save_as(tmp_path / "saved.svg")
+        name = saving.value.suggested_filename
+    assert (tmp_path / "saved.svg").read_bytes() == (results / "report_figures" / name).read_bytes()
+    assert "Threshold: uncorrected p &lt; 0.05" in (text := (tmp_path / "saved.svg").read_text())
+    assert ">Partial<" in text
+
+
+def test_each_term_is_defined_no_later_than_the_part_that_first_uses_it(results):
+    page = BeautifulSoup((results / "report.html").read_text(), "html.parser")
+    parts = [part for part in page.select("article, main > section") if part.h2.get_text() != "Methods"]
+    defined = set()
+    for part in parts:
+        defined |= {term.get_text() for term in part.select("dfn")}
+        for left_out in part.select("script, .screen, h2"):
+            left_out.decompose()
+        used = {term for term, (pattern, _) in TERMS.items() if re.search(pattern, part.get_text("\n"))}
+        assert used <= defined
+    assert len(defined) > 15
 
 
 def test_joint_maps_use_the_voxels_that_all_subjects_have(results):
@@ -127,44 +167,3 @@ def test_a_new_subjects_calibration_runs_are_named_and_not_scored(results):
     query = "split == 'subjects' and decoder == 'aligned'"
     assert list(load_table(results / "decoding/category/scores.tsv").query(query)["calibration_runs"][:2]) == [1, 1]
     assert set(load_table(results / "decoding/category/predictions.tsv").query(query)["run"]) == {"2", "3"}
-
-
-@pytest.mark.parametrize(
-    ("split", "p", "wording"),
-    [
-        ("runs", 0.005, "this alone is no evidence of a category code"),
-        ("paper", 0.005, "share runs and stimuli with training"),
-        ("stimuli", 0.4, "not above chance. So there is no evidence of a category code"),
-        ("stimuli", 0.005, "points to a code for the classes"),
-    ],
-)
-def test_each_split_is_worded_by_what_it_can_show(split, p, wording):
-    assert wording in finding(
-        split,
-        pd.DataFrame([{"subject": "1", "decoder": "svm", "balanced": 0.4, "chance": 0.1, "p": p, "smallest_p": 0.005}]),
-    )
-
-
-def test_one_significant_subject_in_nine_is_not_called_a_category_code():
-    scores = pd.DataFrame({"subject": list("123456789"), "decoder": "svm", "p": [0.01] + [0.5] * 8})
-    assert "only weak evidence" in finding("stimuli", scores.assign(balanced=0.1, chance=0.1, smallest_p=0.005))
-
-
-def test_a_design_that_cannot_reach_significance_is_not_reported_as_a_negative():
-    scores = pd.DataFrame(
-        [{"subject": "1", "decoder": "svm", "balanced": 1, "chance": 0.5, "p": 0.07, "smallest_p": 0.07}]
-    )
-    assert "no p below about 0.07" in finding("stimuli", scores)
-    assert "no evidence" not in finding("stimuli", scores)
-
-
-def test_thirty_subjects_at_2_mm_fit_the_viewers_budget_with_their_clusters_intact(rng):
-    shape = (97, 115, 97)
-    depth = np.linalg.norm(np.indices(shape) - 48, axis=0).ravel()
-    layers = [
-        Layer("a", "a", "#000000", np.where(depth < 38, rng.random(depth.size), np.nan), depth < 20) for _ in range(4)
-    ]
-    packed = view("Subject", layers, as_space(np.ones(shape)), VIEWER_CHARACTERS // 32)
-    assert 32 * len(packed["data"]) <= VIEWER_CHARACTERS
-    codes = np.frombuffer(zlib.decompress(base64.b64decode(packed["data"])), np.uint8).reshape(4, -1)
-    assert ((codes[0] > 127) == layers[0].shown).all()

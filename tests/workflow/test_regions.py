@@ -11,8 +11,7 @@ import pytest
 
 from browser import opened
 from samples import SHAPE, jobs_run, run_jobs, save_image, snakemake, write_subject
-from voxlens.datasets.scans import read_scans
-from voxlens.decoding.saved import apply_decoder
+from voxlens import cli
 from voxlens.errors import InputError
 from voxlens.files.storage import load_table
 from voxlens.study.study import Study
@@ -89,7 +88,7 @@ def test_small_subjects_share_jobs_and_a_change_redoes_only_what_it_touches(here
     assert "search_accuracy/a/auto/runs/sub-01" not in planned
 
 
-def test_cross_decoding_ratings_arrays_and_groups_of_people_reach_the_report(here):
+def test_cross_decoding_ratings_arrays_and_groups_of_people_reach_the_report(here, monkeypatch):
     config, quick = write_group(4), {"dataset": "d", "permutations": 19}
     config["datasets"]["d"]["participants"] = "people.tsv"
     config["datasets"]["flat"] = FILES | {"format": "array", "betas": "sub-{subject}.npy"}
@@ -125,7 +124,11 @@ def test_cross_decoding_ratings_arrays_and_groups_of_people_reach_the_report(her
     assert set(load_table("results/decoding/flat/scores.tsv")["n_test"]) == {16}
     assert len(load_table("results/rsa/flat/models/kind_rdm.tsv")) == 4
     assert np.load("results/decoding/flat/sub-01/auto_map.npy").shape == (2, FRONT.sum())
-    applied = apply_decoder("results/decoding/flat/sub-01/auto.npz", read_scans(Path("sub-02.npy")))
+    monkeypatch.setattr(
+        "sys.argv", ["voxlens", "apply", "results/decoding/flat/sub-01/auto.npz", "sub-02.npy", "new.tsv"]
+    )
+    cli.main()
+    applied = load_table("new.tsv")
     assert np.mean(applied["predicted"] == pd.read_csv("sub-02_trials.tsv", sep="\t")["category"]) > 0.9
 
     scores = load_table("results/decoding/a/scores.tsv").query("region == 'back'")["balanced"].to_numpy()

@@ -23,19 +23,31 @@ def folder(tmp_path_factory):
     zipfile.ZipFile(next(site.glob("*.whl"))).extractall(site)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
-    script = "".join(block for block in blocks if "install" not in block)
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": path}
     # The other test process takes a core, and TensorFlow's threads would spin while they wait for it.
     on_one_core = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
-    command = [*on_one_core, "bash", "-ec", script]
-    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[-5000:]
-    assert f"{site}/voxlens/bundle/Snakefile" in done.stdout + done.stderr
+    for number, block in enumerate(block for block in blocks if "install" not in block):
+        with (printed := folder / f"{number}.txt").open("w") as file:
+            done = subprocess.run(
+                [*on_one_core, "bash", "-ec", block], cwd=folder, env=environment, stdout=file, stderr=file
+            )
+        assert done.returncode == 0, printed.read_text()[-5000:]
+    assert f"{site}/voxlens/bundle/Snakefile" in min(folder.glob(".snakemake/log/*")).read_text()
     return folder
 
 
+def test_the_demo_prints_under_sixty_lines_and_ends_with_its_findings(folder):
+    printed = (folder / "0.txt").read_text()
+    assert len(printed.splitlines()) < 60
+    words = " ".join(printed.split())
+    assert "In 5 subjects, category was decoded in a new run" in words
+    for model, region in (("hmax", "HMAX alone"), ("bow", "Bag of words alone")):
+        assert re.search(f"{model} fitted [^;]*with a part of its own in “{region}” and “Both”[;.]", words)
+    assert words.endswith(f"The report: {folder}/results/demo/report.html")
+
+
 def test_all_three_demo_decoders_beat_chance(folder):
-    scores = load_table(folder / "results/demo/decoding/category/scores.tsv")
+    scores = load_table(folder / "results/demo/decoding/networks/scores.tsv")
     assert set(scores["decoder"]) == {"svm", "cnn2d", "cnn3d"}
     assert (scores["ci_low"] > scores["chance"]).all()
     assert scores["simulated"].all()
@@ -51,11 +63,14 @@ def test_each_unique_map_peaks_in_its_own_planted_region(folder, unit):
 
 def test_the_demos_report_says_that_it_is_simulated_and_shows_the_truth(folder):
     with opened(folder / "results/demo/report.html") as page:
-        assert "Simulated data: nouns, scenes" in page.inner_text(".banner")
+        assert "Simulated data: nouns, scenes" in page.locator(".banner").first.inner_text()
         assert page.get_by_alt_text("Planted truth").is_visible()
 
 
-def test_the_tutorials_saved_decoder_carries_over_to_another_subject(folder):
-    predicted = load_table(folder / "predictions.tsv")
-    truth = load_table(folder / "results/demo/decoding/category/predictions.tsv").query("subject == 'P2'")
-    assert np.mean(predicted["predicted"].to_numpy() == truth.groupby("trial")["true"].first().to_numpy()) > 0.2
+def test_the_tutorial_finds_categories_only_where_they_were_planted_and_quotes_its_findings(folder):
+    group = load_table(folder / "results/objects/decoding/category/group.tsv").set_index(["split", "region"])["pfwe"]
+    assert group["runs"].max() < 0.05
+    assert group["stimuli", "ventral"] < 0.05 < group["stimuli", "early"]
+    quoted = re.findall(r"```text\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)[-1]
+    printed = " ".join(max(folder.glob("?.txt")).read_text().split())
+    assert re.sub(r"[\d.]+", "#", " ".join(quoted.split())) in re.sub(r"[\d.]+", "#", printed)

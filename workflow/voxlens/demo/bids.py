@@ -1,4 +1,4 @@
-"""A simulated study in fMRIPrep's layout, for the tutorial: eight pictures of animals and tools, seen by six people."""
+"""A simulated study in fMRIPrep's layout, for the tutorial: twelve pictures of three categories, seen by six people."""
 
 import json
 from pathlib import Path
@@ -14,9 +14,13 @@ from voxlens.files.storage import save_table
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array
 
-SUBJECTS, RUNS, SCANS, REPETITION = 6, 4, 76, 2.0
+SUBJECTS, RUNS, SCANS, REPETITION = 6, 4, 108, 2.0
 SPACE = "space-MNI152NLin2009cAsym"
-CATEGORIES = {"animal": ["bird", "cat", "dog", "horse"], "tool": ["comb", "hammer", "key", "saw"]}
+CATEGORIES = {
+    "animal": ["bird", "cat", "dog", "horse"],
+    "place": ["beach", "forest", "kitchen", "street"],
+    "tool": ["comb", "hammer", "key", "saw"],
+}
 # Each region's centres in MNI millimetres, and the size of its patterns for single pictures and for categories.
 REGIONS = {"early": ([(0, -88, 0)], 0.25, 0.0), "ventral": ([(-38, -52, -14), (38, -52, -14)], 0.1, 0.2)}
 RADIUS = 20

@@ -36,7 +36,7 @@ def _compared(row: dict) -> str:
 def _finding(name: str, rows: pd.DataFrame) -> str:
     if rows["p"].isna().all():
         return f"“{name}” has no p-value: {next(iter(rows['withheld'].dropna()), 'too few subjects have both scores')}."
-    best = rows.sort_values(["pfwe", "p"]).iloc[0]
+    best = rows.assign(smallness=-rows["difference"].abs()).sort_values(["pfwe", "p", "smallness"]).iloc[0]
     place = ", ".join(best[column] for column in CELL if pd.notna(best[column]) and best[column] != WHOLE)
     verdict = "significant" if best["pfwe"] <= ALPHA else "not significant"
     test = p_phrase([best["pfwe"]], [best["smallest_p"]], corrected=len(rows) > 1)

@@ -1,5 +1,6 @@
 """The section on the data, and the verdict on them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
@@ -78,24 +79,24 @@ class DataReport:
                 yield f"In {self.name}, {counted(len(trials), 'trial')} {fate}: {in_prose(trials, MOST_NAMED)}."
 
     def verdict(self) -> str:
-        """Describe data that raise no concern."""
-        people = f"{self.name} ({counted(self.results.used, 'subject')})"
+        """Say what holds for data that raise no concern."""
         if self.rows.empty:
-            return f"{people} came as RDMs, so its voxels and trials cannot be checked."
+            return "came as RDMs, whose voxels and trials cannot be checked"
         if (lost := self.rows[self.rows["dropped"] > 0]).empty:
-            return f"{people} passed the checks, with no voxel or trial dropped."
+            return "passed the checks, with no voxel or trial dropped"
         most = lost.loc[lost["dropped"].idxmax()]
         return (
-            f"{people} passed the checks. No trial was dropped, and at most {most['dropped']:,} of "
-            f"{most['dropped'] + most['voxels']:,} voxels (subject {most['subject']})."
+            f"passed the checks, with no trial dropped and at most {most['dropped']:,} of "
+            f"{most['dropped'] + most['voxels']:,} voxels (subject {most['subject']})"
         )
 
 
 def data_section(datasets: Iterable[DataReport]) -> Section:
-    section, verdicts = Section("Data"), []
+    section, verdicts = Section("Data"), defaultdict(list)
     for dataset in datasets:
         section.blocks.append(dataset.section())
         section.warnings += (concerns := list(dataset.concerns()))
-        verdicts += [] if concerns else [dataset.verdict()]
-    section.lead = Lead(" ".join(verdicts))
+        if not concerns:
+            verdicts[dataset.verdict()].append(f"“{dataset.name}”")
+    section.lead = Lead(" ".join(f"{in_prose(names)} {verdict}." for verdict, names in verdicts.items()))
     return section

@@ -4,42 +4,24 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.special import bdtrc
 
 from voxlens.datasets.conditions import in_words
-from voxlens.errors import counted, listing
+from voxlens.decoding.tables import NO_VOXELS
+from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_json, load_table
-from voxlens.files.tables import column_name
 from voxlens.report.content import Gallery, Lead, Picture, Section, unit_name
 from voxlens.report.data import DataReport
 from voxlens.report.decoding_figures import confusion_figure, curves_figure
-from voxlens.report.decoding_group import group_finding, group_table, without_whole
-from voxlens.report.decoding_lead import group_plot, lead_text, measure_name, setting
+from voxlens.report.decoding_group import group_table, what_it_shows, without_whole
+from voxlens.report.decoding_lead import group_plot, lead_text, setting
 from voxlens.report.decoding_maps import AccuracyReport
 from voxlens.report.figures import Figures, decoder_colours
 from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
-from voxlens.report.pvalues import ALPHA, p_text
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
 from voxlens.study.tasks.summary import DecodingResults
 
 MOST_CONFUSIONS, MOST_UNFOLDED = 6, 12
-_CALIBRATED = " Aligned decoders used that person's calibration runs, which were not scored."
-_SHARED = (
-    "Its test trials share runs and stimuli with training, so it may reflect single stimuli and "
-    "is no evidence of a category code. Where a class's trials come together, their shared noise inflates it too."
-)
-SPLITS = {
-    "runs": (
-        "the same stimuli in a new run",
-        "Patterns tied to single stimuli also score here, so this alone is no evidence of a category code.",
-    ),
-    "stimuli": ("stimuli that it never saw", "Only a pattern common to a class scores here."),
-    "pooled": ("a new run, with one model for all subjects", "Every subject and stimulus was also in training."),
-    "subjects": ("a new person", "No trial of that person trained the decoder."),
-    "paper": ("random trials, as in Nathawani et al.", _SHARED),
-    "paper-pooled": ("random trials of all subjects, as in Nathawani et al.", _SHARED),
-}
 _SCORES = {
     "split": "Split",
     "direction": "Direction",
@@ -83,8 +65,8 @@ class DecodingReport:
 
     def section(self, max_steps: int | None, allowance: int) -> Section:
         options, section = self.results.options, Section(f"Decoding: {self.name}", simulated=self.simulated)
-        subset = f", in the trials with {in_words(options.only)}" if options.only else ""
-        section.blocks.append(f"Predicting {options.target} in {options.dataset}{subset}.")
+        if options.only:
+            section.blocks.append(f"Only the trials with {in_words(options.only)} were used.")
         if self.results.planted:
             section.blocks.append(
                 "Planted truth: each category has a weak pattern of its own, so decoders should beat chance."
@@ -114,44 +96,22 @@ class DecodingReport:
         colours, target = decoder_colours(self.results.decoders), self.results.options.target
         for (split, direction), rows in group.groupby(["split", "direction"], sort=False):
             theirs = scores[(scores["split"] == split) & (scores["direction"] == direction)]
-            section.findings.append(self._finding(split, direction, rows, theirs))
+            if reading := what_it_shows(split, rows, target, numeric):
+                section.findings.append(f"Decoding {setting(split, direction)} (the {split} split): {reading}")
             if len(group) > LEAD_POINTS:
                 plot, title = group_plot(rows, theirs, colours, numeric), f"{target}, {setting(split, direction)}"
                 name = "_".join(filter(None, ["accuracy", split, direction]))
                 picture = self._picture(plot.figure(MOST_POINTS), name, title)
                 section.blocks.append(Gallery([picture], plot.caption(MOST_POINTS)))
         section.blocks.append(group_table(self.group, numeric))
+        for reason, rows in (
+            scores[scores["withheld"] != NO_VOXELS].groupby("withheld") if group["pfwe"].notna().any() else []
+        ):
+            who = in_prose(map(unit_name, rows["subject"].unique()), 6)
+            section.warnings.append(f"No p-value is given for {who}: {reason}.")
         plot = group_plot(group, scores, colours, numeric)
         picture = self._picture(plot.figure(LEAD_POINTS), "summary", f"Decoding of {target}")
         return Lead(lead_text(target, group, numeric), [picture], plot.caption(LEAD_POINTS))
-
-    def _finding(self, split: str, direction: str, group: pd.DataFrame, scores: pd.DataFrame) -> str:
-        numeric, (question, caveat) = self.results.numeric, SPLITS[split]
-        if not (direction or numeric) and group["region"].nunique() == group["n"].max() == 1:
-            return finding(split, scores.dropna(subset="balanced"))
-        if direction:
-            question, caveat = (
-                f"the other side, {direction}",
-                "Only a code that both sides share scores here; whether other classes would is not tested.",
-            )
-        elif split == "runs" and column_name(self.results.options.target) == "stimulus":
-            caveat = ""
-        elif numeric and split != "subjects":
-            caveat = (
-                "" if split == "stimuli" else "Where each stimulus has one value, telling stimuli apart scores too."
-            )
-        elif split == "stimuli" and (group["smallest_p"] <= ALPHA).any():
-            found = (group["pfwe"] * group["decoder"].nunique() <= ALPHA).any()
-            caveat = (
-                "This points to a code for the classes themselves."
-                if found
-                else "That is no firm evidence of a category code."
-            )
-        if scores["calibration_runs"].notna().any():
-            caveat += _CALIBRATED
-        chance = "" if numeric else f", chance {group['chance'].mean():.1%}"
-        measure = measure_name(numeric)
-        return f"{measure} on {question} ({split} split{chance}). {group_finding(group, numeric)} {caveat}".strip()
 
     def _add_scores(self, section: Section) -> None:
         calibration = self.scores["calibration_runs"].map(lambda runs: str(runs).removesuffix(".0"), na_action="ignore")
@@ -207,40 +167,6 @@ def _add_pairs(section: Section, pairs: pd.DataFrame) -> Lead:
     caption = "How often two left-out words were matched with their responses. Chance is 50%."
     section.blocks.append(Section("Matching words by their features", [table(pairs, columns, caption)]))
     return Lead(f"Word features matched {pairs['accuracy'].mean():.1%} of left-out pairs (chance 50%).")
-
-
-def finding(split: str, scores: pd.DataFrame) -> str:
-    """Say what one split's scores show, and what that split can show."""
-    question, caveat = SPLITS[split]
-    parts, surprises = [], []
-    for decoder, rows in scores.groupby("decoder", sort=False):
-        rows = rows[rows["subject"] != "all"] if len(rows) > 1 else rows
-        accuracy, rows = rows["balanced"].mean(), rows.dropna(subset="p")
-        if rows.empty:
-            parts.append(f"{decoder} {accuracy:.1%}, untested")
-            continue
-        above = int((rows["p"] <= ALPHA).sum())
-        surprises.append(rows["p"].iloc[0] if len(rows) == 1 else bdtrc(above - 1, len(rows), ALPHA))
-        verdict = "above chance" + (f" in {above} of {counted(len(rows), 'subject')}" if len(rows) > 1 else "")
-        verdict = verdict if above else "not above chance"
-        if not above and (floor := rows["smallest_p"].min()) > ALPHA:
-            verdict = f"but this design and these permutations allow no p below about {p_text(floor)}"
-        parts.append(f"{decoder} {accuracy:.1%}, {verdict}")
-    if len(parts) > 4:
-        means = scores.groupby("decoder")["balanced"].mean()
-        parts = [f"{len(parts)} decoders from {means.min():.1%} to {means.max():.1%}; the best of many is optimistic"]
-    if split == "stimuli" and (scores[["p", "smallest_p"]] <= ALPHA).any(axis=None):
-        caveat = "So there is no evidence of a category code."
-        if min(surprises) * len(surprises) <= ALPHA:
-            caveat = "This points to a code for the classes themselves."
-        elif (scores["p"] <= ALPHA).any():
-            caveat = "So many tests can give that by chance, so it is only weak evidence of a category code."
-    if "calibration_runs" in scores and scores["calibration_runs"].notna().any():
-        caveat += _CALIBRATED
-    for reason, rows in scores.groupby("withheld") if "withheld" in scores else []:
-        caveat += f" No p-value is given for {listing(unit_name(who) for who in rows['subject'].unique())}: {reason}."
-    chance = " to ".join(dict.fromkeys(f"{level:.1%}" for level in (scores["chance"].min(), scores["chance"].max())))
-    return f"Balanced accuracy on {question} ({split} split, chance {chance}): {'; '.join(parts)}. {caveat}"
 
 
 def published_section(path: Path, simulated: bool) -> Section:

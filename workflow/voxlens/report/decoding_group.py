@@ -1,14 +1,25 @@
-"""Sentences and a table on what a group's decoding shows."""
+"""A group's decoding as a table, and how to read it."""
 
 import pandas as pd
 
-from voxlens.errors import counted
+from voxlens.files.tables import column_name
 from voxlens.report.content import Table
-from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.report.pvalues import ALPHA
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
 
-MOST_LISTED = 4
+_SHARED = (
+    "Test trials share runs and stimuli with training, so a score may reflect single stimuli and is no evidence of a "
+    "category code. Where a class's trials come together, their shared noise inflates it too."
+)
+_READINGS = {
+    "runs": "Patterns tied to single stimuli also score here, so this alone is no evidence of a category code.",
+    "stimuli": "Only a pattern common to a class scores here.",
+    "pooled": "Every subject and stimulus was also in training.",
+    "subjects": "No scored trial of that person trained the decoder.",
+    "paper": _SHARED,
+    "paper-pooled": _SHARED,
+}
 _CAPTION = "A significant p says that the effect exists in this group, and not that most people have it."
 
 
@@ -25,30 +36,18 @@ def without_whole(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.drop(columns="region") if (rows["region"] == WHOLE).all() else rows
 
 
-def group_finding(rows: pd.DataFrame, numeric: bool) -> str:
-    """Describe the rows of one split and direction, the best first."""
-    style, count, regions = "+.2f" if numeric else ".1%", rows["n"].max(), rows["region"].nunique()
-    parts = [_one(row, style, regions > 1) for row in rows.nlargest(MOST_LISTED, "mean").to_dict("records")]
-    who = f"Over {counted(count, 'subject')}" if count > 1 else "In one subject"
-    text = f"{who}: {'; '.join(parts)}."
-    if len(rows) > MOST_LISTED:
-        passed = rows.loc[rows["pfwe"] <= ALPHA, "region"].nunique()
-        text += f" These are the best of {len(rows)}"
-        text += f"; {passed} of {regions} regions beat chance." if regions > 1 and rows["p"].notna().any() else "."
-    if (floor := rows["smallest_p"].min()) > ALPHA:
-        text += f" This design allows no p below about {p_text(floor)}, which is no evidence of absence."
-    for reason in rows["withheld"].dropna().unique():
-        text += f" No p-value is given where {reason}."
-    return text
-
-
-def _one(row: dict, style: str, is_corrected: bool) -> str:
-    place = "" if row["region"] == WHOLE else f" in {row['region']}"
-    notes = [f"{row['ci_low']:{style}} to {row['ci_high']:{style}}"]
-    if pd.notna(row["pfwe"]):
-        notes.append(p_phrase([row["pfwe"]], [row["smallest_p"]], is_corrected))
-    if row["smallest_p"] > ALPHA and pd.notna(row["pfwe_people"]):
-        notes.append(f"{p_text(row['pfwe_people'])} for just these stimuli")
-    if row["prevalence"] > 0:
-        notes.append(f"in at least {row['prevalence']:.0%} of people")
-    return f"{row['decoder']}{place} {row['mean']:{style}} ({', '.join(notes)})"
+def what_it_shows(split: str, group: pd.DataFrame, target: str, numeric: bool) -> str:
+    """Say how to read the rows of one split and direction."""
+    if group["direction"].iloc[0]:
+        return "Only a code that both sides share scores here; whether other classes would is not tested."
+    if split == "runs" and column_name(target) == "stimulus":
+        return ""
+    if numeric and split != "subjects":
+        return "" if split == "stimuli" else "Where each stimulus has one value, telling stimuli apart scores too."
+    if split == "stimuli" and (group["smallest_p"] <= ALPHA).any():
+        if (group["pfwe"] * group["decoder"].nunique() <= ALPHA).any():
+            return "This points to a code for the classes themselves."
+        if (group["pfwe"] <= ALPHA).any():
+            return "So many decoders can give that by chance, so it is only weak evidence of a category code."
+        return "There is no evidence of a category code."
+    return _READINGS[split]

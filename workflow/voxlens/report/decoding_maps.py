@@ -17,7 +17,7 @@ from voxlens.report.pvalues import p_text
 from voxlens.report.tables import table
 from voxlens.report.viewer import Views
 from voxlens.spaces.space import Space
-from voxlens.study.layout import is_subject, subject_of
+from voxlens.study.layout import ALL, GROUP, is_subject, subject_of
 from voxlens.study.tasks.decoding import AccuracyMap
 from voxlens.study.tasks.summary import AccuracyResults
 from voxlens.types import Facts
@@ -87,7 +87,7 @@ class AccuracyReport:
         }
         rows["key"] = [_key(*names) for names in rows[["decoder", "split", "direction"]].to_numpy()]
         rows["p_floor"] = [floors[names] for names in zip(rows["subject"], rows["key"])]
-        rows = rows.sort_values("subject", key=lambda who: ~who.isin(["all", "group"]), kind="stable")
+        rows = rows.sort_values("subject", key=lambda who: ~who.isin([ALL, GROUP]), kind="stable")
         columns = {key: key.title() for key in ("subject", "split", "direction", "decoder")}
         columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | {f"peak_{a}": f"{a}|g" for a in "xyz"}
         listed = table(rows, columns | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.")
@@ -107,11 +107,7 @@ class AccuracyReport:
         if is_subject(unit) and len(units) > 1:
             result = f"in {sum(found.voxels > 0 for found in tested.values())} of {counted(len(tested), 'subject')}"
         else:
-            whose = (
-                unit_name(unit).lower().replace("group", "the group")
-                if not is_subject(unit)
-                else f"subject {subject_of(unit)}"
-            )
+            whose = {ALL: "the map of all subjects", GROUP: "the group's map"}.get(unit, f"subject {subject_of(unit)}")
             result = f"in {counted(first.voxels, 'voxel') if first.voxels else 'no voxel'} of {whose}"
             chance = "" if self.numeric else f" where chance is {first.facts['chance']:.1%}"
             result += f", with a peak of {first.peak:{self.style}}{chance}" if first.voxels else ""

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterable, Mapping
 from itertools import cycle
 from pathlib import Path
+from textwrap import fill
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -58,7 +59,7 @@ class Figures:
     def add(self, figure: Figure, name: str, title: str, simulated: bool = False) -> Picture:
         if simulated:
             title += " (simulated data)"
-        figure.suptitle(title, fontsize=9, wrap=True)
+        figure.suptitle(fill(title, 56), fontsize=9)  # Matplotlib's own wrapping reads names as formulas.
         drawn = io.BytesIO()
         figure.savefig(drawn, format="svg", dpi=200, metadata={"Date": None})
         with atomic(self.folder / f"{name}.svg") as partial:

@@ -53,7 +53,7 @@ class GroupPlot:
             PASSED_NARROWLY: "significant for just these stimuli",
             FAILED: "not significant",
         }
-        if legend := [f"{mark} {meaning}" for mark, meaning in meanings.items() if mark in set(marks)]:
+        if legend := [f"{mark}: {meaning}" for mark, meaning in meanings.items() if mark in set(marks)]:
             parts.append(f"{'; '.join(legend)}.")
         if len(rows) < len(self.group):
             parts.append(f"The best {len(rows)} of {len(self.group):,} results are drawn.")

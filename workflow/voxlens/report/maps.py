@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from textwrap import fill
 from typing import Literal
 
 import numpy as np
@@ -127,7 +128,7 @@ def layer_figure(layer: Layer, space: Space) -> Figure:
     if layer.shown.any():
         style = PercentFormatter(1) if layer.is_share else None
         figure.colorbar(image, ax=figure.axes, format=style, label=LABELS[layer.measure], shrink=0.9, pad=0.02)
-    figure.supxlabel(f"Threshold: {layer.criterion.wording}. {layer.why_empty}".strip(), fontsize=7, wrap=True)
+    figure.supxlabel(fill(f"Threshold: {layer.criterion.wording}. {layer.why_empty}", 72), fontsize=7)
     return figure
 
 

@@ -34,14 +34,15 @@ def geometry_section(
     simulated: bool,
 ) -> list[Section]:
     """`regions` lists each subject's, in the order of their RDMs."""
-    drawn, pictures = _mean_rdms(results.people, regions, best[:MOST_REGIONS], order), []
-    thumbnails = _thumbnails(results.images)
+    drawn, thumbnails = _mean_rdms(results.people, regions, best[:MOST_REGIONS], order), _thumbnails(results.images)
+    notes = [f"Each RDM is the mean over {counted(len(results.people), 'subject')}."] * (len(results.people) > 1)
+    notes += [f"These are the {len(drawn)} regions with the best fits."] * (len(best) > len(drawn))
+    section = Section("The brain's geometry", [" ".join(notes)] if notes else [])
     for number, (region, rdm) in enumerate(drawn.items(), start=1):
-        pictures.append(figures.add(rdm_figure(rdm), f"{name}_brain_{number}", f"RDM of {region}", simulated))
-        pictures.append(figures.add(mds_figure(rdm, thumbnails), f"{name}_mds_{number}", f"MDS of {region}", simulated))
-    whose = f"The mean RDM of {counted(len(results.people), 'subject')}" if len(results.people) > 1 else "The RDM"
-    some = f", in the {len(drawn)} regions with the best fits" if len(best) > len(drawn) else ""
-    return [Section("The brain's geometry", [Gallery(pictures, f"{whose} and its MDS{some}.")])] if pictures else []
+        matrix = figures.add(rdm_figure(rdm), f"{name}_brain_{number}", f"RDM of {region}", simulated)
+        layout = figures.add(mds_figure(rdm, thumbnails), f"{name}_mds_{number}", f"MDS of {region}", simulated)
+        section.blocks.append(Gallery([matrix, layout]))
+    return [section] if drawn else []
 
 
 def _mean_rdms(

@@ -86,23 +86,28 @@ class RegionFits:
         return " ".join([opening, self._basis(), *self._limits(), *self._comparisons()])
 
     def _of_model(self, rows: pd.DataFrame) -> str:
-        model, fits = rows["model"].iloc[0], rows[self._passed(rows, "total")]
+        model, fits, best = rows["model"].iloc[0], rows[self._passed(rows, "total")], _places(rows[:1])
         own = rows[self._passed(rows, "unique")] if len(self._parts) > 1 else rows[:0]
-        if len(fits):
-            text = f"{model} fitted {_places(fits)}"
-        elif rows["total_test"].isna().all():
-            text = f"{model} was not tested, and came closest to {_places(rows[:1])}"
-        elif rows["total_p_floor"].min() > self.options.alpha:
-            text = f"{model} came closest to {_places(rows[:1])}"
-        else:
-            text = f"{model} fitted no region significantly, and came closest to {_places(rows[:1])}"
+        own_places = in_prose(map(_named, own["region"]), MOST_REGIONS)
+        if fits.empty:
+            if len(own):
+                return (
+                    f"{model} had a part of its own in {own_places}, though no significant fit as a whole, at "
+                    f"best to {best}"
+                )
+            if rows["total_test"].isna().all():
+                return f"{model} was not tested, and came closest to {best}"
+            is_testable = rows["total_p_floor"].min() <= self.options.alpha
+            return f"{model} {'had no significant fit, and ' if is_testable else ''}came closest to {best}"
+        text = f"{model} fitted {_places(fits)}"
+        if len(self._parts) == 1:
+            others = rows.drop(fits.index).dropna(subset="total_test")
+            return text + (f", but not {_places(others)}" if len(others) else "")
+        if own.index.equals(fits.index):
+            return f"{text}, with a part of its own{ {1: '', 2: ' in both'}.get(len(own), ' in all') }"
         if len(own):
-            everywhere = {1: "there", 2: "in both"}.get(len(own), "in all") if own.index.equals(fits.index) else ""
-            return (
-                f"{text}, with a part of its own "
-                f"{everywhere or f'in {in_prose(map(_named, own.region), MOST_REGIONS)}'}"
-            )
-        is_testable = len(fits) and len(self._parts) > 1 and (fits["unique_p_floor"] <= self.options.alpha).any()
+            return f"{text}, with a part of its own in {own_places}"
+        is_testable = (fits["unique_p_floor"] <= self.options.alpha).any()
         return f"{text}, with no significant part of its own" if is_testable else text
 
     def _basis(self) -> str:
@@ -136,7 +141,7 @@ class RegionFits:
                 f"{best} beat {other} in {in_prose(map(_named, places), MOST_REGIONS)}"
                 for (best, other), places in wins.items()
             ]
-            yield f"Side by side, {in_prose(beaten, 2) or 'no two models differed significantly'}."
+            yield f"Side by side, {'; '.join(beaten[:MOST_MODELS]) or 'no two models differed significantly'}."
         if len(below := self.rows.get("pfwe_ceiling", pd.Series()).dropna()) and (below <= ALPHA).all():
             yield f"{'Every model' if len(self._parts) > 1 else 'It'} fell short of the noise ceiling."
 

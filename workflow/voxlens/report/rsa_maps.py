@@ -146,19 +146,13 @@ class MapReport:
             return
         if self.has_group_result or len(options.subjects) == 1:
             who = GROUP if self.has_group_result else options.subjects[0]
-            counts = [
-                f"{row.model} {self._verb} {counted(int(row.voxels), 'voxel')}" for row in self._whole(who).itertuples()
-            ]
+            counts = {row.model: counted(int(row.voxels), "voxel") for row in self._whole(who).itertuples()}
             claims = [f"for {claim}" for claim in self._whole(who)["claim"].dropna().unique()]
-            whose, basis = (
-                "the group's" if who == GROUP else "the subject's",
-                ", ".join([level, *claims[:1] * (len(claims) == 1)]),
-            )
+            whose = "the group's" if who == GROUP else "the subject's"
+            basis = f"{level}, {claims[0]}" if len(claims) == 1 else level
         else:
             single = pd.concat(map(self._whole, options.subjects)).groupby("model", sort=False)["voxels"]
-            counts = [
-                f"{model} {self._verb} some voxels of {(some > 0).sum()} of {len(some)}" for model, some in single
-            ]
+            counts = {model: f"some voxels of {(some > 0).sum()} of {len(some)}" for model, some in single}
             whose, basis = "the subjects'", level
         floors = [self._floor(unit) for unit in self.units if is_subject(unit)]
         if not self.has_group_result and (floor := np.fmin.reduce(floors)) > options.alpha:
@@ -166,7 +160,9 @@ class MapReport:
                 f"One subject's searchlights cannot be significant, as these stimuli allow no p below {p_text(floor)}."
             )
         elif counts:
-            yield f"In {whose} searchlights, {in_prose(counts, 4)} ({basis})."
+            verbs = [self._verb, *[self._verb.split()[-1]] * len(counts)]
+            clauses = (f"{model} {verb} {count}" for (model, count), verb in zip(counts.items(), verbs))
+            yield f"In {whose} searchlights, {in_prose(clauses, 4)} ({basis})."
         else:
             yield "The searchlight maps have no p-values."
         if self._floor(GROUP) > options.alpha:

@@ -53,11 +53,16 @@ def notes_on_tests(tests: dict[str, Facts], analysis: ComparisonOptions) -> list
             f"These {len(analysis.subjects)} subjects and their stimuli allow no group p below {p_text(group)}, so no "
             f"group result can reach {analysis.alpha:g}. That is a limit of the sample, not evidence of absence."
         )
-    for test, floor in pd.DataFrame(floors.values()).max().items():
+    highest = pd.DataFrame(floors.values()).max()
+    for test, floor in highest.items():
+        model, _, part = str(test).rpartition("_")
+        if part == "unique" and floor == highest.get(f"{model}_total"):
+            continue
+        what = model if part == "total" else f"the unique part of {model}"
         if floor == 1:
-            notes.append(f"Nothing is left to test in {test}: the model repeats its rivals or the runs, so p is 1.")
+            notes.append(f"Nothing is left to test in {what}: the model repeats its rivals or the runs, so p is 1.")
         elif floor > 0.01 and floor * analysis.draws > 1.001:
             notes.append(
-                f"These stimuli allow few distinct draws: the smallest possible p for {test} is {p_text(floor)}."
+                f"These stimuli allow few draws: in one subject, the smallest possible p for {what} is {p_text(floor)}."
             )
     return notes

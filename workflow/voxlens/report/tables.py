@@ -48,7 +48,7 @@ def _cell(row: Facts, name: str, style: str) -> str:
         return "–"
     if style == "p":
         return p_text(value) + _FLOOR_MARK * at_floor(value, row.get(f"{name}_floor", np.nan))
-    return format(value, style)
+    return format(value, style.replace("+.", "+z."))  # With no minus before a zero.
 
 
 def with_intervals(rows: pd.DataFrame, style: str) -> pd.DataFrame:

@@ -104,13 +104,13 @@ class Engine:
 
     def _take_the_terminal(self) -> None:
         """Leave it to Snakemake in a host's workflow, and where any flag says what to show."""
-        workflow, shown = self._workflow, self._workflow.output_settings
+        shown = self._workflow.output_settings
         own = next((handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"), None)
         if not own or self._is_module or shown.quiet or shown.verbose or shown.debug_dag or shown.printshellcmds:
             return
         os.environ[LOG_ONLY] = "1"
         logger.removeHandler(own)
-        logger.addHandler(Terminal(own, self.study.layout, self._plan, workflow.dryrun, self._ends_in_report))
+        logger.addHandler(Terminal(own, self.study.layout, self._plan, shown.dryrun, self._ends_in_report))
 
     def _plan(self) -> tuple[int, list[str]]:
         workflow = self._workflow

@@ -1,6 +1,5 @@
 """What a run will do and cost, in a few lines."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain
 from math import ceil
@@ -23,10 +22,11 @@ def duration(seconds: float) -> str:
 def forecast(study: Study, logs: Collection[str], cores: int | None) -> Iterator[str]:
     """Describe the jobs that have these logs. `cores` is None on a cluster."""
     part_of = {job: part for part, jobs in study.parts.items() for job in jobs}
-    parts: dict[str, list[Job | SharedJob]] = defaultdict(list)
+    parts: dict[str, list[Job | SharedJob]] = {part: [] for part in study.parts}
     for job in chain[Job | SharedJob](study.jobs, *study.shared.values()):
         if study.layout.log(job.name) in logs:
             parts[part_of[job.parts[0]]].append(job)
+    parts = {part: jobs for part, jobs in parts.items() if jobs}
     if not (jobs := [job for theirs in parts.values() for job in theirs]):
         return
     if len(parts) > MOST_PARTS:

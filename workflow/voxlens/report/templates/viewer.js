@@ -18,7 +18,7 @@ function reading(brain, number, voxel) {
   if (p) parts.push(`${layer.test} ${test(p)}`);
   if (!cluster) return `${parts.join(", ")}. It does not pass.`;
   const best = smallest ? `, whose smallest p ${test(smallest)}` : "";
-  return `${parts.join(", ")}. ${feature === peak ? "The peak of" : "In"} a cluster of ${size}${best}.`;
+  return `${parts.join(", ")}. ${feature === peak ? "The peak of" : "In"} a cluster of ${size} voxel${size > 1 ? "s" : ""}${best}.`;
 }
 
 function startViewer(root, id) {

@@ -1,0 +1,105 @@
+"""The first screen's words."""
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samples import page_text, run_jobs, save_image, write_study
+from voxlens.report.decoding_group import what_it_shows
+from voxlens.report.decoding_lead import lead_text
+from voxlens.report.pvalues import p_text
+
+
+def group(*rows):
+    usual = {"split": "runs", "direction": "", "decoder": "svm", "region": "whole", "n": 8, "mean": 0.4, "chance": 0.25}
+    return pd.DataFrame(usual | {"smallest_p": 0.005, "pfwe_people": np.nan, "withheld": None} | row for row in rows)
+
+
+@given(st.floats(1e-4, 1))
+def test_a_p_never_looks_smaller_than_it_is(p):
+    assert p * (1 - 1e-4) <= float(p_text(p)) <= 1.1 * p
+
+
+def test_a_p_of_one_in_twenty_stays_so_in_single_precision():
+    assert [p_text(p) for p in (np.float32(0.05), 0.0501, 1 / 256, 2e-7)] == ["0.05", "0.051", "0.004", "< 0.0001"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "wording"),
+    [
+        ([{"pfwe": 0.005}], "In 8 subjects, kind was decoded in a new run (svm 40.0%), with p = 0.005, its floor."),
+        ([{"pfwe": 0.02}], "with p = 0.02. Scores are balanced accuracy, and chance is 25.0%."),
+        ([{"pfwe": 0.4}], "was not significantly decoded in a new run (svm 40.0%)."),
+        (
+            [{"pfwe": 0.5, "smallest_p": 0.5, "pfwe_people": 0.004}],
+            "no p below 0.5; for just these stimuli, p = 0.004.",
+        ),
+        ([{"pfwe": np.nan, "withheld": "the order is fixed"}], "has no p-value as the order is fixed."),
+        (
+            [{"pfwe": 0.01, "region": "VT"}, {"pfwe": 0.6, "region": "EV", "mean": 0.5}],
+            "(svm 40.0% in VT), with corrected p = 0.01. It was not significantly decoded in a new run (svm "
+            "50.0% in EV)",
+        ),
+    ],
+)
+def test_a_decoding_is_worded_by_what_its_test_can_say(rows, wording):
+    assert wording in lead_text("kind", group(*rows), numeric=False)
+
+
+@pytest.mark.parametrize(
+    ("split", "rows", "wording"),
+    [
+        ("runs", [{"pfwe": 0.005}], "this alone is no evidence of a category code"),
+        ("paper", [{"pfwe": 0.005}], "share runs and stimuli with training"),
+        ("stimuli", [{"pfwe": 0.4}], "There is no evidence of a category code"),
+        ("stimuli", [{"pfwe": 0.005}], "points to a code for the classes"),
+        ("stimuli", [{"pfwe": 0.04}, {"pfwe": 0.5, "decoder": "lda"}], "only weak evidence"),
+        ("stimuli", [{"pfwe": 0.07, "smallest_p": 0.07}], "Only a pattern common to a class scores"),
+    ],
+)
+def test_each_split_is_read_by_what_it_can_show(split, rows, wording):
+    assert wording in what_it_shows(split, group(*rows), "category", numeric=False)
+
+
+@pytest.mark.parametrize("masked", [True, False])
+def test_the_verdict_names_who_lost_voxels_and_which_trial_is_odd(here, masked):
+    dataset = write_study(here, ["01", "02", "03"])["datasets"]["main"]
+    if masked:
+        dataset["mask"] = save_image("mask.nii", np.uint8(np.indices((6, 5, 4))[2] > 0))
+    run_jobs({"datasets": {"main": dataset}})
+    assert "“main” passed the checks, with no voxel or trial dropped" in page_text(part=".verdict")
+
+    betas = {subject: nib.load(f"the data/sub-{subject}_betas.nii.gz").get_fdata() for subject in ("01", "02", "03")}
+    betas["01"][..., 9] *= 20
+    betas["02"][:4, ..., 5] = np.nan
+    betas["03"][:3] = betas["03"][:3] if masked else 0
+    for subject, values in betas.items():
+        save_image(f"the data/sub-{subject}_betas.nii.gz", values)
+    run_jobs({"datasets": {"main": dataset}})
+    verdict, odd = (
+        page_text(part=".verdict"),
+        pd.read_table("the data/sub-01_trials.tsv", keep_default_na=False)["stimulus"][9],
+    )
+    assert f"subject 02 lost 67% of their voxels ({'60 of 90' if masked else '80 of 120'})" in verdict
+    assert f"{odd} in run 2 (trial 10) of subject 01" in verdict
+    assert "passed" not in verdict
+
+
+def test_the_animals_lead_with_the_groups_effect_and_not_with_single_subjects(here, real):
+    stem = f"{real}/animals6/sub-{{subject}}"
+    files = {"betas": f"{stem}_tmaps.nii.gz", "trials": f"{real}/animals6/trials.tsv"}
+    regions = {name: f"{stem}_{name}.nii.gz" for name in ("VT", "EV")}
+    config = {
+        "datasets": {"d": {"format": "nifti", "subjects": "all", **files}},
+        "models": {"category": {"kind": "category"}},
+        "rsa": {"a": {"dataset": "d", "models": ["category"], "regions": regions, "noise_ceiling": False}},
+    }
+    run_jobs(config)
+    assert page_text(part=".answer") == (
+        "In 8 subjects, category fitted VT (0.50), but not EV (0.17). Values are Pearson's r; corrected p = 0.004, its "
+        "floor, for new people but just these stimuli."
+    )
+    assert "0 of 8" not in page_text()

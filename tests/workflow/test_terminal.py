@@ -1,0 +1,82 @@
+"""What a run prints by default."""
+
+import os
+import pty
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from samples import command, snakemake, write_study
+from voxlens.study.forecast import duration
+from voxlens.study.terminal import cause_in
+
+
+@pytest.fixture
+def config(here):
+    return {key: value for key, value in write_study(here).items() if key not in ("models", "rsa")}
+
+
+def test_a_study_from_its_dry_run_through_a_failure_to_its_findings(here, config):
+    output = snakemake(here, config, "--dry-run", detail=False)
+    assert "voxlens would run 7 jobs" in output
+    assert [line.split()[:3] for line in output.splitlines() if line.endswith(" GB")] == [
+        ["import", "main", "2"],
+        ["decoding", "category", "3"],
+        ["report", "2", output.split("  report")[1].split()[1]],
+    ]
+    assert "of core time" in output
+
+    whole = (betas := Path("the data/sub-02_betas.nii.gz")).read_bytes()
+    betas.write_bytes(whole[:-500])
+    output = snakemake(here, config, check=False, detail=False)
+    assert output.count("sub-02_betas.nii.gz cannot be read") == 1
+    assert "Its log: results/logs/import_dataset/main/sub-02.log" in output
+    assert "rule import_dataset" in Path(output.partition("Snakemake's log: ")[2].strip()).read_text()
+    assert not any(noise in output for noise in ("Traceback", "CalledProcessError", "jobid", "The report"))
+
+    betas.write_bytes(whole)
+    screen = on_a_terminal(command("--configfile", "study.yaml", detail=False))
+    assert "\r2/5 jobs |" in screen
+    for output in (screen, snakemake(here, config, detail=False)):
+        assert "In 2 subjects, category was decoded in a new run" in output
+        assert "Decoding: category (simulated data)" in output
+        assert output.strip().endswith(f"The report: {here}/results/report.html")
+    assert "up to date" in output
+    assert "output_file" in snakemake(here, config, "--summary", detail=False)
+
+
+def on_a_terminal(arguments):
+    ours, theirs = pty.openpty()
+    pty.tty.tcsetwinsize(theirs, (40, 120))
+    with subprocess.Popen(arguments, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        screen = b""
+        with suppress(OSError):  # The terminal closes with its program.
+            while read := os.read(ours, 4096):
+                screen += read
+    os.close(ours)
+    return screen.decode()
+
+
+def test_a_job_that_is_killed_is_explained(here, config):
+    del config["decoding"]
+    Path("fault").mkdir()
+    Path("fault/sitecustomize.py").write_text(
+        "import os, numpy\nnumpy.savez = lambda *_, **__: os.kill(os.getpid(), 9)"
+    )
+    output = snakemake(here, config, check=False, detail=False, env=os.environ | {"PYTHONPATH": "fault"})
+    assert output.count("killed for lack of memory") == 2
+    assert "2 jobs failed" in output
+
+
+def test_an_exception_is_quoted_without_its_traceback(tmp_path):
+    (log := tmp_path / "a.log").write_text(
+        'title\nTraceback (most recent call last):\n  File "a", line 1\n    f()\nKeyError: 3\n'
+    )
+    assert cause_in(log) == "KeyError: 3"
+
+
+def test_durations_take_the_unit_that_suits_them():
+    assert [duration(seconds) for seconds in (0.2, 80, 200, 7300, 9e6)] == ["1 s", "80 s", "3 min", "2 h", "104 days"]
