@@ -12,7 +12,6 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
-from PIL import Image
 from playwright.sync_api import sync_playwright
 from rsatoolbox.rdm import RDMs, compare
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_score
@@ -46,7 +45,7 @@ Balanced accuracy, as a mean over people. The reference is scikit-learn on the s
 |---|---|---|---|---|---|---|---|
 {decoding}
 
-- The penalty of `auto`'s ridge was chosen among six on the first four studies, so its Haxby score is a little optimistic.
+- The penalty of `auto`'s ridge was chosen among six on these studies, the words apart, so its Haxby score is a little optimistic.
   The penalties beside it score .60 and .65.
 - `svm` does not centre runs unless asked to, and so trails where there are few trials a class.
 - Haxby's data here are one slice of one person. A searchlight of the pain data has {pain_voxels:,} voxels at a family-wise
@@ -163,7 +162,7 @@ def model_rows() -> str:
                 p_text(row.total_pfwe),
                 peer_similarity(row.region, row.model) if name == "vision" else "",
             ]
-            unique = [f"{row.partial:.3f}", p_text(row.unique_pfwe)] if tests["model"].nunique() > 1 else ["", ""]
+            unique = [f"{row.partial:z.3f}", p_text(row.unique_pfwe)] if tests["model"].nunique() > 1 else ["", ""]
             ceiling = f"{row.ceiling_lower:.2f} to {row.ceiling_upper:.2f}"
             rows.append(["" if number else title, row.region, f"`{row.model}`", *total, *unique, ceiling])
     return markdown(rows)
@@ -207,7 +206,6 @@ def photograph(path: Path) -> None:
         report.locator("article").evaluate_all(others, FRONT)
         report.add_style_tag(content=".terms, .save { display: none; }")
         report.locator(".leads").screenshot(path=path)
-    Image.open(path).convert("RGB").quantize(192).save(path, optimize=True)
 
 
 if __name__ == "__main__":

@@ -97,8 +97,8 @@ def test_every_cluster_row_leads_to_a_readout_that_equals_it(results, number, ta
             x, y, z, *values, p, voxels, smallest = numbers(settled(viewer))
             unit = viewer.locator(".unit").input_value()
             who = {"Gr": "group", "Av": "average"}.get(unit[:2]) or unit.split()[1]
-            (row,) = rows[(rows[["subject", "peak_x", "peak_y", "peak_z"]] == (who, x, y, z)).all(axis=1)].itertuples()
-            expected = [row.peak_partial] * number + [100 * row.peak]
+            (row,) = rows[(rows[["subject", "peak_x", "peak_y", "peak_z"]] == [who, x, y, z]).all(axis=1)].itertuples()
+            expected = [row.peak_partial, 100 * row.peak] if number == RSA else [100 * row.peak]
             assert values == [float(f"{value:.{digits}f}") for value, digits in zip(expected, [3, 1][-len(expected) :])]
             assert (rounds_up(p, row.peak_p), voxels, rounds_up(smallest, row.p)) == (True, row.voxels, True)
             seen += 1

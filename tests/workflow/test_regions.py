@@ -69,9 +69,9 @@ def test_small_subjects_share_jobs_and_a_change_redoes_only_what_it_touches(here
     assert (corrected[:2] <= 0.05).all()
     assert (corrected[4:] > 0.05).all()
     with opened(here / "results/report.html") as page:
-        assert page.get_by_alt_text("category, runs split (simulated data)").first.is_visible()
+        assert page.get_by_alt_text("Decoding of category (simulated data)").first.is_visible()
         assert page.get_by_alt_text("Models by region").is_visible()
-        assert "voxels beat chance (group)" in page.inner_text("body")
+        assert "voxels of the group's map" in page.inner_text("body")
 
     config["decoding"]["a"]["regions"] = REGIONS | {"again": "back.nii"}
     after = {"decode_linear/a/auto/runs/sub-01+4", "score_decoders/a", "contrast_effects"}
@@ -137,7 +137,7 @@ def test_cross_decoding_ratings_arrays_and_groups_of_people_reach_the_report(her
     page = Path("results/report.html").read_text()
     for phrase in (
         "b minus a",
-        "each side of each run was first centred",
+        "Each side of each run was first centred",
         "trials with run 1 or 2",
         "allows no p below",
     ):
@@ -190,7 +190,7 @@ def test_a_slow_decoders_searchlight_states_its_cost_at_the_start(folder):
     with chdir(folder):
         (note,) = Study(config).check()
     assert "svm is fitted anew in every searchlight" in note
-    assert "about 4.0 core-hours" in note
+    assert "about 8 h of core time" in note
 
 
 def test_all_subjects_decide_whether_a_target_is_numeric_and_it_is_not_contrasted_with_classes(here):

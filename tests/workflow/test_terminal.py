@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from samples import command, snakemake, write_study
-from voxlens.study.forecast import duration
+from voxlens.costs import duration
 from voxlens.study.terminal import cause_in
 
 

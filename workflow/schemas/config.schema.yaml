@@ -58,6 +58,13 @@ properties:
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
+          anatomy:
+            description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
+              By default, data in an MNI `space` get its template.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           labels:
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
             default: null
@@ -168,6 +175,13 @@ properties:
             - items: &id005 {type: string}
               type: array
             - *id005
+          anatomy:
+            description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
+              By default, data in an MNI `space` get its template.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           labels:
             description: A table with one row per `stimulus`, whose other columns are added to the trials.
             default: null
@@ -203,6 +217,13 @@ properties:
             - *id007
           mask:
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          anatomy:
+            description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
+              By default, data in an MNI `space` get its template.
             default: null
             anyOf:
             - {format: path, type: string}

@@ -1,34 +1,52 @@
-"""The terms in which a job asks for memory and time: about twice what benchmarks/full_size.py measures."""
+"""What a job is expected to take, and what it asks for. benchmarks/cluster_requests.py holds both against real jobs."""
 
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
-FLOPS_A_MINUTE = 60 * 20e9  # A slow pair of cores.
-SPARE_MINUTES = 5  # Every job asks for so many beyond its work.
-START_SECONDS = 2
+FLOP = 2e-11  # Seconds, in large matrix products on one core.
+START_SECONDS, START_MEGABYTES = 1.5, 220  # Of a job that does nothing.
+LEAST_MINUTES, LEAST_MEGABYTES = 5, 1000
+TIME_MARGIN, MEMORY_MARGIN = 2.5, 1.6
 
 
 class Cost(NamedTuple):
-    megabytes: float = 1000
-    minutes: float = SPARE_MINUTES
+    """The work of a job, beyond its start."""
+
+    megabytes: float = 0
+    seconds: float = 0  # On one core.
+    per_thread: float = 0  # Further megabytes.
 
     @property
     def core_seconds(self) -> float:
-        """Estimate what it takes: half the request for its work, on two cores."""
-        return START_SECONDS + 60 * (self.minutes - SPARE_MINUTES)
+        return START_SECONDS + self.seconds
 
-    def megabytes_at(self, attempt: int) -> int:
+    def peak(self, threads: int = 1) -> float:
+        return START_MEGABYTES + self.megabytes + threads * self.per_thread
+
+    def wall_seconds(self, threads: int = 1) -> float:
+        return START_SECONDS + self.seconds / threads**0.7
+
+    def megabytes_at(self, attempt: int, threads: int = 1) -> int:
         """Each retry doubles the request."""
-        return 100 * ceil(self.megabytes * 2 ** (attempt - 1) / 100)
+        return 100 * ceil(max(MEMORY_MARGIN * self.peak(threads), LEAST_MEGABYTES) * 2 ** (attempt - 1) / 100)
 
-    def minutes_at(self, attempt: int) -> int:
-        return ceil(self.minutes * 2 ** (attempt - 1))
+    def minutes_at(self, attempt: int, threads: int = 1) -> int:
+        return max(ceil(TIME_MARGIN * self.wall_seconds(threads) / 60), LEAST_MINUTES) * 2 ** (attempt - 1)
+
+    def then(self, other: "Cost") -> "Cost":
+        """Return the cost of doing one after the other."""
+        return Cost(
+            max(self.megabytes, other.megabytes), self.seconds + other.seconds, max(self.per_thread, other.per_thread)
+        )
+
+    def plus(self, megabytes: float = 0, seconds: float = 0) -> "Cost":
+        return Cost(self.megabytes + megabytes, self.seconds + seconds, self.per_thread)
 
 
 @dataclass(frozen=True)
 class Size:
-    """How much data some subjects have together. The shape, stimuli and runs are one subject's."""
+    """How much data some subjects have together. The shape, stimuli, runs and scans are one subject's."""
 
     trials: int
     voxels: int
@@ -36,6 +54,8 @@ class Size:
     stimuli: int
     runs: int
     subjects: int = 1
+    classes: int = 2  # Of a decoding.
+    scans: tuple[int, ...] = ()  # In each run, if the responses are yet to be estimated.
 
     @property
     def megabytes(self) -> float:
@@ -44,3 +64,21 @@ class Size:
     @property
     def pairs(self) -> float:
         return self.stimuli**2 / 2
+
+    @property
+    def cells(self) -> float:
+        """Count one subject's responses to a stimulus in a run."""
+        return min(self.trials / self.subjects, self.stimuli * self.runs)
+
+    @property
+    def fold_seconds(self) -> float:
+        """Estimate how long one fold takes to be standardised and turned into its Gram matrix."""
+        values = self.trials * self.voxels
+        return 1e-3 + 1.5e-8 * values + FLOP * values * min(self.trials, self.voxels)
+
+
+def duration(seconds: float) -> str:
+    for unit, size, most in (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48)):
+        if seconds <= most * size:
+            return f"{max(round(seconds / size), 1)} {unit}"
+    return f"{seconds / 86400:,.0f} days"

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from functools import partial
+from math import prod
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -120,6 +121,7 @@ class BIDSReader(GLMReader):
             simulated=is_simulated(first),
             conditions=frozenset(conditions),
             left_out=tuple(f"{row.stimulus} in run {row.run}, at {float(row.onset):g} s" for row in lost),
+            scans=tuple(len(model.wanted) for model in models),
             steps=_steps(models),
             unmatched=self._unmatched(models),
         )
@@ -172,8 +174,9 @@ class BIDSReader(GLMReader):
 
     @planning
     def cost(self, size: Size) -> Cost:
-        long_run = 4e-6 * size.voxels * 2000  # Megabytes.
-        return Cost(1000 + 6 * size.megabytes + long_run, 5 + (size.megabytes + long_run * size.runs) / 200)
+        run = 4e-6 * size.voxels * max(size.scans, default=0)  # Megabytes.
+        fitting = sum(size.scans) * (6e-7 * size.voxels + 2e-8 * prod(size.shape))
+        return Cost(100 + 5 * size.megabytes + 4 * run, 1.3 + fitting)
 
     @planning
     def describe(self) -> str:

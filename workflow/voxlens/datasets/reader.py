@@ -4,6 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Annotated, ClassVar, Self
 
 import pandas as pd
@@ -47,6 +48,7 @@ class Outline:
     simulated: bool = False
     conditions: frozenset[str] = frozenset()  # Of a GLM, in lower case and with those that are ignored.
     left_out: tuple[str, ...] = ()  # Names the betas that the GLM can hardly estimate.
+    scans: tuple[int, ...] = ()  # In each run, if the responses are estimated from those.
     steps: tuple[str, ...] = ()  # Sentences for the methods text, on what the files call for beyond the options.
     unmatched: frozenset[str] = frozenset()  # Options that found nothing here: a fault if so for every subject.
 
@@ -163,7 +165,7 @@ class Reader(Source):
 
     @planning
     def cost(self, size: Size) -> Cost:
-        return Cost(1000 + 6 * size.megabytes, 5 + size.megabytes / 200)
+        return Cost(5 * size.megabytes, 0.025 * size.megabytes + 2e-8 * size.trials * prod(size.shape))
 
 
 class MaskedReader(Reader):

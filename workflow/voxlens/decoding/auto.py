@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -26,8 +26,6 @@ MANY_VOXELS, SELECTED = 2000, 500
 
 
 class AutoDecoder(StudyDecoder):
-    fit_seconds: ClassVar[float] = 1e-4
-
     kind: Literal["auto"] = "auto"
     centre: Centre = "auto"
     """Centres each run on its own mean; `auto` does where the runs are balanced."""
@@ -69,9 +67,10 @@ class AutoDecoder(StudyDecoder):
 
     @planning
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
-        fits = folds * (1 + INNER_FOLDS)
+        fits = folds * (1 + INNER_FOLDS * 2 // 3)  # An inner fold is the smaller.
         costs = [decoder.cost(size, fits, refits, unequal) for decoder in self._candidates(size.voxels).values()]
-        return Cost(costs[-1].megabytes + 6 * size.megabytes, 5 + sum(cost.minutes - 5 for cost in costs))
+        held = 12 if size.voxels > MANY_VOXELS else 2
+        return Cost(costs[-1].megabytes + held * size.megabytes, sum(cost.seconds for cost in costs))
 
     @planning
     def describe(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from voxlens.costs import FLOP, Cost, Size
 from voxlens.decoding.decoder import Effort, Readout, StudyDecoder, Tested
 from voxlens.decoding.folds import Fold
 from voxlens.decoding.preparation import Transform, fit_transforms, prepared, prepared_fold
@@ -132,14 +132,15 @@ class CNNDecoder(StudyDecoder):
 
     @planning
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
-        shape, channels, flops = sorted(size.shape)[-self.dimensions :], 1, 0
+        shape, channels, products, activations = sorted(size.shape)[-self.dimensions :], 1, 0, 0
         for filters, kernel, repeats in zip(self.filters, self.kernels, self.convolutions):
-            flops += prod(shape) * kernel ** len(shape) * filters * (channels + (repeats - 1) * filters + 16)
+            products += prod(shape) * kernel ** len(shape) * filters * (channels + (repeats - 1) * filters)
+            activations += prod(shape) * filters * repeats
             channels, shape = filters, [max(length // 2, 1) for length in shape]
         weights = prod(shape) * channels * self.dense
-        trials_seen = folds * self.initialisations * self.steps * self.batch
-        minutes = 5.2 + trials_seen * 6 * (flops + weights) / FLOPS_A_MINUTE
-        return Cost(3000 + 6 * size.megabytes + 5e-5 * weights, minutes)
+        step = 3e-3 + 1e-8 * weights + self.batch * (6 * FLOP * (products + weights) + 3e-8 * activations)
+        megabytes = 550 + 4 * size.megabytes + 5e-5 * weights + min(2e-5 * self.batch * activations, 1000)
+        return Cost(megabytes, 6 + folds * self.initialisations * self.steps * step)
 
     @planning
     def describe(self) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 
-from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from voxlens.costs import FLOP, Cost, Size
 from voxlens.decoding.balance import class_shares
 from voxlens.decoding.decoder import Centre, Effort, Readout, Relabellings, StudyDecoder, Tested
 from voxlens.decoding.folds import Fold
@@ -21,8 +21,6 @@ from voxlens.types import Array
 
 class CorrelationDecoder(StudyDecoder):
     """Voxels lose their training mean but keep their scale, which few trials estimate badly."""
-
-    fit_seconds: ClassVar[float] = 2e-5
 
     kind: Literal["correlation"] = "correlation"
     centre: Centre = "auto"
@@ -51,8 +49,8 @@ class CorrelationDecoder(StudyDecoder):
 
     @planning
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
-        flops = folds * size.trials * min(size.trials, size.voxels) * (size.voxels + 50 * refits)
-        return Cost(1000 + 5 * size.megabytes + 1e-5 * size.trials**2, 5 + flops / FLOPS_A_MINUTE)
+        permuting = refits * size.trials * size.classes * (2e-8 + 2 * FLOP * min(size.trials, size.voxels))
+        return Cost(4.5 * size.megabytes + 1e-5 * size.trials**2, folds * (size.fold_seconds + permuting))
 
     @planning
     def describe(self) -> str:

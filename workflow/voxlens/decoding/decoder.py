@@ -138,7 +138,6 @@ class StudyDecoder(Decoder):
     """A decoder that a config can name. It sees standardised features, and is saved without pickle."""
 
     family: ClassVar[str] = "linear"  # Names the rules that run it, and so their environment and hardware.
-    fit_seconds: ClassVar[float] = 1e-3  # About what one more permutation costs in a fold of a small region.
     needs_geometry: ClassVar[bool] = False
     companion: ClassVar[str | None] = None  # The suffix of a file that it writes beside the NPZ.
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import Field, model_validator
 
 from voxlens import limits
-from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from voxlens.costs import FLOP, Cost, Size
 from voxlens.decoding.decoder import Effort, Readout, StudyDecoder, Tested
 from voxlens.decoding.folds import INNER_FOLDS, Fold
 from voxlens.decoding.patterns import activation_patterns
@@ -22,6 +22,7 @@ from voxlens.options import Count, planning
 from voxlens.spaces.space import Space
 from voxlens.types import Array
 
+COUNTS = (50, 100, 200, 500, 1000, 2000)  # What `voxels: auto` tries, besides all of them.
 REFIT_TRIALS = 1000  # With more, a refit is slow.
 
 
@@ -43,6 +44,7 @@ class LinearReadout:
 class LinearDecoder(StudyDecoder):
     # Up to so many voxels a trial, the solver is given the voxels themselves, and not coordinates in their span.
     span_slack: ClassVar[int] = 1
+    effort: ClassVar[float] = 1  # How long a fit takes beside the SVM's.
 
     select: Literal["anova", "stability", "none"] = "anova"
     """Ranks voxels by F-test, or by stability across runs."""
@@ -114,10 +116,20 @@ class LinearDecoder(StudyDecoder):
 
     @planning
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
-        fits = folds * (1 + INNER_FOLDS) if unequal else folds
-        one_fit = 10 * size.trials**3 + 100 * size.trials * size.voxels
-        flops = fits * (size.trials**2 * size.voxels + (1 + refits) * one_fit)
-        return Cost(1000 + 7 * size.megabytes + 8e-5 * size.trials**2, 5 + flops / FLOPS_A_MINUTE)
+        trials, is_ranked = 0.85 * size.trials, self.select != "none"
+        kept = min(trials, size.voxels, self.voxels if is_ranked and self.voxels != "auto" else trials)
+        ranking = 1e-9 * trials * size.voxels * (10 if self.select == "stability" else is_ranked)
+        fit = ranking + self.effort * (1.5e-3 + FLOP * size.classes * kept**2 * trials)
+        fit *= 1 + 0.7 * INNER_FOLDS * unequal
+        if is_ranked and self.voxels == "auto":
+            counts = 1 + sum(count < size.voxels for count in COUNTS)
+            judging = counts * (2e-4 + 2e-9 * trials**2 + 5e-12 * trials**3) + 5e-11 * trials**2 * min(
+                size.voxels, 2000
+            )
+            fit += INNER_FOLDS * self.effort * (ranking + judging)
+        if self.align and size.subjects > 1:
+            fit += 9e-8 * size.trials * size.voxels
+        return Cost(8 * size.megabytes + 5e-5 * size.trials**2, folds * (1.5 * size.fold_seconds + (1 + refits) * fit))
 
     @planning
     def describe(self) -> str:

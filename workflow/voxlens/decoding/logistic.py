@@ -11,7 +11,7 @@ from voxlens.types import Array
 
 
 class LogisticDecoder(LinearDecoder):
-    fit_seconds: ClassVar[float] = 5e-3
+    effort: ClassVar[float] = 2
 
     kind: Literal["logistic"] = "logistic"
     c: float = Field(default=1.0, gt=0)

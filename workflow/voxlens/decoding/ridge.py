@@ -11,10 +11,10 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from voxlens.costs import FLOP, Cost, Size
 from voxlens.decoding.balance import are_unequal, class_shares, halfway
 from voxlens.decoding.decoder import Centre, Effort, Relabellings, Tested
-from voxlens.decoding.folds import Fold
+from voxlens.decoding.folds import INNER_FOLDS, Fold
 from voxlens.decoding.linear import LinearDecoder, refuse_too_many
 from voxlens.decoding.preparation import prepared_fold
 from voxlens.decoding.sample import Sample
@@ -25,7 +25,7 @@ PENALTY = 0.3
 
 
 class RidgeDecoder(LinearDecoder):
-    fit_seconds: ClassVar[float] = 1e-4
+    effort: ClassVar[float] = 0.3
     span_slack: ClassVar[int] = 4  # Its solver takes the smaller of the two forms itself.
 
     kind: Literal["ridge"] = "ridge"
@@ -68,8 +68,10 @@ class RidgeDecoder(LinearDecoder):
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
         if not self.ridge_penalty:
             return super().cost(size, folds, refits, unequal)
-        flops = (4 if unequal else 1) * size.trials**2 * (folds * (size.voxels + size.trials) + 100 * refits)
-        return Cost(1000 + 6 * size.megabytes + 4e-5 * size.trials**2, 5 + flops / FLOPS_A_MINUTE)
+        solving = size.fold_seconds + FLOP * min(size.trials, size.voxels) ** 3 / 2
+        permuting = refits * size.trials * size.classes * (2e-8 * folds + FLOP * size.trials)
+        seconds = (1 + 0.7 * INNER_FOLDS * unequal) * (folds * solving + permuting)
+        return Cost(4.5 * size.megabytes + 2e-5 * size.trials**2, seconds)
 
     @planning
     def describe_solver(self) -> str:

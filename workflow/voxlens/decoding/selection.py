@@ -7,10 +7,9 @@ from scipy.linalg import cho_solve
 from scipy.sparse import csr_array
 
 from voxlens.decoding.balance import trial_weights
+from voxlens.decoding.linear import COUNTS
 from voxlens.means import group_means
 from voxlens.types import Array
-
-COUNTS = (50, 100, 200, 500, 1000, 2000)  # What `voxels: auto` tries, besides all of them.
 
 
 class Ranking:

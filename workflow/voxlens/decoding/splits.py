@@ -179,7 +179,7 @@ class ByStimulus(Scheme):
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
-        return min(size.stimuli // 2, MAX_STIMULUS_FOLDS)
+        return min(size.stimuli // size.classes, MAX_STIMULUS_FOLDS if size.classes > 1 else NUMERIC_FOLDS)
 
     @planning
     def suits(self, trials: pd.DataFrame) -> bool:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from voxlens.costs import FLOPS_A_MINUTE, Cost
+from voxlens.costs import Cost
 from voxlens.errors import InputError, in_prose
 from voxlens.models.features import Extractor, Features
 from voxlens.models.image_model import Dictionary, DictionaryModel
@@ -55,11 +55,11 @@ class BagOfWordsModel(DictionaryModel):
     @planning
     def cost(self, images: int, learning: bool = False) -> Cost:
         descriptors = (self.size / self.step) ** 2 * len(self.sizes)
-        clustering = 20 * min(SAMPLES_PER_WORD * self.words, MAX_SAMPLES) if learning else 0
-        searches = clustering if learning else images * descriptors
-        images_a_minute = 20 if self.sift == "opencv" else 200
-        minutes = 5 + images / images_a_minute + searches * self.words * 200 / FLOPS_A_MINUTE
-        return Cost(2000 + 0.015 * descriptors + clustering / 8000, minutes)
+        describing = descriptors * (4e-5 if self.sift == "opencv" else 1.5e-6)
+        if not learning:
+            return Cost(50, 1 + images * (describing + 5e-10 * descriptors * self.words), 1.5e-3 * descriptors)
+        samples = min(SAMPLES_PER_WORD * self.words, MAX_SAMPLES)
+        return Cost(100 + 1.1e-3 * samples, 1 + images * describing + 4e-8 * samples * self.words, 1e-3 * descriptors)
 
     @planning
     def describe(self) -> str:

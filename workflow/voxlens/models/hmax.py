@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
+from voxlens.costs import Cost
 from voxlens.errors import InputError, in_prose
 from voxlens.models.features import Extractor, Features
 from voxlens.models.image_model import Dictionary, DictionaryModel
@@ -57,6 +58,12 @@ class HMAXModel(DictionaryModel):
         first_band = (self.size - (FILTER - 1) - POOL) // STEP + 1
         if self.learns and max(self.prototype_sizes) > first_band:
             raise InputError(f"at this `size`, prototypes fit up to side {first_band}.")
+
+    @planning
+    def cost(self, images: int, learning: bool = False) -> Cost:
+        area = (self.size / 140) ** 2 * self.orientations / 4
+        matching = 0 if learning or not self.learns else 4e-6 * self.prototypes
+        return Cost(0.01 * self.prototypes, images * area * (0.015 + matching), per_thread=10 * area)
 
     @planning
     def describe(self) -> str:

@@ -34,7 +34,7 @@ class ImageModel(Compared, Model):
 
     @planning
     def cost(self, images: int, learning: bool = False) -> Cost:
-        return Cost(2000, 5 + images / 200)
+        return Cost(50, 0.025 * images, per_thread=20)
 
 
 class DictionaryModel(ImageModel):

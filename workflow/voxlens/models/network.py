@@ -51,7 +51,7 @@ class NetworkModel(ImageModel):
 
     @planning
     def cost(self, images: int, learning: bool = False) -> Cost:
-        return Cost(2000, 5 + images / 20)
+        return Cost(900, 10 + 0.5 * images)
 
     @planning
     def describe(self) -> str:

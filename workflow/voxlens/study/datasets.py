@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +17,8 @@ from voxlens.files.matrices import RDM
 from voxlens.files.names import Wanted
 from voxlens.spaces.anatomy import refuse_elsewhere
 from voxlens.spaces.nifti import image_files
+from voxlens.spaces.options import Neighbourhood
+from voxlens.study.demo import NOUNS_SIZE, SCENES_SIZE
 from voxlens.study.job import Job
 from voxlens.study.layout import GROUP
 from voxlens.study.setting import Setting
@@ -53,8 +56,9 @@ class Data(ABC):
         return set(self.trials(subject)["stimulus"].str.casefold())
 
     def size(self, *subjects: str) -> Size:
-        """Return the size of these subjects' data or, where no header tells it, a modest guess."""
-        return Size(360 * len(subjects), 10_000, (16, 20, 8), 100, 6, len(subjects))
+        """Return the size of these subjects' data. Only the demo's has no header to tell it."""
+        one = NOUNS_SIZE if self.source.format == "mitchell" else SCENES_SIZE
+        return replace(one, trials=one.trials * len(subjects), subjects=len(subjects))
 
     @cached_property
     def are_small(self) -> bool:
@@ -169,7 +173,13 @@ class ResponseData(Data):
             stimuli=first.trials["stimulus"].nunique(),
             runs=first.trials["run"].nunique(),
             subjects=len(subjects),
+            scans=first.scans,
         )
+
+    def neighbours(self, subject: str, near: Neighbourhood) -> int:
+        if self.is_simulated:
+            return near.width**3
+        return self.outline(subject).space.searchlight_size(near.radius, near.width)
 
     @cache
     def import_dataset(self, subject: str) -> Job:

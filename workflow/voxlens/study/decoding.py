@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 
 from voxlens.costs import Cost
 from voxlens.decoding.splits import SCHEMES
@@ -21,7 +21,6 @@ from voxlens.study.tasks.decoding import Decode, DecodedFile, GatherPairs, Leave
 from voxlens.study.tasks.summary import DecodingResults
 
 TABLES = tuple(COLUMNS)
-REGION_VOXELS = 1000  # What a region is taken to hold, as none is read to plan a job.
 
 
 class Decoding:
@@ -52,12 +51,14 @@ class Decoding:
             seed=self.setting.seed(self.name, split, unit, decoder),
             decoded=self.layout.decoded(self.name, decoder, split, unit),
         )
-        size, folds, unequal = self.data.size(*subjects), design.fold_count(split, unit), design.is_unequal(unit)
-        refits = chosen.refits(task.refits, size.trials, size.subjects)
-        cost = chosen.cost(size, folds, refits, unequal)
-        one_more = chosen.cost(replace(size, voxels=min(size.voxels, REGION_VOXELS)), folds, refits, unequal).minutes
-        one_more += folds * (1 + refits) * chosen.fit_seconds / 30 - Cost().minutes
-        cost = cost._replace(minutes=cost.minutes + (self.regions.count - 1) * one_more)
+        size, folds, unequal = design.size(unit), design.fold_count(split, unit), design.is_unequal(unit)
+        refits = 0 if self.options.train else chosen.refits(task.refits, size.trials, size.subjects)
+        each = (
+            chosen.cost(replace(size, voxels=voxels), folds, refits, unequal)
+            for voxels in self.regions.voxels(subjects[0])
+        )
+        read = self.data.size(*subjects).megabytes
+        cost = reduce(Cost.then, each, Cost()).plus(3 * read if self.regions.are_named else read / 2, 0.005 * read)
         # A decoder that trains in steps holds a batch at a time, however many subjects there are.
         held = size.megabytes / size.subjects if chosen.training_steps else size.megabytes
         return Job(f"decode_{chosen.family}/{self.name}/{decoder}/{split}/{unit}", task, cost, design.group(unit), held)
@@ -80,7 +81,7 @@ class Decoding:
             companion=chosen.companion and self.layout.saved(chosen.companion, *names),
             map=self.layout.saved(f"_map{self.data.source.map_suffix}", *names),
         )
-        cost = chosen.cost(self.data.size(subject), folds=1, refits=0, unequal=False)
+        cost = chosen.cost(self.design.size(unit), folds=1, refits=0, unequal=False)
         return Job(f"save_{chosen.family}/{self.name}/{decoder}/{unit}", task, cost, self.design.group(unit))
 
     @cache
@@ -95,7 +96,10 @@ class Decoding:
             matching=self.layout.pairs(self.name, subject),
         )
         size = self.data.size(subject)
-        cost = Cost(1000 + 8 * size.megabytes + 3e-6 * size.stimuli**4, 5 + size.stimuli**2 * size.voxels / 3e7)
+        cost = Cost(
+            8 * size.megabytes + 2e-6 * size.stimuli**4,
+            1 + size.pairs * (1e-7 * size.voxels + 1e-9 * task.permutations * size.stimuli**2),
+        )
         return Job(f"leave_two_out/{self.name}/{unit}", task, cost, self.design.group(unit))
 
     @cache
@@ -124,10 +128,9 @@ class Decoding:
         )
         scores = len(self.design.splits) * len(self.design.decoders) * len(self.options.subjects) * self.regions.count
         trials = self.data.size(self.options.subjects[0]).trials
-        memory = 1000 + scores * (trials / 1000 + permutations / 20_000) + 1e-4 * trials * permutations
-        return Job(
-            f"score_decoders/{self.name}", task, Cost(memory, 5 + scores * (1 + trials * permutations / 1e5) / 500)
-        )
+        memory = scores * (trials / 1000 + permutations / 20_000) + 5e-5 * trials * permutations
+        seconds = scores * (0.015 + trials * (5e-5 + 5e-8 * permutations))
+        return Job(f"score_decoders/{self.name}", task, Cost(memory, seconds))
 
     def jobs(self) -> Iterator[Job]:
         if self.has_scores:

@@ -1,11 +1,13 @@
 """What a decoding analysis predicts and how it cuts its trials, in regions and searchlights alike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 
 import pandas as pd
 
+from voxlens.costs import Size
 from voxlens.datasets.conditions import refuse_unmatched
 from voxlens.decoding.balance import are_unequal
 from voxlens.decoding.decoder import StudyDecoder
@@ -95,8 +97,16 @@ class DecodingDesign:
         repeats = self.options.repeats if scheme.is_repeated else 0
         return Folds(sample=self.sample(unit), split=split, repeats=repeats, seed=seed)
 
-    def fold_count(self, split: str, unit: str) -> int:
+    @cache
+    def size(self, unit: str) -> Size:
         size = self.data.size(*self.subjects(unit))
+        if self.data.is_simulated:
+            return size
+        labels = self.trials(unit)["label"]
+        return replace(size, trials=len(labels), classes=1 if self.is_numeric else labels.nunique())
+
+    def fold_count(self, split: str, unit: str) -> int:
+        size = self.size(unit)
         return len(self.options.directions) * SCHEMES[split].fold_count(size, self.options.repeats)
 
     def check(self, problems: Problems) -> None:

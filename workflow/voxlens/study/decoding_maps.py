@@ -1,11 +1,12 @@
 """A decoding analysis's searchlights within a study: their checks, jobs, costs and results."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import product
 
 from voxlens import limits
-from voxlens.costs import Cost
+from voxlens.costs import FLOP, Cost, duration
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import Problems
@@ -16,8 +17,6 @@ from voxlens.study.job import Job, group_name
 from voxlens.study.layout import ALL, GROUP, subject_of
 from voxlens.study.tasks.decoding import AccuracyMap, GroupAccuracy, SearchAccuracy, TabulateAccuracy
 from voxlens.study.tasks.summary import AccuracyResults
-
-RIDGE_SECONDS = 1e-10  # For a centre, a permutation, a test trial and a training trial, on one core.
 
 
 class DecodingMaps:
@@ -49,30 +48,36 @@ class DecodingMaps:
         for name, decoder in self.decoders.items():
             if not decoder.ridge_penalty:
                 runs = (names for names in self.design.cross_validations() if names[0] == name)
-                hours = sum(self._seconds(*names) for names in runs) / 3600
+                seconds = sum(self._seconds(*names) for names in runs)
                 yield (
                     f"decoding.{self.name}: {name} is fitted anew in every searchlight, fold and permutation, which "
-                    f"takes about {hours:,.{int(hours < 10)}f} core-hours. `ridge` takes seconds to minutes."
+                    f"takes about {duration(seconds)} of core time. `ridge` takes seconds to minutes."
                 )
 
     def _seconds(self, decoder: str, split: str, unit: str) -> float:
-        size, chosen = self.data.size(*self.design.subjects(unit)), self.decoders[decoder]
-        folds, draws = self.design.fold_count(split, unit), 1 + self.options.permutations
+        size, chosen, near = self.design.size(unit), self.decoders[decoder], self._neighbours(unit)
+        folds, draws, ways = (
+            self.design.fold_count(split, unit),
+            1 + self.options.permutations,
+            len(self.options.directions),
+        )
         if not chosen.ridge_penalty:
-            return size.voxels * folds * (1e-3 + draws * chosen.fit_seconds * max(size.trials / 100, 1))
-        near = self._neighbours(unit)
-        solving = folds * near * size.trials * min(near, size.trials) / 1e10
-        return size.voxels * (solving + len(self.options.directions) * size.trials**2 * (draws + near) * RIDGE_SECONDS)
+            return (
+                size.voxels
+                * chosen.cost(replace(size, voxels=near), folds, draws - 1, self.design.is_unequal(unit)).seconds
+            )
+        solving = folds * (8e-6 + 2 * FLOP * near * size.trials * min(near, size.trials))
+        scoring = size.trials**2 / ways * (2e-9 + 6e-11 * draws + 3e-11 * near)
+        return size.voxels * (solving + scoring)
 
     def _neighbours(self, unit: str) -> int:
-        if self.data.is_simulated:
-            return self.options.width**3
-        space = self.data.outline(self.design.subjects(unit)[0]).space
-        return space.searchlight_size(self.options.radius, self.options.width)
+        return self.data.neighbours(self.design.subjects(unit)[0], self.options)
 
-    def _memory(self, voxels: int) -> float:
-        """Allow for two nulls, each direction, a copy to save, and a correction that keeps every draw."""
-        return 4e-6 * voxels * (1 + self.options.permutations) * (2 + 3 * len(self.options.directions))
+    def _correcting(self, voxels: int) -> Cost:
+        """Allow for each direction's draws, a copy to save, and a correction that keeps them all."""
+        values, is_spatial = voxels * (1 + self.options.permutations), self.options.correction != "max"
+        ways = len(self.options.directions)
+        return Cost(4e-6 * values * (1.5 * ways**2 + is_spatial), ways * values * (1.3e-7 if is_spatial else 2e-8))
 
     def files(
         self, decoder: str = "{decoder}", split: str = "{split}", unit: str = "{unit}"
@@ -103,14 +108,12 @@ class DecodingMaps:
             facts=self.layout.searched("json", *names),
             scores=self.layout.searched("npz", *names),
         )
-        size = self.data.size(*self.design.subjects(unit))
-        hats = 1e-3 * size.trials**2 + 4e-6 * size.voxels * self._neighbours(unit)
-        memory = 1000 + 4 * size.megabytes + hats + self._memory(size.voxels)
-        cost = Cost(memory, 5 + 2 * self._seconds(decoder, split, unit) / 60)
+        size, correcting = self.design.size(unit), self._correcting(self.design.size(unit).voxels)
+        data = 4 * size.megabytes + 8e-6 * size.voxels * self._neighbours(unit)
+        cost = correcting.plus(50 + data, 0.5 + self._seconds(decoder, split, unit))
+        cost = cost._replace(per_thread=5e-4 * size.trials**2 / self.design.fold_count(split, unit))
         group = None if unit == ALL else group_name("searchlight", self.data.name, subject_of(unit))
-        return Job(
-            f"search_accuracy/{'/'.join(names)}", task, cost, group, data=size.megabytes + self._memory(size.voxels)
-        )
+        return Job(f"search_accuracy/{'/'.join(names)}", task, cost, group, size.megabytes + correcting.megabytes)
 
     @cache
     def group(self, decoder: str, split: str) -> Job:
@@ -123,8 +126,8 @@ class DecodingMaps:
             maps=self.files(decoder, split, GROUP),
             facts=self.layout.searched("json", self.name, decoder, split, GROUP),
         )
-        memory = self._memory(self.data.size(subject_of(units[0])).voxels)
-        cost = Cost(1000 + 2 * memory, 5 + len(units) * memory / 10_000)
+        one = self._correcting(self.data.size(subject_of(units[0])).voxels)
+        cost = one.plus(2 * one.megabytes, 0.005 * len(units) * one.megabytes)
         return Job(f"group_accuracy/{self.name}/{decoder}/{split}", task, cost)
 
     @cached_property

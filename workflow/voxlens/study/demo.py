@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from voxlens.costs import Cost
+from voxlens.costs import Cost, Size
 from voxlens.seeds import derive_seed
 from voxlens.study.job import Job
 from voxlens.study.tasks.demo import Crop, SimulateImages, SimulateNouns, SimulateScenes
@@ -14,7 +14,9 @@ STIMULUS_PHOTOS = (
 )
 DICTIONARY_PHOTOS = ("china.jpg", "flower.jpg", "gravel.png", "moon.png", "retina.jpg", "text.png")
 CROPS = 6
-_COST = Cost(2000)
+NOUNS_SIZE = Size(360, 700, (14, 16, 6), stimuli=60, runs=6, classes=12)
+PLANTED_VOXELS = (100, 100, 100, 100)
+SCENES_SIZE = Size(288, 8735, (34, 40, 33), stimuli=72, runs=4)
 
 
 class Demo:
@@ -53,7 +55,7 @@ class Demo:
             atlas=self.atlas,
             labels=self.labels,
         )
-        return Job("simulate_images", task, _COST)
+        return Job("simulate_images", task, Cost(300, 12))
 
     def simulate_scenes(self, subject: str) -> Job:
         task = SimulateScenes(
@@ -63,12 +65,12 @@ class Demo:
             betas=self.betas(subject),
             trials=self.trials(subject),
         )
-        return Job(f"simulate_scenes/sub-{subject}", task, _COST)
+        return Job(f"simulate_scenes/sub-{subject}", task, Cost(120, 2))
 
     def simulate_nouns(self, subject: str) -> Job:
         seed = derive_seed(self.seed, "simulate_nouns", subject)
         task = SimulateNouns(study_seed=self.seed, seed=seed, subject=subject, path=self.nouns(subject))
-        return Job(f"simulate_nouns/sub-{subject}", task, _COST)
+        return Job(f"simulate_nouns/sub-{subject}", task)
 
     def jobs(self, subjects: Iterable[str]) -> Iterator[Job]:
         """Yield every job that these subjects might need."""

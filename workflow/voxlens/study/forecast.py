@@ -4,19 +4,13 @@ from collections.abc import Collection, Iterator
 from itertools import chain
 from math import ceil
 
+from voxlens.costs import duration
 from voxlens.errors import counted
 from voxlens.study.job import Job
 from voxlens.study.sharing import SharedJob
 from voxlens.study.study import Study
 
 MOST_PARTS = 12
-
-
-def duration(seconds: float) -> str:
-    for unit, size, most in (("s", 1, 90), ("min", 60, 90), ("h", 3600, 48)):
-        if seconds <= most * size:
-            return f"{max(round(seconds / size), 1)} {unit}"
-    return f"{seconds / 86400:,.0f} days"
 
 
 def forecast(study: Study, logs: Collection[str], cores: int | None) -> Iterator[str]:
@@ -36,7 +30,7 @@ def forecast(study: Study, logs: Collection[str], cores: int | None) -> Iterator
     width = max(map(len, parts))
     yield f"{'':{width + 2}}  {'jobs':>6}  {'core time':>9}  {'memory':>8}"
     for part, theirs in parts.items():
-        memory = max(job.cost.megabytes_at(1) for job in theirs) / 1000
+        memory = max(job.cost.megabytes_at(1, job.threads(4)) for job in theirs) / 1000
         yield f"  {part:{width}}  {len(theirs):6,}  {duration(_seconds(theirs)):>9}  {memory:5.1f} GB"
     longest = max(jobs, key=lambda job: job.cost.core_seconds)
     total = f"Roughly {duration(_seconds(jobs))} of core time"

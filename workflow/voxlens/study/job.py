@@ -38,4 +38,4 @@ class Job:
 
     def threads(self, most: int) -> int:
         """Small, quick jobs gain little from threads, and finish sooner side by side."""
-        return 1 if self.data < 20 and self.cost.minutes < 13 else most
+        return 1 if self.data < 20 and self.cost.seconds < 120 else most

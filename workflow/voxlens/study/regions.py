@@ -7,6 +7,7 @@ from voxlens.errors import Problems, listing
 from voxlens.spaces.label_tables import read_region_names
 from voxlens.spaces.places import Places
 from voxlens.study.datasets import ResponseData
+from voxlens.study.demo import PLANTED_VOXELS
 from voxlens.study.tasks.regions import RegionFiles
 
 
@@ -34,6 +35,14 @@ class RegionPlan:
         files = self.files(subject)
         self.data.setting.refuse_among_results(*files.files)
         return {name: len(found) for name, found in files.read(self.data.outline(subject).space).regions.items()}
+
+    def voxels(self, subject: str) -> list[int]:
+        """List the sizes of the regions that a subject has, for costing."""
+        if not self.are_named:
+            return [self.data.size(subject).voxels]
+        if self.are_simulated or self.data.is_simulated:
+            return list(PLANTED_VOXELS)
+        return list(filter(None, self.sizes(subject).values()))
 
     def check(self, problems: Problems, for_all: bool = False) -> None:
         """`for_all` says that one decoder serves all subjects, who must then each have every mask."""

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from voxlens import limits
-from voxlens.costs import FLOPS_A_MINUTE, Cost
+from voxlens.costs import Cost
 from voxlens.datasets.conditions import matching, refuse_unmatched
 from voxlens.errors import InputError, Problems
 from voxlens.files.matrices import RDM
@@ -26,7 +27,7 @@ from voxlens.study.datasets import Data, RDMData, note_unmatched
 from voxlens.study.job import Job, group_name
 from voxlens.study.layout import GROUP, is_subject, subject_of, unit_of
 from voxlens.study.models import Vision
-from voxlens.study.rsa_costs import group_regions_cost, searchlight_cost
+from voxlens.study.rsa_costs import ComparisonCosts
 from voxlens.study.setting import Setting
 from voxlens.study.sharing import SharedJob, shared
 from voxlens.study.tasks.regions import RegionFiles
@@ -44,7 +45,6 @@ from voxlens.types import Array
 
 SIMILARITY_TABLES = ("similarity", "similarity_group", "model_comparisons")
 DRAWN_STIMULI = 150
-_SECONDS = {"spearman": 2e-7, "kendall": 3e-7}  # For each value of a bootstrap's draw. The other measures sort nothing.
 
 
 class Comparison(ABC):
@@ -207,7 +207,7 @@ class Comparison(ABC):
             hdf5=self.layout.model("h5", self.name, model),
             facts=self.layout.facts(model, self.name, "models"),
         )
-        return Job(f"model_rdm/{self.name}/{model}", task, Cost(2000))
+        return Job(f"model_rdm/{self.name}/{model}", task, Cost(100, 0.2))
 
     @cached_property
     def _model_sources(self) -> dict[str, ModelSource]:
@@ -233,9 +233,7 @@ class Comparison(ABC):
             person=self.layout.person(self.name, unit),
             facts=self.layout.facts("regions", self.name, unit),
         )
-        size = self.data.size(*self._subjects(unit))
-        minutes = 5 + 2 * len(self.models) * task.draws * 4 * size.stimuli**3 / FLOPS_A_MINUTE + size.megabytes / 100
-        cost = Cost(searchlight_cost(size, 4, task.draws).megabytes, minutes)
+        cost = self._costs(unit).partition_regions(self._region_voxels(unit))
         return Job(f"partition_regions/{self.name}/{unit}", task, cost, self._group(unit))
 
     def shared_jobs(self) -> Iterator[SharedJob]:
@@ -255,7 +253,7 @@ class Comparison(ABC):
             group=layout.rsa("partition_group.tsv", self.name),
             facts=layout.facts("gathered", self.name, GROUP),
         )
-        cost = group_regions_cost(self.data.size(options.subjects[0]), len(people), 2 * len(self.models), task.draws)
+        cost = self._costs(GROUP).gather_regions(self._region_count)
         return Job(f"gather_regions/{self.name}", task, cost)
 
     @cache
@@ -271,14 +269,17 @@ class Comparison(ABC):
             seed=self.setting.seed(self.name, "bootstrap"),
             tables=self.similarity_tables,
         )
-        values = self.data.size(options.subjects[0]).pairs * len(units) * (1 + len(self.models))
-        seconds = (
-            self._region_count
-            * (len(units) + options.draws)
-            * sum(1e-3 + values * _SECONDS.get(name, 3e-8) for name in task.measures)
-        )
-        memory = 1000 + 1e-4 * values + 1e-5 * self._region_count * values
-        return Job(f"compare_regions/{self.name}", task, Cost(memory, 5 + seconds / 60))
+        return Job(f"compare_regions/{self.name}", task, self._costs(GROUP).compare_regions(self._region_count))
+
+    def _costs(self, unit: str, neighbours: int = 0) -> ComparisonCosts:
+        size = self.data.size(*self._subjects(unit))
+        if not self.data.is_simulated and (self.options.only or self.options.exclude):
+            trials = self._trials(self._subjects(unit)[0])
+            size = replace(size, stimuli=len(shared_stimuli([trials], self.options.exclude)))
+        return ComparisonCosts(size, self.options, neighbours)
+
+    def _region_voxels(self, unit: str) -> list[int]:
+        return [0] * self._region_count
 
     @property
     def _region_count(self) -> int:

@@ -1,28 +1,111 @@
-"""What the jobs of a model comparison ask for."""
+"""What the jobs of a model comparison take."""
 
-from voxlens.costs import FLOPS_A_MINUTE, Cost, Size
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from voxlens.costs import FLOP, Cost, Size
+from voxlens.rsa.patterns import BETWEEN_RUNS
+from voxlens.study.options import ComparisonPoint
 
-def searchlight_cost(size: Size, tests: int = 0, draws: int = 0, is_spatial: bool = False) -> Cost:
-    kept_maps = size.voxels if is_spatial else 0
-    one_test = 4e-6 * draws * (size.pairs + kept_maps)
-    data = min(5 * size.megabytes, 1500 + 2 * size.megabytes)  # Working copies are made of one subject at a time.
-    memory = 1500 + data + max(one_test, min(tests * one_test, 1100)) + min(size.pairs / 40, 3000)
-    flops = size.voxels * size.pairs * (1000 + 250 * size.runs + 2 * tests * draws) + 2000 * tests * draws * kept_maps
-    return Cost(memory, 5 + flops / FLOPS_A_MINUTE)
-
-
-def group_tests_cost(size: Size, tests: int, draws: int, is_spatial: bool) -> Cost:
-    """Every subject's searchlight is measured again, and stays in memory."""
-    summed = searchlight_cost(size, tests, 2 * draws if is_spatial else draws, is_spatial)
-    each_person = searchlight_cost(size, tests, 100).minutes - 5
-    return Cost(summed.megabytes + size.megabytes, summed.minutes + size.subjects * each_person)
+KEPT_MEGABYTES = 1100  # Tests run in several passes, so that their draws take no more.
+_BOOTSTRAP_SECONDS = {"pearson": 8e-9, "kendall": 1e-7}  # For each value of a draw. Other measures take 3e-8.
 
 
-def group_regions_cost(size: Size, people: int, tests: int, draws: int) -> Cost:
-    """Allow for 400 regions, as the atlas is not read to plan a job."""
-    if not people:
-        return Cost()
-    weights = 4e-6 * draws * size.pairs
-    memory = 1000 + max(2 * weights, min(tests * weights, 1100)) + 8e-6 * 400 * size.pairs * people
-    return Cost(memory, 5 + tests * (draws + 1000) * 4 * size.stimuli**3 / FLOPS_A_MINUTE)
+@dataclass(frozen=True)
+class ComparisonCosts:
+    """`size` is that of all the subjects whom a job reads."""
+
+    size: Size
+    options: ComparisonPoint
+    neighbours: int = 0
+
+    @property
+    def _distance(self) -> str:
+        repeats = self.size.cells >= 2 * self.size.stimuli
+        return {"auto": "crossrun" if repeats else "correlation"}.get(asked := self.options.measuring.distance, asked)
+
+    @property
+    def _tests(self) -> int:
+        return 2 * len(self.options.models) if len(self.options.models) > 1 else 1
+
+    def _rdm_seconds(self, voxels: float, share: float = 1) -> float:
+        """Estimate one RDM, from a share of the runs."""
+        size = self.size
+        ranking = 3e-8 * size.pairs * self.options.rank
+        if self._distance not in BETWEEN_RUNS:
+            return ranking + voxels * size.stimuli * (2e-9 + FLOP * size.stimuli) + 4e-9 * size.pairs
+        values = voxels * (cells := share * size.cells)
+        seconds = ranking + values * (1e-9 + 2.5e-11 * size.stimuli) + 1.5e-8 * size.pairs
+        if self._distance == "crossnobis":
+            whitened = min(voxels, cells)
+            seconds += values * (6e-9 + whitened * (6e-11 if voxels <= cells else 4e-10)) + FLOP * whitened**3
+        return seconds
+
+    def _reading(self, held: float = 0) -> Cost:
+        """Read the subjects one at a time and find the searchlights, keeping a share of each subject's data."""
+        size, members = self.size, self.size.voxels * self.neighbours
+        megabytes = 60 + 6 * size.megabytes / size.subjects + held * size.megabytes + 8e-6 * members
+        return Cost(megabytes, 0.4 + 0.02 * size.megabytes + 1e-8 * members, per_thread=10)
+
+    def _draws(self, centres: int, is_spatial: bool) -> Cost:
+        """Make every test's draws, and apply them to so many RDMs."""
+        size, draws, tests = self.size, self.options.draws, self._tests
+        if not draws:
+            return Cost()
+        stored = size.pairs * (2 if self._distance in BETWEEN_RUNS else 1) + centres * is_spatial
+        one_test, block = 4e-6 * draws * stored, min(min(centres, 1024) * size.pairs, 2**25)
+        making = (draws + 500) * (3e-5 + 1e-8 * size.pairs + 3 * FLOP * size.stimuli**3)
+        applying = draws * centres * (1.2 * FLOP * size.pairs + (1e-7 if is_spatial else 1e-8))
+        return Cost(max(one_test, min(tests * one_test, KEPT_MEGABYTES)), tests * (making + applying), 6e-6 * block)
+
+    def _passes(self) -> float:
+        """Count how often the tests measure the RDMs."""
+        held = self._tests * 4e-6 * self.options.draws * (self.size.pairs + self.size.voxels * self._is_spatial)
+        return min(max(held / KEPT_MEGABYTES, 1), self._tests)
+
+    @property
+    def _is_spatial(self) -> bool:
+        return self.options.correction != "max"
+
+    def map_effects(self) -> Cost:
+        size = self.size
+        seconds = self._rdm_seconds(self.neighbours) + 4e-9 * size.pairs * (1 + len(self.options.models))
+        seconds += 2e-10 * size.stimuli**3 * (self.options.method == "dbrda")
+        if self.options.noise_ceiling and size.cells >= (4 if self._distance in BETWEEN_RUNS else 2) * size.stimuli:
+            seconds += 2 * self._rdm_seconds(self.neighbours, share=0.5)
+        return self._reading(held=1 * (size.subjects > 1)).plus(seconds=size.voxels * seconds)
+
+    def map_tests(self) -> Cost:
+        centres = self.size.voxels
+        measuring = (self._passes() * centres + min(centres, 512)) * self._rdm_seconds(self.neighbours)
+        reading = self._reading(held=1 * (self.size.subjects > 1))
+        return self._draws(centres, self._is_spatial).plus(reading.megabytes, reading.seconds + measuring)
+
+    def group_effects(self) -> Cost:
+        size = self.size
+        each = self._rdm_seconds(self.neighbours) + 1e-8 * size.pairs if self.options.noise_ceiling else 0
+        return self._reading(held=3).plus(seconds=size.subjects * (0.1 + size.voxels * each))
+
+    def group_tests(self) -> Cost:
+        size, reading = self.size, self._reading(held=2.2)
+        each = self._passes() * self._rdm_seconds(self.neighbours) + size.pairs * (1e-8 + 60 * FLOP * self._tests)
+        members = 4e-6 * size.subjects * size.voxels * self.neighbours
+        drawn = self._draws(size.voxels, self._is_spatial)
+        return drawn.plus(
+            reading.megabytes + members,
+            reading.seconds + size.subjects * size.voxels * each + drawn.seconds * self._is_spatial,
+        )
+
+    def partition_regions(self, regions: Sequence[int]) -> Cost:
+        reading = self._reading(held=1 * (self.size.subjects > 1))
+        measuring = sum(1e-3 + self._rdm_seconds(voxels) for voxels in regions)
+        return self._draws(len(regions), False).plus(reading.megabytes, reading.seconds + measuring)
+
+    def gather_regions(self, regions: int) -> Cost:
+        held = 1e-5 * regions * self.size.pairs * self.size.subjects
+        return self._draws(regions, False).plus(held, 0.02 * self.size.subjects) if self.size.subjects > 1 else Cost()
+
+    def compare_regions(self, regions: int) -> Cost:
+        values = self.size.pairs * self.size.subjects * (1 + len(self.options.models))
+        each = sum(1.5e-4 + values * _BOOTSTRAP_SECONDS.get(name, 3e-8) for name in self.options.similarity)
+        return Cost(5e-5 * values + 4e-6 * regions * values, regions * (self.size.subjects + self.options.draws) * each)

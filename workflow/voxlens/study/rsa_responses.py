@@ -18,7 +18,7 @@ from voxlens.study.job import Job
 from voxlens.study.layout import AVERAGE, GROUP, is_subject, subject_of, unit_of
 from voxlens.study.regions import RegionPlan
 from voxlens.study.rsa import Comparison
-from voxlens.study.rsa_costs import group_tests_cost, searchlight_cost
+from voxlens.study.rsa_costs import ComparisonCosts
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.rsa import (
     GroupEffects,
@@ -44,6 +44,12 @@ class ResponseComparison(Comparison):
     @property
     def _region_count(self) -> int:
         return self.regions.count
+
+    def _region_voxels(self, unit: str) -> list[int]:
+        return self.regions.voxels(self._subjects(unit)[0])
+
+    def _map_costs(self, unit: str) -> ComparisonCosts:
+        return self._costs(unit, self.data.neighbours(self._subjects(unit)[0], self.options))
 
     def check(self, problems: Problems, inspection: ImageInspection) -> None:
         super().check(problems, inspection)
@@ -127,8 +133,10 @@ class ResponseComparison(Comparison):
             maps=self.effect_maps(unit),
             facts=self.layout.facts("effects", self.name, unit),
         )
-        size = self.data.size(*self._subjects(unit))
-        return Job(f"map_effects/{self.name}/{unit}", task, searchlight_cost(size), self._group(unit), size.megabytes)
+        costs = self._map_costs(unit)
+        return Job(
+            f"map_effects/{self.name}/{unit}", task, costs.map_effects(), self._group(unit), costs.size.megabytes
+        )
 
     def _tests(self, kind: type[MapTests], unit: str) -> MapTests:
         return kind(
@@ -145,11 +153,8 @@ class ResponseComparison(Comparison):
 
     @cache
     def map_tests(self, unit: str) -> Job:
-        size = self.data.size(*self._subjects(unit))
-        cost = searchlight_cost(size, 2 * len(self.models), self.options.draws, self.options.correction != "max")
-        return Job(
-            f"map_tests/{self.name}/{unit}", self._tests(MapTests, unit), cost, self._group(unit), size.megabytes
-        )
+        task, costs = self._tests(MapTests, unit), self._map_costs(unit)
+        return Job(f"map_tests/{self.name}/{unit}", task, costs.map_tests(), self._group(unit), costs.size.megabytes)
 
     @cache
     def group_effects(self) -> Job:
@@ -165,13 +170,11 @@ class ResponseComparison(Comparison):
             maps=self.effect_maps(GROUP),
             facts=self.layout.facts("effects", self.name, GROUP),
         )
-        return Job(f"group_effects/{self.name}", task, searchlight_cost(self.data.size(*subjects), len(subjects), 200))
+        return Job(f"group_effects/{self.name}", task, self._map_costs(GROUP).group_effects())
 
     @cache
     def group_tests(self) -> Job:
-        size, is_spatial = self.data.size(*self._subjects(GROUP)), self.options.correction != "max"
-        cost = group_tests_cost(size, 2 * len(self.models), self.options.draws, is_spatial)
-        return Job(f"group_tests/{self.name}", self._tests(GroupTests, GROUP), cost)
+        return Job(f"group_tests/{self.name}", self._tests(GroupTests, GROUP), self._map_costs(GROUP).group_tests())
 
     def _map_files(self, unit: str) -> MapFiles:
         tested = bool(self.options.draws)

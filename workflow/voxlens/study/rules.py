@@ -49,11 +49,11 @@ class Jobs:
     def threads(self, most: int) -> Callable[[Wildcards], int]:
         return lambda wildcards: self._job(wildcards).threads(most)
 
-    def memory(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._job(wildcards).cost.megabytes_at(attempt)
+    def memory(self, wildcards: Wildcards, threads: int, attempt: int) -> int:
+        return self._job(wildcards).cost.megabytes_at(attempt, threads)
 
-    def runtime(self, wildcards: Wildcards, attempt: int) -> int:
-        return self._job(wildcards).cost.minutes_at(attempt)
+    def runtime(self, wildcards: Wildcards, threads: int, attempt: int) -> int:
+        return self._job(wildcards).cost.minutes_at(attempt, threads)
 
 
 def one_of(names: Iterable[str]) -> str:

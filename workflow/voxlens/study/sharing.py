@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 from voxlens.costs import Cost
 from voxlens.study.job import Job
 
 FEWEST_SUBJECTS, SUBJECTS_A_JOB = 5, 6
 SMALL_FILES, SMALL_DATA = 50, 5  # Megabytes of a subject's files, and of their responses.
-QUICK = 10  # Minutes that one subject's job may ask for.
+QUICK = 40  # Seconds that one subject's work may take.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +26,7 @@ class SharedJob:
 
     @cached_property
     def cost(self) -> Cost:
-        start = Cost().minutes
-        minutes = start + sum(job.cost.minutes - start for job in self.parts)
-        return Cost(max(job.cost.megabytes for job in self.parts), minutes)
+        return reduce(Cost.then, (job.cost for job in self.parts))
 
     def threads(self, most: int) -> int:
         return 1
@@ -36,7 +34,7 @@ class SharedJob:
 
 def shared(jobs: Sequence[Job]) -> Iterator[SharedJob]:
     """Join the jobs of consecutive subjects, if they are many and quick."""
-    if len(jobs) < FEWEST_SUBJECTS or jobs[0].cost.minutes > QUICK:
+    if len(jobs) < FEWEST_SUBJECTS or jobs[0].cost.seconds > QUICK:
         return
     for start in range(0, len(jobs) - 1, SUBJECTS_A_JOB):
         parts = list(jobs[start : start + SUBJECTS_A_JOB])

@@ -77,7 +77,7 @@ class Summary:
             page=self.layout.report,
             findings=self.layout.findings,
         )
-        return Job("write_report", task, Cost(2000, 5 + len(task.inputs()) / 200))
+        return Job("write_report", task, Cost(250, 2 + 0.025 * len(task.inputs())))
 
     @cache
     def write_manifest(self) -> Job:

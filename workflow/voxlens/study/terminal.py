@@ -12,9 +12,9 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
+from voxlens.costs import duration
 from voxlens.errors import counted, listing
 from voxlens.files.storage import load_json
-from voxlens.study.forecast import duration
 from voxlens.study.layout import Layout
 
 STEPS = 10  # Lines of progress, where there is no terminal to redraw.
