@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from samples import page_text, run_jobs, save_image, write_study
 from voxlens.report.decoding_group import what_it_shows
 from voxlens.report.decoding_lead import lead_text
-from voxlens.report.pvalues import p_text
+from voxlens.report.pvalues import floor_clause, p_text
 
 
 def group(*rows):
@@ -32,6 +32,7 @@ def test_a_p_of_one_in_twenty_stays_so_in_single_precision():
     [
         ([{"pfwe": 0.005}], "In 8 subjects, kind was decoded in a new run (svm 40.0%), with p = 0.005, its floor."),
         ([{"pfwe": 0.02}], "with p = 0.02. Scores are balanced accuracy, and chance is 25.0%."),
+        ([{"pfwe": 0.01, "region": "A"}, {"pfwe": 0.02, "region": "B", "n": 1}], "in A and 40.0% in B of 1 subject)"),
         ([{"pfwe": 0.4}], "was not significantly decoded in a new run (svm 40.0%)."),
         (
             [{"pfwe": 0.5, "smallest_p": 0.5, "pfwe_people": 0.004}],
@@ -46,7 +47,7 @@ def test_a_p_of_one_in_twenty_stays_so_in_single_precision():
     ],
 )
 def test_a_decoding_is_worded_by_what_its_test_can_say(rows, wording):
-    assert wording in lead_text("kind", group(*rows), numeric=False)
+    assert wording in lead_text("kind", group(*rows), numeric=False, permutations=200)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +87,33 @@ def test_the_verdict_names_who_lost_voxels_and_which_trial_is_odd(here, masked):
     assert f"subject 02 lost 67% of their voxels ({'60 of 90' if masked else '80 of 120'})" in verdict
     assert f"{odd} in run 2 (trial 10) of subject 01" in verdict
     assert "passed" not in verdict
+
+
+def test_a_comparisons_lead_owns_up_to_its_options_and_to_a_region_that_it_lacks(here):
+    config = write_study(here, "123456") | {"decoding": {}, "models": {"kind": {"kind": "category"}}}
+    x = np.indices((6, 5, 4))[0]
+    for subject in "123456":
+        save_image(f"C{subject}.nii", np.uint8(x == (9 if subject == "6" else 5)))
+    regions = {
+        "A": save_image("A.nii", np.uint8(x < 2)),
+        "B": save_image("B.nii", np.uint8(x == 3)),
+        "C": "C{subject}.nii",
+    }
+    analysis = {"dataset": "main", "models": ["kind"], "regions": regions, "searchlight": False, "draws": 200}
+    run_jobs(config | {"rsa": {"a": analysis | {"significance": "uncorrected", "similarity": ["kendall"]}}})
+    for words in ("Values are Kendall's τa, and the tests are of Pearson's r; uncorrected p", "no result for C"):
+        assert words in page_text(part="article")
+    assert "P-values were not corrected over regions" in page_text()
+
+    config["models"] = {"pixels": {"kind": "pixels", "size": [4, 8]}}
+    swept = {"models": ["pixels"], "images": "the data/stimuli", "regions": {"C": regions["C"]}, "draws": 10}
+    run_jobs(config | {"rsa": {"a": analysis | swept}})
+    assert "Of 2 points" in page_text(part="article")
+
+
+def test_a_floor_is_blamed_on_the_draws_where_they_set_it():
+    assert floor_clause(0.1, "this design allows", 10) == "10 draws allow no p below 0.1"
+    assert floor_clause(0.1, "this design allows", 1000) == "this design allows no p below 0.1"
 
 
 def test_the_animals_lead_with_the_groups_effect_and_not_with_single_subjects(here, real):

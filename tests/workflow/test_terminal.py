@@ -1,5 +1,7 @@
 """What a run prints by default."""
 
+import io
+import logging
 import os
 import pty
 import subprocess
@@ -10,7 +12,8 @@ import pytest
 
 from samples import command, snakemake, write_study
 from voxlens.costs import duration
-from voxlens.study.terminal import cause_in
+from voxlens.study.layout import Layout
+from voxlens.study.terminal import Terminal, cause_in
 
 
 @pytest.fixture
@@ -69,6 +72,24 @@ def test_a_job_that_is_killed_is_explained(here, config):
     output = snakemake(here, config, check=False, detail=False, env=os.environ | {"PYTHONPATH": "fault"})
     assert output.count("killed for lack of memory") == 2
     assert "2 jobs failed" in output
+
+
+def test_of_a_cluster_group_only_the_job_that_broke_off_is_blamed(here):
+    layout, screen = Layout("out"), io.StringIO()
+    terminal = Terminal(logging.StreamHandler(screen), layout, plan=None, is_dry=False, ends_in_report=None)
+    Path("out/logs").mkdir(parents=True)
+    Path(layout.log("done")).write_text("title\nFinished in 1.0 s")
+    Path(layout.log("killed")).write_text("title\n")
+    jobs = [
+        {"event": "job_error", "jobid": name, "log": [layout.log(name)], "indent": True}
+        for name in ("done", "killed", "waiting")
+    ]
+    group = {"event": "group_error", "job_error_info": jobs, "aux_logs": ["slurm-7.log"]}
+    for record in ({"event": "workflow_started"}, group, *jobs):
+        terminal.emit(logging.makeLogRecord(record))
+    terminal.close()
+    assert "1 job failed: killed." in screen.getvalue()
+    assert "Its log: out/logs/killed.log, slurm-7.log" in screen.getvalue()
 
 
 def test_an_exception_is_quoted_without_its_traceback(tmp_path):

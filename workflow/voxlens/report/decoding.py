@@ -111,7 +111,9 @@ class DecodingReport:
             section.warnings.append(f"No p-value is given for {who}: {reason}.")
         plot = group_plot(group, scores, colours, numeric)
         picture = self._picture(plot.figure(LEAD_POINTS), "summary", f"Decoding of {target}")
-        return Lead(lead_text(target, group, numeric), [picture], plot.caption(LEAD_POINTS))
+        return Lead(
+            lead_text(target, group, numeric, self.results.options.permutations), [picture], plot.caption(LEAD_POINTS)
+        )
 
     def _add_scores(self, section: Section) -> None:
         calibration = self.scores["calibration_runs"].map(lambda runs: str(runs).removesuffix(".0"), na_action="ignore")

@@ -7,7 +7,7 @@ import pandas as pd
 
 from voxlens.errors import counted, in_prose
 from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
-from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.report.pvalues import ALPHA, floor_clause, p_phrase
 from voxlens.spaces.places import WHOLE
 
 MOST_SCORES = 4
@@ -44,22 +44,26 @@ def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, 
     return GroupPlot(placed(marked), placed(people), colours, measure_name(numeric), ("mark",), percent=not numeric)
 
 
-def lead_text(target: str, group: pd.DataFrame, numeric: bool) -> str:
+def lead_text(target: str, group: pd.DataFrame, numeric: bool, permutations: int) -> str:
     """Sort the group's rows by what their tests can say, and give each kind a sentence."""
     style, regions = "+.2f" if numeric else ".1%", group["region"].nunique() > 1
     passed, untested = group["pfwe"] <= ALPHA, group["pfwe"].isna()
     capped = ~passed & ~untested & (group["smallest_p"] > ALPHA)
+    people = int(group["n"].max())
     failed = ~(passed | untested | capped)
 
     def scores(rows: pd.DataFrame) -> str:
         parts = rows.groupby(["split", "direction"], sort=False)
-        return in_prose(f"{setting(*key)} ({_best_scores(some, style)})" for key, some in parts)
+        return in_prose(f"{setting(*key)} ({_best_scores(some, style, people)})" for key, some in parts)
 
     def sentences() -> Iterator[str]:
         if len(rows := group[passed]):
             yield f"was decoded {scores(rows)}, with {p_phrase(rows['pfwe'], rows['smallest_p'], regions)}."
         if len(rows := group[capped]):
-            text = f"scored {scores(rows)}, but this design allows no p below {p_text(rows['smallest_p'].min())}"
+            text = (
+                f"scored {scores(rows)}, but "
+                f"{floor_clause(rows['smallest_p'].min(), 'this design allows', permutations)}"
+            )
             narrower = rows["pfwe_people"].dropna()
             yield text + (f"; for just these stimuli, {p_phrase(narrower, (), regions)}." if len(narrower) else ".")
         if len(rows := group[failed]):
@@ -71,13 +75,14 @@ def lead_text(target: str, group: pd.DataFrame, numeric: bool) -> str:
     chance = " to ".join(dict.fromkeys(f"{level:.1%}" for level in (group["chance"].min(), group["chance"].max())))
     unit = "Scores are r." if numeric else f"Scores are balanced accuracy, and chance is {chance}."
     many = " The best of so many decoders is optimistic." if group["decoder"].nunique() > MOST_SCORES else ""
-    return f"In {counted(int(group['n'].max()), 'subject')}, {target} {' It '.join(sentences())} {unit}{many}"
+    return f"In {counted(people, 'subject')}, {target} {' It '.join(sentences())} {unit}{many}"
 
 
-def _best_scores(rows: pd.DataFrame, style: str) -> str:
+def _best_scores(rows: pd.DataFrame, style: str, people: int) -> str:
     """List scores by decoder, as in 'auto 83.3% in EV and 67.7% in VT; svm 53.1% in EV'."""
     best, parts = rows.nlargest(MOST_SCORES, "mean"), []
     for decoder, some in best.groupby("decoder", sort=False):
         places = ["" if region == WHOLE else f" in {region}" for region in some["region"]]
+        places = [place + f" of {counted(int(n), 'subject')}" * (n < people) for place, n in zip(places, some["n"])]
         parts.append(f"{decoder} {in_prose(f'{mean:{style}}{place}' for mean, place in zip(some['mean'], places))}")
     return "; ".join(parts + [f"{len(rows) - len(best)} more"] * (len(rows) > len(best)))

@@ -13,7 +13,7 @@ from voxlens.report.data import DataReport
 from voxlens.report.decoding_lead import setting
 from voxlens.report.figures import Figures
 from voxlens.report.maps import PROJECTED, Layer, layer_figure
-from voxlens.report.pvalues import p_text
+from voxlens.report.pvalues import floor_clause
 from voxlens.report.tables import table
 from voxlens.report.viewer import Views
 from voxlens.spaces.space import Space
@@ -113,7 +113,11 @@ class AccuracyReport:
             result += f", with a peak of {first.peak:{self.style}}{chance}" if first.voxels else ""
         if (floor := min(found.facts["smallest_p"] for found in tested.values())) > self.criterion.alpha:
             return " ".join(
-                [f"{opening} cannot be significant, as this design allows no p below {p_text(floor)}.", *notes]
+                [
+                    f"{opening} cannot be significant, as "
+                    f"{floor_clause(floor, 'this design allows', self.criterion.draws)}.",
+                    *notes,
+                ]
             )
         return " ".join([f"{opening} decoded {target} {result} (corrected p ≤ {self.criterion.alpha:g}).", *notes])
 

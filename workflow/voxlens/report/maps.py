@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from voxlens.report.figures import GREEN, new_figure
-from voxlens.report.pvalues import p_text
+from voxlens.report.pvalues import floor_clause, p_text
 from voxlens.rsa.map_tables import MapByName, thresholded
 from voxlens.spaces.space import Space
 from voxlens.spaces.views import projections
@@ -63,7 +63,7 @@ class Layer:
         if self.withheld:
             return f"This map has no p-values: {self.withheld}."
         if self.floor > self.criterion.alpha:
-            return f"No voxel can pass, as this sample allows no p below {p_text(self.floor)}."
+            return f"No voxel can pass, as {floor_clause(self.floor, 'this sample allows', self.criterion.draws)}."
         if self.p is not None and np.isfinite(self.p).any():
             return f"No voxel passes. The smallest p is {p_text(np.nanmin(self.p))}."
         return "No voxel passes."

@@ -69,12 +69,13 @@ class _Analysis:
         places = [phrases.regions_phrase(self.group["region"])] if len(self.group) else []
         places += [phrases.searchlight_phrase(options)] if self.results.maps else []
         kind = "a number" if self.results.numeric else f"{phrases.span(ran['classes'])} classes"
+        kind = in_prose(options.classes, 12) or kind
         splits = [
             _SPLITS[split].format(folds=phrases.span(some["folds"])) for split, some in ran.groupby("split", sort=False)
         ]
         text = (
             f"The analysis {phrases.quoted(self.name)} decoded {options.target} ({kind}) from "
-            f"{phrases.quoted(options.dataset)}{phrases.subset_phrase(options.only)} in "
+            f"{phrases.data_phrase(options.dataset, options.subjects, options.only)} in "
             f"{' and in '.join(places)}, with "
             f"{in_prose(map(phrases.quoted, ran['decoder'].unique()))}, by {', and by '.join(splits)}."
         )

@@ -1,9 +1,9 @@
 """What the methods texts of all analyses share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from voxlens.datasets.conditions import Selection, in_words
-from voxlens.errors import in_prose
+from voxlens.errors import counted, in_prose
 from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.places import WHOLE
 from voxlens.stats.options import Correcting
@@ -34,8 +34,9 @@ def span(counts: Iterable[int]) -> str:
     return " to ".join(dict.fromkeys(f"{count:,}" for count in (min(counts), max(counts))))
 
 
-def subset_phrase(only: Selection) -> str:
-    return f", in the trials with {in_words(only)}," if only else ""
+def data_phrase(dataset: str, subjects: Sequence[str], only: Selection) -> str:
+    subset = f", in the trials with {in_words(only)}," if only else ""
+    return f"{counted(len(subjects), 'subject')} of {quoted(dataset)}{subset}"
 
 
 def regions_phrase(regions: Iterable[str]) -> str:

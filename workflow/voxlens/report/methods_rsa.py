@@ -38,7 +38,7 @@ def _design(comparison: ComparisonReport) -> str:
     excluded = f" It excluded {in_prose(options.exclude, 8)}." if options.exclude else ""
     return (
         f"The analysis {phrases.quoted(options.family)} compared the representational dissimilarity matrices (RDMs) of "
-        f"{stimuli} stimuli in {phrases.quoted(options.dataset)}{phrases.subset_phrase(options.only)} with those of "
+        f"{stimuli} stimuli in {phrases.data_phrase(options.dataset, options.subjects, options.only)} with those of "
         f"{in_prose(_name(model, comparison) for model in options.models)}, in {' and in '.join(places)}.{excluded}"
     )
 
@@ -116,7 +116,10 @@ def _permutations(comparison: ComparisonReport) -> Iterator[str]:
             f"{opening} group's mean effect was tested by sign flips of subjects alone, which holds for these stimuli."
         )
     if comparison.regions and comparison.regions.subjects["region"].nunique() > 1:
-        yield f"P-values were corrected over regions by {phrases.MAXIMUM}."
+        how = (
+            f"corrected over regions by {phrases.MAXIMUM}" if options.p_map == "pfwe" else "not corrected over regions"
+        )
+        yield f"P-values were {how}."
     if comparison.maps:
         size = f", in clusters of {options.min_cluster} voxels or more" if options.min_cluster > 1 else ""
         if options.p_map == "pfwe":

@@ -26,3 +26,8 @@ def p_phrase(values: Iterable[float], floors: Iterable[float] = (), corrected: b
     reached = list(map(at_floor, values, floors))
     floor = ", its floor" if reached and all(reached) else ""
     return f"{'corrected ' if corrected else ''}p {sign}{largest}{floor}"
+
+
+def floor_clause(floor: float, cause: str, draws: int, what: str = "p") -> str:
+    """Say what keeps every p so high: the `cause`, with its verb, unless more draws would lower it."""
+    return f"{f'{draws} draws allow' if 0 < floor * draws < 2.1 else cause} no {what} below {p_text(floor)}"

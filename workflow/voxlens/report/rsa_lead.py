@@ -1,5 +1,6 @@
 """What a model comparison found in its regions, in a sentence and a figure."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from scipy.special import stdtrit
 
 from voxlens.errors import counted, in_prose
 from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
-from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.report.pvalues import ALPHA, floor_clause, p_phrase
 from voxlens.report.rsa_similarity import MEASURES, Similarities
 from voxlens.rsa.group import BOTH, PEOPLE
 from voxlens.spaces.places import WHOLE
@@ -81,7 +82,8 @@ class RegionFits:
         rows = self.rows.sort_values("mean", ascending=False)
         models = [some for _, some in rows.groupby("model", sort=False)]
         clauses = [self._of_model(some) for some in models[:MOST_MODELS]]
-        clauses += [f"{counted(len(models) - MOST_MODELS, 'model')} scored lower"] * (len(models) > MOST_MODELS)
+        if others := [self._passed(some, "total").any() for some in models[MOST_MODELS:]]:
+            clauses.append(f"{counted(len(others), 'model')} scored lower, of which {sum(others)} fitted somewhere")
         opening = f"In {counted(int(rows['n'].max()), 'subject')}, {'; '.join(clauses)}."
         return " ".join([opening, self._basis(), *self._limits(), *self._comparisons()])
 
@@ -112,37 +114,35 @@ class RegionFits:
 
     def _basis(self) -> str:
         """Name the measure, and sum up the tests that passed."""
-        passed = pd.concat(
-            self.rows.loc[self._passed(self.rows, part), [f"{part}_test", f"{part}_p_floor", f"{part}_claim"]].set_axis(
-                ["p", "floor", "claim"], axis=1
-            )
-            for part in self._parts.values()
-        )
-        corrected = self.options.p_map == "pfwe" and self.rows["region"].nunique() > 1
-        tests = [
-            f"{p_phrase(some['p'], some['floor'], corrected)}, {_CLAIMS.get(claim, 'in this subject')}"
-            for claim, some in passed.groupby("claim")
-        ]
-        return "; ".join([f"Values are {self.measure}", *tests]) + "."
+        passed, tests = defaultdict(list), []
+        for part in self._parts.values():
+            for row in self.rows[self._passed(self.rows, part)].to_dict("records"):
+                passed[row[f"{part}_claim"]].append((row[f"{part}_test"], row[f"{part}_p_floor"]))
+        several = self.rows["region"].nunique() > 1
+        for claim, found in passed.items():
+            values, floors = zip(*found)
+            text = p_phrase(values, floors, corrected=several and self.options.p_map == "pfwe")
+            text = f"uncorrected {text}" if several and self.options.p_map == "p" else text
+            tests.append(f"{text}, {_CLAIMS.get(claim, 'in this subject')}")
+        tested = MEASURES["spearman" if self.options.rank else "pearson"]
+        other = f", and the tests are of {tested}" if tests and self.measure not in (tested, "r") else ""
+        return "; ".join([f"Values are {self.measure}{other}", *tests]) + "."
 
     def _limits(self) -> Iterator[str]:
         if (floor := self.rows["total_p_floor"].min()) > self.options.alpha:
-            yield f"These subjects and stimuli allow no p below {p_text(floor)}, which is no evidence of absence."
+            limit = floor_clause(floor, "These subjects and stimuli allow", self.options.draws)
+            yield f"{limit}, which is no evidence of absence."
 
     def _comparisons(self) -> Iterator[str]:
         if len(self.pairs) and self.pairs["pfwe"].notna().any():
-            clear = self.pairs[self.pairs["pfwe"] <= ALPHA].sort_values("pfwe")
-            wins: dict[tuple[str, str], list[str]] = {}
-            for row in clear.itertuples():
-                wins.setdefault((row.model, row.rival) if row.difference > 0 else (row.rival, row.model), []).append(
-                    row.region
-                )
-            beaten = [
-                f"{best} beat {other} in {in_prose(map(_named, places), MOST_REGIONS)}"
-                for (best, other), places in wins.items()
-            ]
-            yield f"Side by side, {'; '.join(beaten[:MOST_MODELS]) or 'no two models differed significantly'}."
-        if len(below := self.rows.get("pfwe_ceiling", pd.Series()).dropna()) and (below <= ALPHA).all():
+            wins = defaultdict(list)
+            for row in self.pairs[self.pairs["pfwe"] <= ALPHA].sort_values("pfwe").itertuples():
+                best, other = (row.model, row.rival) if row.difference > 0 else (row.rival, row.model)
+                wins[f"{best} beat {other}"].append(_named(row.region))
+            beaten = [f"{win} in {in_prose(places, MOST_REGIONS)}" for win, places in wins.items()]
+            beaten[MOST_MODELS:] = ["further pairs differed too"] * (len(beaten) > MOST_MODELS)
+            yield f"Side by side, {'; '.join(beaten) or 'no two models differed significantly'}."
+        if "pfwe_ceiling" in self.rows and (self.rows["pfwe_ceiling"] <= ALPHA).all():
             yield f"{'Every model' if len(self._parts) > 1 else 'It'} fell short of the noise ceiling."
 
 

@@ -12,7 +12,7 @@ from voxlens.report import maps
 from voxlens.report.content import Gallery, Lead, Section, Viewer, unit_name
 from voxlens.report.data import DataReport
 from voxlens.report.figures import Figures
-from voxlens.report.pvalues import p_text
+from voxlens.report.pvalues import floor_clause, p_text
 from voxlens.report.rsa_notes import NAMES, claim_note, notes_on_tests, withheld_notes
 from voxlens.report.tables import table
 from voxlens.report.viewer import Views
@@ -141,6 +141,9 @@ class MapReport:
             self.options,
             f"{'corrected p ≤' if self.options.p_map == 'pfwe' else 'p <'} {self.options.alpha:g}",
         )
+        if all(facts["failed"] == facts["centres"] for facts in self.effects.values()):
+            yield "No searchlight could be computed, as each had too few voxels or a flat pattern."
+            return
         if not options.draws:
             yield "The searchlight maps were not tested."
             return
@@ -157,7 +160,8 @@ class MapReport:
         floors = [self._floor(unit) for unit in self.units if is_subject(unit)]
         if not self.has_group_result and (floor := np.fmin.reduce(floors)) > options.alpha:
             yield (
-                f"One subject's searchlights cannot be significant, as these stimuli allow no p below {p_text(floor)}."
+                "One subject's searchlights cannot be significant, as "
+                f"{floor_clause(floor, 'these stimuli allow', options.draws)}."
             )
         elif counts:
             verbs = [self._verb, *[self._verb.split()[-1]] * len(counts)]
@@ -166,7 +170,7 @@ class MapReport:
         else:
             yield "The searchlight maps have no p-values."
         if self._floor(GROUP) > options.alpha:
-            yield f"So few subjects allow no group p below {p_text(self._floor(GROUP))}."
+            yield f"{floor_clause(self._floor(GROUP), 'So few subjects allow', options.draws, 'group p')}."
         elif GROUP not in self.units and len(options.subjects) > 1:
             yield "A group result needs `regions`, or a shared `space`."
 

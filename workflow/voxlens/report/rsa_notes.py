@@ -6,7 +6,7 @@ import pandas as pd
 
 from voxlens.errors import listing
 from voxlens.report.content import unit_name
-from voxlens.report.pvalues import p_text
+from voxlens.report.pvalues import floor_clause, p_text
 from voxlens.rsa.group import PEOPLE
 from voxlens.study.options import ComparisonOptions
 from voxlens.types import Facts
@@ -49,10 +49,10 @@ def notes_on_tests(tests: dict[str, Facts], analysis: ComparisonOptions) -> list
     notes += withheld_notes(tests)
     floors = {unit: facts["smallest_p"] for unit, facts in tests.items()}
     if (group := min(floors.pop("group", {}).values(), default=0)) > analysis.alpha:
-        notes.append(
-            f"These {len(analysis.subjects)} subjects and their stimuli allow no group p below {p_text(group)}, so no "
-            f"group result can reach {analysis.alpha:g}. That is a limit of the sample, not evidence of absence."
+        limit = floor_clause(
+            group, f"These {len(analysis.subjects)} subjects and their stimuli allow", analysis.draws, "group p"
         )
+        notes.append(f"{limit}, so no group result can reach {analysis.alpha:g}. That is not evidence of absence.")
     highest = pd.DataFrame(floors.values()).max()
     for test, floor in highest.items():
         model, _, part = str(test).rpartition("_")

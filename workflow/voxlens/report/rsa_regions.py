@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from voxlens.errors import counted
+from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_json, load_table
 from voxlens.report.content import Gallery, Lead, Section, Table
 from voxlens.report.figures import Figures
@@ -62,6 +62,10 @@ class RegionReport:
         similar = None if has_nuisance else self.similarities.by(first)
         fits = RegionFits.of(tested, self.subjects, similar, self.options)
         section.lead = self._add_fits(section, fits)
+        if lacking := [name for name in self.subjects["region"].unique() if name not in set(fits.rows["region"])]:
+            section.warnings.append(
+                f"There is no result for {in_prose(lacking, 4)}, where a subject has too few voxels with data."
+            )
         section.blocks += [*self._tables(), *notes_on_tests(self.facts, self.options)]
         if unlisted := max(facts.get("unlisted", 0) for facts in self.facts.values()):
             section.blocks.append(f"The atlas has {counted(unlisted, 'further region')} that its table does not list.")

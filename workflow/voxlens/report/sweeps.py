@@ -20,6 +20,8 @@ _PARTS = ["r", "partial", "total", "unique"]
 
 def sweep_section(family: str, points: Sequence[ComparisonResults], figures: Figures, simulated: bool) -> Section:
     rows = pd.DataFrame(_row(point, model) for point in points for model in point.options.sweep)
+    if (rows := rows.dropna(subset="r")).empty:
+        return Section(f"Sweep: {family}", lead=Lead("No subject had enough voxels with data."), simulated=simulated)
     pictures = []
     for base, swept in rows.groupby("base", sort=False):
         for option in swept["values"].iloc[0]:
@@ -41,7 +43,7 @@ def sweep_section(family: str, points: Sequence[ComparisonResults], figures: Fig
 
 def _row(point: ComparisonResults, model: str) -> Facts:
     swept = point.options.sweep[model]
-    means = np.mean([np.nanmean(values, axis=1) for values in _subjects_effects(point, model)], axis=0)
+    means = pd.DataFrame(pd.DataFrame(values).mean(axis=1) for values in _subjects_effects(point, model)).mean()
     return {
         "model": model,
         "base": swept.base,

@@ -62,7 +62,10 @@ class Terminal(logging.Handler):
         elif event == "progress":
             self.is_complete = record.done == record.total
         elif event in ("job_error", "group_error"):
-            self._show_failures(record)
+            if not getattr(record, "indent", False):  # A group's jobs are each reported again.
+                self._show_failures(record)
+        elif message.startswith("Trying to restart"):
+            self._say("  It is retried with twice the memory and time.")
         elif message.startswith("Nothing to be done"):
             self.is_complete = True
             self._say("Nothing to do: the results are up to date.")
@@ -95,17 +98,28 @@ class Terminal(logging.Handler):
             self.progress.advance(job)
 
     def _show_failures(self, record: Any) -> None:
-        """The jobs of a group that never started are not at fault."""
+        """Of a cluster's group, the jobs that finished or never started are not at fault."""
         jobs = getattr(record, "job_error_info", None) or [vars(record)]
-        causes = {job["log"][0]: cause_in(job["log"][0]) for job in jobs if job["log"]}
         for job in jobs:
             self.progress.running.pop(job["jobid"], None)
-        from_cluster = str(record.msg if hasattr(record, "job_error_info") else getattr(record, "rule_msg", "") or "")
-        unexplained = dict.fromkeys(list(causes)[:1], from_cluster if "SLURM" in from_cluster else _UNEXPLAINED)
-        for log, cause in ({log: cause for log, cause in causes.items() if cause} or unexplained).items():
+        logs = [job["log"][0] for job in jobs if job["log"]]
+        causes = {log: cause for log in logs if (cause := cause_in(log))}
+        if not causes:
+            started = [
+                log
+                for log in logs
+                if Path(log).is_file() and "\nFinished in" not in Path(log).read_text(errors="replace")
+            ]
+            status = str(getattr(record, "rule_msg", None) or "")
+            causes = dict.fromkeys((started or logs)[:1], status if "SLURM" in status else _UNEXPLAINED)
+        others = getattr(record, "aux_logs", None) or [log for job in jobs for log in job["log"][1:]]
+        for log, cause in causes.items():
             is_new, self.failed[log] = self.failed.get(log) != cause, cause
             if is_new and len(self.failed) <= MOST_FAILURES:
-                self._say(f"FAILED {self._job_name(log)}\n{textwrap.indent(cause, '  ')}\n  Its log: {log}")
+                self._say(
+                    f"FAILED {self._job_name(log)}\n{textwrap.indent(cause, '  ')}\n  Its log: "
+                    f"{', '.join([log, *others])}"
+                )
 
     def close(self) -> None:
         """Snakemake closes its handlers last of all."""
