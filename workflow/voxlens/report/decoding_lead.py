@@ -40,7 +40,7 @@ def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, 
     narrowly = (group["smallest_p"] > ALPHA) & (group["pfwe_people"] <= ALPHA)
     cases = [group["pfwe"] <= ALPHA, narrowly, group["pfwe"].notna()]
     marked = group.assign(mark=np.select(cases, [PASSED, PASSED_NARROWLY, FAILED], ""))
-    people = scores[scores["subject"] != "all"].assign(value=scores["r" if numeric else "balanced"])
+    people = scores.assign(value=scores["r" if numeric else "balanced"])[scores["subject"] != "all"]
     return GroupPlot(placed(marked), placed(people), colours, measure_name(numeric), ("mark",), percent=not numeric)
 
 
