@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from samples import SHAPE, assert_same_results, run_jobs, save_image, write_study
 from voxlens.datasets.dataset import Dataset
 from voxlens.decoding import network, training
 from voxlens.decoding.architecture import binary_loss, build
@@ -147,3 +148,13 @@ def test_a_saved_decoder_maps_the_planted_voxels_and_reads_new_scans(simulate, t
         apply_decoder(
             tmp_path / "decoder.npz", replace(scans, space=Volume.on(Grid((6, 5, 4), flip + 3 * np.eye(4, k=3))))
         )
+
+
+def test_a_training_that_is_split_by_fold_gives_the_same_tables(here):
+    config = write_study(here, ["01"]) | {"models": {}, "rsa": {}}
+    config["decoders"]["lda"] = {"kind": "cnn", "preset": "compact", "steps": 3, "initialisations": 2, "centre": True}
+    config["decoding"]["category"]["regions"] = {"half": save_image("half.nii", np.uint8(np.indices(SHAPE)[0] < 3))}
+    run_jobs(config)
+    split = run_jobs(config | {"output": "split", "job_hours": 1e-4})
+    assert sum(job.name.startswith("train_folds") for job in split.jobs) == 3
+    assert_same_results("results", "split", tolerance=0)

@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from voxlens.decoding.splits import make_split
 from voxlens.decoding.target import Target
@@ -79,3 +81,15 @@ def test_impossible_designs_name_the_cause(simulate):
         Target(target="lable").trials({"1": trials})
     with pytest.raises(InputError, match="differ only in letter case"):
         Target(target="label").trials({"1": trials.assign(label=["Face", "face"] * 32)})
+
+
+@given(st.integers(2, 70))
+def test_many_runs_share_twenty_folds_that_keep_each_whole(count):
+    runs = np.repeat(np.arange(count), 2)
+    trials = pd.DataFrame(
+        {"subject": "1", "run": runs.astype(str), "stimulus": ["a", "b"] * count, "label": ["a", "b"] * count}
+    )
+    split = make_split("runs", trials)
+    assert len(split.folds) == min(count, 20)
+    assert sorted(split.tested) == list(range(2 * count))
+    assert all(set(runs[fold.train]).isdisjoint(runs[fold.test]) for fold in split.folds)

@@ -1,14 +1,21 @@
+import tracemalloc
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import permutation_test
 
 import groups
+from voxlens.datasets.dataset import Dataset, StoredDatasets
+from voxlens.rsa.brain import Brain
 from voxlens.rsa.design import Design
 from voxlens.rsa.group import BOTH, PEOPLE, as_group_maps, infer_group
+from voxlens.rsa.options import Measuring
 from voxlens.rsa.person import Person
 from voxlens.rsa.shared_draws import SharedDesign
+from voxlens.spaces.loading import as_space
 from voxlens.stats.correction import Correction
 from voxlens.stats.people import across_people
 
@@ -133,3 +140,17 @@ def test_real_brains_pass_animacy_and_few_random_models(real):
     assert found.leading.pfwe[groups.REGIONS.index("IT")] <= 0.002
     inferior_temporal = groups.real_rows("random", "total", 80)[1]
     assert inferior_temporal["Default"] <= 0.1 < 0.15 < inferior_temporal["People only"]
+
+
+def test_the_average_of_forty_subjects_takes_little_more_memory_than_that_of_four(tmp_path, rng):
+    trials = pd.DataFrame({"run": np.repeat(list("1234"), 20), "stimulus": list(map(str, range(20))) * 4})
+    Dataset(rng.standard_normal((80, 8000), np.float32), trials, as_space(np.ones((20, 20, 20)))).save(
+        tmp_path / "one.npz"
+    )
+    peaks = []
+    for count in (4, 40):
+        tracemalloc.start()
+        Brain.of(StoredDatasets([tmp_path / "one.npz"] * count, {}), Measuring())
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.5 * peaks[0]

@@ -11,7 +11,6 @@ from scipy.io import savemat
 
 from samples import STIMULI, write_study
 from voxlens.errors import InputError
-from voxlens.study.hardware import GPU, find_gpu
 from voxlens.study.study import Study
 
 
@@ -130,15 +129,3 @@ def test_planning_and_checking_import_nothing_heavy(here):
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"cv2", "keras", "matplotlib", "nilearn", "numba", "sklearn", "snakemake", "tensorflow"}
-
-
-@pytest.mark.parametrize(
-    ("listed", "expected"),
-    [("cpu (null)", GPU(False, 0)), ("cpu (null)\nfast gpu:a100:4", GPU(True, 1, "fast"))],
-)
-def test_a_gpu_is_requested_only_where_slurm_has_one(tmp_path, monkeypatch, listed, expected):
-    (sinfo := tmp_path / "sinfo").write_text(f"#!/bin/sh\necho '{listed}'\n")
-    sinfo.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path))
-    assert find_gpu("auto") == expected
-    assert find_gpu(False).request == 0

@@ -19,6 +19,7 @@ from samples import assert_same_results, run_jobs, snakemake, write_study
 from voxlens import ROOT, SNAKEFILE
 from voxlens.files.matrices import read_rdm
 from voxlens.files.storage import load_table
+from voxlens.study.study import Study
 from workflow.test_regions import write_group
 
 SLURM_CONF = """
@@ -48,12 +49,19 @@ MinJobAge=7200
 GresTypes=gpu
 NodeName={host} NodeAddr=127.0.0.1 CPUs=12 RealMemory=64000 Gres=gpu:standin:1
 PartitionName=main Nodes={host} Default=YES State=UP
+PartitionName=debug Nodes={host} State=UP MaxTime=10
 PartitionName=cards Nodes={host} State=UP
 """
+WITH_GPU = ("--config", "gpu=true")  # The stand-in, which no back end can use.
 
 
 def ask(*command):
     return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+def submitted():
+    lines = ask("scontrol", "--oneliner", "show", "jobs").splitlines()
+    return {job["JobId"]: job for job in (dict(re.findall(r"(\S+?)=(\S*)", line)) for line in lines)}
 
 
 def wait_for(condition, seconds=60):
@@ -118,20 +126,14 @@ def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_pat
     (tmp_path / "profile/config.yaml").write_text(yaml.safe_dump(profile))
 
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(snakemake, tmp_path / "cluster", None, "--profile", str(tmp_path / "profile"))
+        run = pool.submit(snakemake, tmp_path / "cluster", None, "--profile", str(tmp_path / "profile"), *WITH_GPU)
         running = ("squeue", "--noheader", "--partition=cards", "--states=RUNNING", "--format=%i")
         cancelled = wait_for(lambda: ask(*running).split() or (run.done() and run.result()), 600)[0]
         time.sleep(5)
         ask("scancel", cancelled)
         run.result()
 
-    jobs = {
-        job["JobId"]: job
-        for job in (
-            dict(re.findall(r"(\S+?)=(\S*)", line))
-            for line in ask("scontrol", "--oneliner", "show", "jobs").splitlines()
-        )
-    }
+    jobs = submitted()
     for job in jobs.values():
         network = "decode_network" in job["Comment"]
         assert (job["Partition"] == "cards") == ("gpu:standin:1" in job.get("TresPerJob", "")) == network, job
@@ -161,10 +163,34 @@ def test_small_subjects_share_their_slurm_jobs(slurm, here):
         "--seconds-between-status-checks",
         "2",
     )
-    submitted = ask("scontrol", "--oneliner", "show", "jobs").splitlines()
-    assert len([job for job in submitted if "Comment=rule_import_dataset" in job]) == 1
+    assert sum(job["Comment"].startswith("rule_import_dataset") for job in submitted().values()) == 1
     run_jobs(config | {"output": "local"})
     assert_same_results("results", "local")
+
+
+@pytest.mark.cluster
+def test_a_split_training_runs_side_by_side_with_its_own_requests(slurm, here):
+    config = write_study(here, ["01"]) | {"models": {}, "rsa": {}, "gpu": False, "job_hours": 1e-4}
+    config["decoders"]["net"] = {"kind": "cnn", "preset": "compact", "steps": 5}
+    config["decoding"]["category"]["decoders"] = ["net", "lda"]
+    flags = ["--profile", str(ROOT / "workflow/profiles/slurm"), "--default-resources", "slurm_partition=cards"]
+    flags += ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"]
+    output = snakemake(here, config, *flags, "--seconds-between-status-checks", "2", detail=False)
+    assert re.search(r"\n(\d+) of \1 jobs done", output)
+    assert "category was decoded in a new run" in output
+
+    study, jobs = Study(config), submitted().values()
+    cost = study.decoding["category"].train_folds("net", "runs", "sub-01", "1").cost
+    parts = [job for job in jobs if "train_folds" in job["Comment"]]
+    assert [(job["MinMemoryNode"], job["TimeLimit"]) for job in parts] == [(f"{cost.megabytes_at(1)}M", "00:05:00")] * 3
+    assert max(job["StartTime"] for job in parts) < min(job["EndTime"] for job in parts)
+    assert {(job["Partition"], job.get("TresPerJob")) for job in jobs} == {("cards", None)}
+    snakemake(here, config | {"output": "whole", "job_hours": 2})
+    assert_same_results("results", "whole")
+
+    config["decoders"]["net"]["steps"] = 10**6
+    flags[3] = "slurm_partition=debug"
+    assert "partition debug allows 10 min" in snakemake(here, config, *flags, "--dry-run", check=False, detail=False)
 
 
 @pytest.fixture(scope="module")

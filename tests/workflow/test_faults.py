@@ -3,7 +3,6 @@ import re
 import signal
 import subprocess
 import time
-from importlib.metadata import distributions
 from pathlib import Path
 
 import psutil
@@ -26,14 +25,6 @@ def test_bad_input_gets_one_message_and_no_output(here, config):
     assert output.count("Did you mean 'permutations'") == 1
     assert "Traceback" not in output
     assert not Path("results").exists()
-
-
-@pytest.mark.skipif(not any(distributions(name="tensorflow-cpu")), reason="needs TensorFlow's CPU build")
-@pytest.mark.parametrize("gpu", [True, False])
-def test_a_gpu_that_the_installed_tensorflow_cannot_use_is_pointed_out(here, config, gpu):
-    config["decoders"]["net"] = {"kind": "cnn"}
-    config["decoding"]["category"]["decoders"] = ["net"]
-    assert ("train on CPUs" in snakemake(here, config | {"gpu": gpu}, "--dry-run")) == gpu
 
 
 def test_one_subjects_failure_keeps_the_others_work(here, config):

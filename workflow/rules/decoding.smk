@@ -2,10 +2,11 @@ from voxlens.study.decoding import TABLES, Decoding
 
 linear = [name for name, decoder in study.config.decoders.items() if decoder.family == "linear"]
 networks = [name for name, decoder in study.config.decoders.items() if decoder.family == "network"]
-gpu = engine.gpu(is_wanted=bool(networks))
-keras_env = "../../envs/keras-gpu.yaml" if gpu.present else "../../envs/keras.yaml"
+gpu = study.setting.gpu
+keras_env = "../../envs/keras-gpu.yaml" if gpu.is_held else "../../envs/keras.yaml"
 
 decoding = engine.jobs(Decoding.decode, analysis=study.decoding)
+training = engine.jobs(Decoding.train_folds, analysis=study.decoding)
 saving = engine.jobs(Decoding.save_decoder, analysis=study.decoding)
 matching = engine.jobs(Decoding.leave_two_out, analysis=study.decoding)
 gathering_pairs = engine.jobs(Decoding.gather_pairs, analysis=study.decoding)
@@ -52,10 +53,53 @@ rule decode_network:
         keras_env
     threads: decoding.threads(4)
     resources:
+        **gpu.resources,
         mem_mb=decoding.memory,
         runtime=decoding.runtime,
-        gpu=gpu.request,
-        slurm_partition=gpu.partition,
+    params:
+        task=decoding.task,
+    script:
+        "../scripts/decode.py"
+
+
+rule train_folds:
+    """Train and test a network on some folds of a long cross-validation."""
+    input:
+        folds=training.input("folds"),
+        regions=training.input("regions"),
+    output:
+        trained=layout.trained("part-{part}"),
+    log:
+        layout.log("train_folds/{analysis}/{decoder}/{split}/{unit}/part-{part}"),
+    conda:
+        keras_env
+    threads: training.threads(4)
+    resources:
+        **gpu.resources,
+        mem_mb=training.memory,
+        runtime=training.runtime,
+    params:
+        task=training.task,
+    script:
+        "../scripts/train_folds.py"
+
+
+rule gather_folds:
+    """Join those folds' answers into one cross-validation."""
+    input:
+        folds=decoding.input("folds"),
+        regions=decoding.input("regions"),
+        trained=decoding.input("trained"),
+    output:
+        decoded=layout.trained("all"),
+    log:
+        layout.log("gather_folds/{analysis}/{decoder}/{split}/{unit}"),
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=decoding.memory,
+        runtime=decoding.runtime,
     params:
         task=decoding.task,
     script:
@@ -110,10 +154,9 @@ rule save_network:
         keras_env
     threads: 4
     resources:
+        **gpu.resources,
         mem_mb=saving.memory,
         runtime=saving.runtime,
-        gpu=gpu.request,
-        slurm_partition=gpu.partition,
     params:
         task=saving.task,
     script:

@@ -13,9 +13,11 @@ properties:
     - {minimum: 1, type: integer}
     - {type: 'null'}
   gpu:
-    description: Whether networks use a GPU. `auto` asks SLURM or, without it, this machine.
+    description: Whether networks ask for a GPU. `auto` does if the cluster or this machine has one that they can use.
     default: auto
     enum: [auto, true, false]
+  job_hours: {description: 'A network''s folds are split among jobs of about this many core-hours, or of one fold. It changes
+      no result.', default: 2.0, exclusiveMinimum: 0, type: number}
   published:
     description: A table of published scores to print beside ours, or `nathawani` for that paper's.
     default: null

@@ -1,13 +1,12 @@
 """Test the group's mean effects, for new people and new stimuli."""
 
 from adapter import Means, run
-from voxlens.datasets.dataset import Dataset
 from voxlens.rsa.group_maps import group_inference
 from voxlens.study.tasks.rsa import GroupTests
 
 
 def main(task: GroupTests, means: Means) -> None:
-    datasets, models = (Dataset.load(path).only(task.conditions) for path in task.datasets), task.load_models()
+    datasets, models = task.load_datasets(), task.load_models()
     maps = group_inference(datasets, models, task.measuring, task.neighbourhood, task.testing, task.seed, means.threads)
     maps.write(task.maps, task.facts)
 

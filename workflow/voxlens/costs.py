@@ -16,6 +16,7 @@ class Cost(NamedTuple):
     megabytes: float = 0
     seconds: float = 0  # On one core.
     per_thread: float = 0  # Further megabytes.
+    gpu_seconds: float = 0
 
     @property
     def core_seconds(self) -> float:
@@ -25,7 +26,7 @@ class Cost(NamedTuple):
         return START_MEGABYTES + self.megabytes + threads * self.per_thread
 
     def wall_seconds(self, threads: int = 1) -> float:
-        return START_SECONDS + self.seconds / threads**0.7
+        return START_SECONDS + self.gpu_seconds + self.seconds / threads**0.7
 
     def megabytes_at(self, attempt: int, threads: int = 1) -> int:
         """Each retry doubles the request."""
@@ -36,12 +37,11 @@ class Cost(NamedTuple):
 
     def then(self, other: "Cost") -> "Cost":
         """Return the cost of doing one after the other."""
-        return Cost(
-            max(self.megabytes, other.megabytes), self.seconds + other.seconds, max(self.per_thread, other.per_thread)
-        )
+        megabytes, per_thread = max(self.megabytes, other.megabytes), max(self.per_thread, other.per_thread)
+        return Cost(megabytes, self.seconds + other.seconds, per_thread, self.gpu_seconds + other.gpu_seconds)
 
     def plus(self, megabytes: float = 0, seconds: float = 0) -> "Cost":
-        return Cost(self.megabytes + megabytes, self.seconds + seconds, self.per_thread)
+        return self._replace(megabytes=self.megabytes + megabytes, seconds=self.seconds + seconds)
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ group-components:
 #   slurm_account: my-lab
 #   slurm_partition: cpu
 
-# Without these lines, networks go to the first partition that has GPUs, and take any type.
+# Without these lines, networks go to a GPU partition that is up and not meant for debugging, and take any type.
 # set-resources:
 #   decode_network: &gpu
 #     slurm_partition: gpu
 #     gpu_model: a100
+#   train_folds: *gpu
 #   save_network: *gpu

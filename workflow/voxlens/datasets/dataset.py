@@ -1,6 +1,6 @@
 """One subject's responses, as every later stage sees them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -90,6 +90,23 @@ class Dataset:
             tuple(facts.get("left_out", ())),
             tuple(facts.get("steps", ())),
         )
+
+
+@dataclass(frozen=True)
+class StoredDatasets:
+    """Reads each dataset anew whenever it is reached, so that one at a time is in memory."""
+
+    paths: Sequence[PathLike]
+    conditions: Selection
+
+    def __iter__(self) -> Iterator[Dataset]:
+        return (Dataset.load(path).only(self.conditions) for path in self.paths)
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+
+Datasets = Sequence[Dataset] | StoredDatasets
 
 
 def space_of_dataset(path: PathLike) -> Space:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from voxlens.files.ledger import has_format_version
 from voxlens.files.storage import load_arrays, save_arrays
+from voxlens.seeds import digest
 from voxlens.types import Array, Facts, PathLike
 
 
@@ -14,7 +15,12 @@ class Checkpoints:
 
     def __init__(self, folder: PathLike | None = None, key: str = "", seconds: float = 60) -> None:
         self.folder, self.key, self.seconds = folder and Path(folder), key, seconds
-        self._saved = time.monotonic()
+        self._saved, self._inner = time.monotonic(), list[Checkpoints]()
+
+    def of(self, *names: str) -> "Checkpoints":
+        """Return those of one of the job's cross-validations, which are cleared with these."""
+        self._inner.append(Checkpoints(self.folder and self.folder / digest(*names)[:12], self.key, self.seconds))
+        return self._inner[-1]
 
     def load(self, name: str) -> tuple[Facts, dict[str, Array]] | None:
         if not self.folder or not (path := self.folder / f"{name}.npz").exists():
@@ -31,6 +37,8 @@ class Checkpoints:
             self._saved = time.monotonic()
 
     def clear(self) -> None:
+        for inner in self._inner:
+            inner.clear()
         if not self.folder:
             return
         for path in self.folder.glob("*.npz"):

@@ -106,7 +106,7 @@ class CNNDecoder(StudyDecoder):
         from voxlens.decoding.training import Trainer
 
         trainer = Trainer(sample.space, len(sample.classes), self, effort.threads)
-        for number, fold in enumerate(folds):
+        for number, fold in zip(effort.fold_numbers or range(len(folds)), folds):
             train, test = prepared_fold(sample, fold, self.components)
             scores, curve = [], []
             for start in range(self.initialisations):
@@ -141,6 +141,13 @@ class CNNDecoder(StudyDecoder):
         step = 3e-3 + 1e-8 * weights + self.batch * (6 * FLOP * (products + weights) + 3e-8 * activations)
         megabytes = 550 + 4 * size.megabytes + 5e-5 * weights + min(2e-5 * self.batch * activations, 1000)
         return Cost(megabytes, 6 + folds * self.initialisations * self.steps * step)
+
+    @planning
+    def gpu_cost(self, size: Size, folds: int) -> Cost:
+        """Assume a modest card: a hundred cores' worth, and 30 ms a step besides."""
+        on_cpu, steps = self.cost(size, folds, 0, False), folds * self.initialisations * self.steps
+        feeding = steps * self.batch * 5e-9 * (size.voxels + prod(sorted(size.shape)[-self.dimensions :]))
+        return Cost(on_cpu.megabytes + 3000, feeding, gpu_seconds=60 + 0.03 * steps + on_cpu.seconds / 100)
 
     @planning
     def describe(self) -> str:

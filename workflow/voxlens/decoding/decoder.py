@@ -32,6 +32,7 @@ class Effort:
     seed: int = 0
     threads: int | None = None
     checkpoints: Checkpoints = field(default_factory=Checkpoints)
+    fold_numbers: Sequence[int] = ()  # Where the folds are only some of a split's.
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +166,11 @@ class StudyDecoder(Decoder):
     @abstractmethod
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:
         """Estimate what `test` needs. `unequal` says that the classes differ in size."""
+
+    @planning
+    def gpu_cost(self, size: Size, folds: int) -> Cost | None:
+        """Estimate the same with a GPU, if it can use one."""
+        return None
 
     @abstractmethod
     def describe(self) -> str:

@@ -39,4 +39,8 @@ def for_numbers(split: Split, trials: pd.DataFrame, scans: Array) -> Split:
     values, positions = trials["label"].to_numpy(), np.asarray(trials.get("position", -1))
     times = np.where(positions < 0, np.arange(len(values)), positions)  # The table's order is the best guess.
     runs = [values[rows[np.argsort(times[rows], kind="stable")]] for rows in block_members(scans)]
-    return replace(split, second=Rotation(times, scans), safeguards=("rotations",)) if drifts(runs) else split
+    return (
+        replace(split, second=Rotation(times, scans), safeguards=(*split.safeguards, "rotations"))
+        if drifts(runs)
+        else split
+    )

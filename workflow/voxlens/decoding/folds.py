@@ -10,7 +10,7 @@ from voxlens.types import Array
 
 INNER_FOLDS = 3
 
-Safeguard = Literal["stretches", "runs too", "rotations"]
+Safeguard = Literal["stretches", "runs too", "rotations", "grouped runs"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Split:
     may_centre: bool = True
     leaks: bool = False  # Whether test trials share noise with neighbours of their class in training.
     withheld: str | None = None  # Why no p-value can be given.
-    safeguards: tuple[Safeguard, ...] = ()  # What the order of the trials called for.
+    safeguards: tuple[Safeguard, ...] = ()  # What the design called for.
 
     @property
     def tested(self) -> Array:

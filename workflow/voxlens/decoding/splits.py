@@ -18,7 +18,7 @@ from voxlens.errors import InputError, listing, suggestion
 from voxlens.options import planning
 from voxlens.types import Array
 
-MAX_STIMULUS_FOLDS = 20
+MAX_RUN_FOLDS, MAX_STIMULUS_FOLDS = 20, 20
 NUMERIC_FOLDS, STIMULI_A_FOLD = 5, 3  # Numbers are compared within a fold, which so needs several stimuli.
 RUN_GROUPS = 3  # Into which the `stimuli` split deals the runs, where it must hold out runs too.
 ONE_ORDER = "the labels keep their positions from run to run, so any response to position would be decoded"
@@ -78,7 +78,7 @@ class Scheme(ABC):
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
-        return size.runs
+        return min(size.runs, MAX_RUN_FOLDS)
 
     @planning
     def suits(self, trials: pd.DataFrame) -> bool:
@@ -93,7 +93,9 @@ class ByRun(Scheme):
             raise InputError(
                 f"The {self.name} split holds out one run at a time, and there is only one. Check the run column."
             )
-        return schedule.within_scans([Fold.holding_out(runs == run, runs) for run in range(runs.max() + 1)], runs)
+        count = min(runs.max() + 1, MAX_RUN_FOLDS)
+        split = schedule.within_scans([Fold.holding_out(runs % count == fold, runs) for fold in range(count)], runs)
+        return split if runs.max() < count else replace(split, safeguards=(*split.safeguards, "grouped runs"))
 
 
 class BySubject(Scheme):

@@ -44,7 +44,11 @@ class GroupPlot:
 
     def caption(self, most: int) -> str:
         rows, marks = self.drawn(most), self.group[list(self.marks)].to_numpy().ravel()
-        parts = ["Small dots are subjects, and large ones the mean"] if self.people["subject"].nunique() > 1 else ["Dots are scores"]
+        parts = (
+            ["Small dots are subjects, and large ones the mean"]
+            if self.people["subject"].nunique() > 1
+            else ["Dots are scores"]
+        )
         parts[0] += ", with a 95% interval." if rows["ci_low"].notna().any() else "."
         parts += ["The dashed line is chance."] if "chance" in rows else []
         parts += ["The grey band is the noise ceiling."] if self._has_ceiling else []

@@ -35,6 +35,14 @@ def decoding_methods(decodings: Sequence[DecodingReport]) -> list[str]:
     return [" ".join([*(analysis.design() for analysis in analyses), *decoders, fitting]).strip(), tests]
 
 
+def _phrase(split: str, ran: pd.DataFrame) -> str:
+    if "grouped runs" not in set(ran["safeguards"].explode()):
+        return _SPLITS[split]
+    return (
+        "leaving out whole runs, in {folds} folds" + " of all subjects' pooled trials" * SCHEMES[split].across_subjects
+    )
+
+
 class _Analysis:
     def __init__(self, report: DecodingReport) -> None:
         self.name, self.results, self.options = report.name, report.results, report.results.options
@@ -71,7 +79,8 @@ class _Analysis:
         kind = "a number" if self.results.numeric else f"{phrases.span(ran['classes'])} classes"
         kind = in_prose(options.classes, 12) or kind
         splits = [
-            _SPLITS[split].format(folds=phrases.span(some["folds"])) for split, some in ran.groupby("split", sort=False)
+            _phrase(split, some).format(folds=phrases.span(some["folds"]))
+            for split, some in ran.groupby("split", sort=False)
         ]
         text = (
             f"The analysis {phrases.quoted(self.name)} decoded {options.target} ({kind}) from "
@@ -132,7 +141,7 @@ class _Analysis:
             yield "Labels were permuted within runs."
         if "stimuli" in splits:
             yield "Where stimuli were left out, whole stimuli traded their labels."
-        yield from (_SAFEGUARDS[name] for name in self.ran["safeguards"].explode().dropna())
+        yield from (_SAFEGUARDS[name] for name in self.ran["safeguards"].explode() if name in _SAFEGUARDS)
         if options.train:
             yield (
                 "Only test labels were permuted, and a result also had to beat permutations of the test classes "

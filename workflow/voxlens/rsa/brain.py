@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.dataset import Datasets
 from voxlens.files.matrices import RDM
 from voxlens.models.given import GivenModel
 from voxlens.rsa.ceiling import split_half
@@ -32,14 +32,14 @@ class Brain:
     all_repeat: bool = True  # Does each subject have every stimulus in two runs?
 
     @classmethod
-    def of(cls, datasets: Sequence[Dataset], measuring: Measuring) -> "Brain":
+    def of(cls, datasets: Datasets, measuring: Measuring) -> "Brain":
         """Take several subjects at the features and stimuli that they all have."""
-        first, tables = datasets[0], [dataset.trials for dataset in datasets]
-        stimuli, simulated = shared_stimuli(tables, measuring.exclude), any(dataset.simulated for dataset in datasets)
         if len(datasets) == 1:
-            patterns = Patterns.of(first.responses, first.trials, stimuli)
-            return cls(patterns, first.trials, first.space, measuring, simulated)
-        space = shared_space([dataset.space for dataset in datasets])
+            (only,) = datasets
+            patterns = Patterns.of(only.responses, only.trials, shared_stimuli([only.trials], measuring.exclude))
+            return cls(patterns, only.trials, only.space, measuring, only.simulated)
+        tables, spaces, marks = zip(*((dataset.trials, dataset.space, dataset.simulated) for dataset in datasets))
+        stimuli, space, simulated = shared_stimuli(tables, measuring.exclude), shared_space(spaces), any(marks)
         patterns = average((dataset.on(space) for dataset in datasets), stimuli)
         all_repeat = all(repeats(run_shares(table, stimuli) > 0).min() > 1 for table in tables)
         return cls(patterns, pd.concat(tables), space, measuring, simulated, all_repeat)

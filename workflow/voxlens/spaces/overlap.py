@@ -13,7 +13,7 @@ from voxlens.types import Array
 def coverage(spaces: Sequence[Space]) -> tuple[Space, Array]:
     """Return the features that any subject has, and how many subjects have each."""
     whole = spaces[0].whole()
-    counts = np.sum([whole.positions_in(space) >= 0 for space in spaces], axis=0)
+    counts = sum((whole.positions_in(space) >= 0 for space in spaces), np.zeros(whole.size, int))
     return whole.subset(counts > 0), counts[counts > 0]
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, reduce
+from functools import cache
+from math import ceil
 
 from voxlens.costs import Cost
 from voxlens.decoding.splits import SCHEMES
@@ -17,8 +18,17 @@ from voxlens.study.layout import ALL, subject_of
 from voxlens.study.regions import RegionPlan
 from voxlens.study.setting import Setting
 from voxlens.study.sharing import SharedJob, shared
-from voxlens.study.tasks.decoding import Decode, DecodedFile, GatherPairs, LeaveTwoOut, SaveDecoder, ScoreDecoders
+from voxlens.study.tasks.decoding import (
+    Decode,
+    DecodedFile,
+    GatherPairs,
+    LeaveTwoOut,
+    SaveDecoder,
+    ScoreDecoders,
+    TrainFolds,
+)
 from voxlens.study.tasks.summary import DecodingResults
+from voxlens.types import Facts
 
 TABLES = tuple(COLUMNS)
 
@@ -40,28 +50,76 @@ class Decoding:
         if self.maps:
             self.maps.check(problems)
 
+    def _crossvalidating(self, decoder: str, split: str, unit: str) -> Facts:
+        return {
+            "folds": self.design.folds(split, unit),
+            "regions": {subject: self.regions.files(subject) for subject in self.design.subjects(unit)},
+            "decoder": self.design.decoders[decoder],
+            "seed": self.setting.seed(self.name, split, unit, decoder),
+        }
+
+    def _cost(self, decoder: str, unit: str, folds: int, on_gpu: bool) -> Cost:
+        design, chosen, subjects = self.design, self.design.decoders[decoder], self.design.subjects(unit)
+        size, read = design.size(unit), self.data.size(*subjects).megabytes
+        refits = 0 if self.options.train else chosen.refits(self.options.permutations, size.trials, size.subjects)
+        cost = Cost()
+        for region in (replace(size, voxels=voxels) for voxels in self.regions.voxels(subjects[0])):
+            faster = chosen.gpu_cost(region, folds) if on_gpu else None
+            cost = cost.then(faster or chosen.cost(region, folds, refits, design.is_unequal(unit)))
+        return cost.plus(3 * read if self.regions.are_named else read / 2, 0.005 * read)
+
+    @cache
+    def _parts(self, decoder: str, split: str, unit: str) -> int:
+        """Count the jobs that share a network's folds. It goes by CPU time, so that every host finds the same."""
+        if self.design.decoders[decoder].can_refit:
+            return 1
+        folds = self.design.fold_count(split, unit)
+        hours, each_way = (
+            self._cost(decoder, unit, folds, on_gpu=False).seconds / 3600,
+            folds // len(self.options.directions),
+        )
+        folds_a_job = max(int(each_way * self.setting.config.job_hours / max(hours, 1e-9)), 1)
+        return max(ceil(each_way / folds_a_job), 1)
+
+    def _data(self, decoder: str, unit: str) -> float:
+        """A decoder that trains in steps holds a batch at a time, however many subjects there are."""
+        size = self.design.size(unit)
+        return size.megabytes / size.subjects if self.design.decoders[decoder].training_steps else size.megabytes
+
     @cache
     def decode(self, decoder: str, split: str, unit: str) -> Job:
-        design, chosen, subjects = self.design, self.design.decoders[decoder], self.design.subjects(unit)
+        chosen, names, trainings = (
+            self.design.decoders[decoder],
+            (self.name, decoder, split, unit),
+            self._trainings(decoder, split, unit),
+        )
         task = Decode(
-            folds=design.folds(split, unit),
-            regions={subject: self.regions.files(subject) for subject in subjects},
-            decoder=chosen,
+            **self._crossvalidating(decoder, split, unit),
+            trained=[path for job in trainings for path in job.outputs],
             refits=self.options.permutations if chosen.can_refit else 0,
-            seed=self.setting.seed(self.name, split, unit, decoder),
-            decoded=self.layout.decoded(self.name, decoder, split, unit),
+            decoded=self.layout.trained("all", *names) if trainings else self.layout.decoded(*names),
         )
-        size, folds, unequal = design.size(unit), design.fold_count(split, unit), design.is_unequal(unit)
-        refits = 0 if self.options.train else chosen.refits(task.refits, size.trials, size.subjects)
-        each = (
-            chosen.cost(replace(size, voxels=voxels), folds, refits, unequal)
-            for voxels in self.regions.voxels(subjects[0])
+        if trainings:
+            read = self.data.size(*self.design.subjects(unit)).megabytes
+            return Job(f"gather_folds/{'/'.join(names)}", task, Cost(4 * read, 0.01 * read))
+        cost = self._cost(decoder, unit, self.design.fold_count(split, unit), self.setting.gpu.is_usable)
+        return Job(
+            f"decode_{chosen.family}/{'/'.join(names)}", task, cost, self.design.group(unit), self._data(decoder, unit)
         )
-        read = self.data.size(*subjects).megabytes
-        cost = reduce(Cost.then, each, Cost()).plus(3 * read if self.regions.are_named else read / 2, 0.005 * read)
-        # A decoder that trains in steps holds a batch at a time, however many subjects there are.
-        held = size.megabytes / size.subjects if chosen.training_steps else size.megabytes
-        return Job(f"decode_{chosen.family}/{self.name}/{decoder}/{split}/{unit}", task, cost, design.group(unit), held)
+
+    def _trainings(self, decoder: str, split: str, unit: str) -> list[Job]:
+        parts = self._parts(decoder, split, unit)
+        return [self.train_folds(decoder, split, unit, str(part + 1)) for part in range(parts if parts > 1 else 0)]
+
+    @cache
+    def train_folds(self, decoder: str, split: str, unit: str, part: str) -> Job:
+        names, parts = (self.name, decoder, split, unit), self._parts(decoder, split, unit)
+        trained = self.layout.trained(f"part-{part}", *names)
+        task = TrainFolds(
+            **self._crossvalidating(decoder, split, unit), part=int(part) - 1, parts=parts, trained=trained
+        )
+        cost = self._cost(decoder, unit, ceil(self.design.fold_count(split, unit) / parts), self.setting.gpu.is_usable)
+        return Job(f"train_folds/{'/'.join(names)}/part-{part}", task, cost, data=self._data(decoder, unit))
 
     def shared_jobs(self) -> Iterator[SharedJob]:
         if not (self.has_scores and self.data.are_small):
@@ -81,7 +139,8 @@ class Decoding:
             companion=chosen.companion and self.layout.saved(chosen.companion, *names),
             map=self.layout.saved(f"_map{self.data.source.map_suffix}", *names),
         )
-        cost = chosen.cost(self.design.size(unit), folds=1, refits=0, unequal=False)
+        faster = chosen.gpu_cost(self.design.size(unit), folds=1) if self.setting.gpu.is_usable else None
+        cost = faster or chosen.cost(self.design.size(unit), folds=1, refits=0, unequal=False)
         return Job(f"save_{chosen.family}/{self.name}/{decoder}/{unit}", task, cost, self.design.group(unit))
 
     @cache
@@ -114,7 +173,7 @@ class Decoding:
                 decoder=decoder,
                 split=split,
                 subject=subject_of(unit),
-                path=self.layout.decoded(self.name, decoder, split, unit),
+                path=self.decode(decoder, split, unit).outputs[0],
             )
             for decoder, split, unit in self.design.cross_validations()
         ]
@@ -134,7 +193,8 @@ class Decoding:
 
     def jobs(self) -> Iterator[Job]:
         if self.has_scores:
-            yield from (self.decode(*names) for names in self.design.cross_validations())
+            for names in self.design.cross_validations():
+                yield from (*self._trainings(*names), self.decode(*names))
             yield self.score_decoders()
         if self.maps:
             yield from self.maps.jobs()
@@ -161,6 +221,5 @@ class Decoding:
     def version_files(self) -> list[str]:
         """List one file from each decoder, to tell which libraries it ran with."""
         split, units = next(iter(self.design.splits.items()))
-        return [
-            self.layout.decoded(self.name, name, split, units[0]) for name in self.design.decoders if self.has_scores
-        ]
+        names = [(decoder, split, units[0]) for decoder in self.design.decoders if self.has_scores]
+        return [[*self._trainings(*each), self.decode(*each)][0].outputs[0] for each in names]

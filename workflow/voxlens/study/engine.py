@@ -1,13 +1,15 @@
 """Open a study within Snakemake. This is the one place that reaches into it, for what it offers no way to do."""
 
 import gc
+import logging
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
@@ -19,10 +21,11 @@ from voxlens import ROOT
 from voxlens.errors import InputError, listing
 from voxlens.files.ledger import LOG_ONLY
 from voxlens.parallel import usable_threads
+from voxlens.study.capacity import Demand, refuse_oversized
 from voxlens.study.config import with_demo
 from voxlens.study.forecast import forecast
-from voxlens.study.hardware import GPU, find_gpu, mention_idle_gpu
-from voxlens.study.job import Stage, group_name
+from voxlens.study.hardware import find_gpu, machine_megabytes, partitions
+from voxlens.study.job import Job, Stage, group_name
 from voxlens.study.outputs import Outputs
 from voxlens.study.rules import Jobs, Plan
 from voxlens.study.sharing import SharedJob
@@ -40,10 +43,12 @@ class Engine:
         _quote_interpreter()
         with _plain_errors():
             self.study = Study(with_demo(config, workflow.overwrite_configfiles))
+            self._find_gpu()
             if workflow.is_main_process:
                 self._check()
                 self._spare_the_cores()
                 self._take_the_terminal()
+                logger.addHandler(_OncePlanned(self._refuse_oversized))
         self._share_group_size()
         gc.freeze()  # All of this lives until Snakemake exits, which is then quicker.
 
@@ -71,13 +76,41 @@ class Engine:
     def _imported_together(self) -> set[str]:
         return {path for job in self.study.shared["import_dataset"] for path in job.outputs}
 
-    def gpu(self, is_wanted: bool) -> GPU:
-        """Find the GPU for the networks' rules, and say so if some network would hold it idle."""
-        gpu = find_gpu(self.study.config.gpu)
-        in_conda = DeploymentMethod.CONDA in self._workflow.deployment_settings.deployment_method
-        if self._workflow.is_main_process and is_wanted and gpu.present and not in_conda:
-            mention_idle_gpu()
-        return gpu
+    @property
+    def _on_cluster(self) -> bool:
+        return bool(self._workflow.resource_settings.nodes) or not self._workflow.is_main_process
+
+    def _find_gpu(self) -> None:
+        """Jobs inherit this process's environment, on a cluster too."""
+        config, workflow = self.study.config, self._workflow
+        if not any(decoder.family == "network" for decoder in config.decoders.values()):
+            return
+        in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+        self.study.setting.gpu = gpu = find_gpu(config.gpu, self._on_cluster, in_conda)
+        if gpu.backend:
+            os.environ["KERAS_BACKEND"] = gpu.backend
+        if config.gpu is False and not self._is_module:
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        if gpu.note and workflow.is_main_process:
+            print(gpu.note, file=sys.stderr)
+
+    def _refuse_oversized(self) -> None:
+        workflow, study = self._workflow, self.study
+        ours = {study.layout.log(job.name): job for job in chain[Job | SharedJob](study.jobs, *study.shared.values())}
+        demands = [
+            Demand(
+                job.name,
+                peak=job.cost.peak(planned.threads),
+                megabytes=planned.resources["mem_mb"],
+                minutes=planned.resources["runtime"],
+                partition=planned.resources.get("slurm_partition"),
+                is_local=planned.is_local or not self._on_cluster,
+            )
+            for planned in workflow.dag.needrun_jobs()
+            if (job := ours.get(next(map(str, planned.log), "")))
+        ]
+        with _plain_errors():
+            refuse_oversized(demands, machine_megabytes(), partitions() if self._on_cluster else [])
 
     def _check(self) -> None:
         for note in self.study.check():
@@ -115,8 +148,11 @@ class Engine:
     def _plan(self) -> tuple[int, list[str]]:
         workflow = self._workflow
         logs = {str(log) for job in workflow.dag.needrun_jobs() for log in job.log}
-        is_local = workflow.resource_settings.cores and not workflow.resource_settings.nodes
-        return len(logs), list(forecast(self.study, logs, workflow.cores if is_local else None))
+        return len(logs), list(
+            forecast(
+                self.study, logs, None if self._on_cluster else workflow.resource_settings.cores and workflow.cores
+            )
+        )
 
     def _ends_in_report(self) -> bool:
         return any(job.rule.name == "write_report" for job in self._workflow.dag.jobs)
@@ -133,6 +169,18 @@ class Engine:
             for subject in data.subjects:
                 groups = [group_name(stage, name, subject) for stage in get_args(Stage)]
                 self._workflow.parent_groupids.update(dict.fromkeys(groups, "subject"))
+
+
+class _OncePlanned(logging.Handler):
+    """Snakemake's only hook between its plan and its first job, `onstart`, is skipped in a dry run."""
+
+    def __init__(self, act: Callable[[], None]) -> None:
+        super().__init__()
+        self._waiting = [act]
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if self._waiting and str(getattr(record, "event", "")) == "run_info":
+            self._waiting.pop()()
 
 
 @contextmanager

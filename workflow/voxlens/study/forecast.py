@@ -32,11 +32,13 @@ def forecast(study: Study, logs: Collection[str], cores: int | None) -> Iterator
     for part, theirs in parts.items():
         memory = max(job.cost.megabytes_at(1, job.threads(4)) for job in theirs) / 1000
         yield f"  {part:{width}}  {len(theirs):6,}  {duration(_seconds(theirs)):>9}  {memory:5.1f} GB"
-    longest = max(jobs, key=lambda job: job.cost.core_seconds)
+    longest = max(jobs, key=lambda job: job.cost.wall_seconds())
     total = f"Roughly {duration(_seconds(jobs))} of core time"
-    if cores:
+    if on_gpu := sum(job.cost.gpu_seconds for job in jobs):
+        total += f" and {duration(on_gpu)} of GPU time"
+    elif cores:
         total += f", or {duration(ceil(_seconds(jobs) / min(cores, len(jobs))))} on {counted(cores, 'core')}"
-    yield f"{total}. The longest job is {longest.name} ({duration(longest.cost.core_seconds)})."
+    yield f"{total}. The longest job is {longest.name} ({duration(longest.cost.wall_seconds())})."
 
 
 def _seconds(jobs: list[Job | SharedJob]) -> float:

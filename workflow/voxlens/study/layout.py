@@ -78,6 +78,16 @@ class Layout:
     ) -> str:
         return self.intermediate(f"decoding/{analysis}/{decoder}/{split}/{unit}.npz")
 
+    def trained(
+        self,
+        name: str,
+        analysis: str = "{analysis}",
+        decoder: str = "{decoder}",
+        split: str = "{split}",
+        unit: str = "{unit}",
+    ) -> str:
+        return self.intermediate(f"trained/{analysis}/{decoder}/{split}/{unit}/{name}.npz")
+
     def scored(self, analysis: str = "{analysis}") -> str:
         return self.intermediate(f"decoding/{analysis}/procedures.json")
 

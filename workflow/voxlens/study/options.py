@@ -133,7 +133,9 @@ class Config(Options):
     max_steps: int | None = Field(default=None, ge=1)
     """Cuts every network's training short, for a trial run. Results are labelled so."""
     gpu: Literal["auto", True, False] = "auto"
-    """Whether networks use a GPU. `auto` asks SLURM or, without it, this machine."""
+    """Whether networks ask for a GPU. `auto` does if the cluster or this machine has one that they can use."""
+    job_hours: float = Field(default=2.0, gt=0)
+    """A network's folds are split among jobs of about this many core-hours, or of one fold. It changes no result."""
     published: File | None = None
     """A table of published scores to print beside ours, or `nathawani` for that paper's."""
     demo: Folder | None = None

@@ -47,6 +47,10 @@ class ComparisonCosts:
         megabytes = 60 + 6 * size.megabytes / size.subjects + held * size.megabytes + 8e-6 * members
         return Cost(megabytes, 0.4 + 0.02 * size.megabytes + 1e-8 * members, per_thread=10)
 
+    def _averaging(self) -> Cost:
+        """The average of several subjects takes sums besides."""
+        return self._reading(held=2 / self.size.subjects if self.size.subjects > 1 else 0)
+
     def _draws(self, centres: int, is_spatial: bool) -> Cost:
         """Make every test's draws, and apply them to so many RDMs."""
         size, draws, tests = self.size, self.options.draws, self._tests
@@ -73,12 +77,12 @@ class ComparisonCosts:
         seconds += 2e-10 * size.stimuli**3 * (self.options.method == "dbrda")
         if self.options.noise_ceiling and size.cells >= (4 if self._distance in BETWEEN_RUNS else 2) * size.stimuli:
             seconds += 2 * self._rdm_seconds(self.neighbours, share=0.5)
-        return self._reading(held=1 * (size.subjects > 1)).plus(seconds=size.voxels * seconds)
+        return self._averaging().plus(seconds=size.voxels * seconds)
 
     def map_tests(self) -> Cost:
         centres = self.size.voxels
         measuring = (self._passes() * centres + min(centres, 512)) * self._rdm_seconds(self.neighbours)
-        reading = self._reading(held=1 * (self.size.subjects > 1))
+        reading = self._averaging()
         return self._draws(centres, self._is_spatial).plus(reading.megabytes, reading.seconds + measuring)
 
     def group_effects(self) -> Cost:
@@ -97,7 +101,7 @@ class ComparisonCosts:
         )
 
     def partition_regions(self, regions: Sequence[int]) -> Cost:
-        reading = self._reading(held=1 * (self.size.subjects > 1))
+        reading = self._averaging()
         measuring = sum(1e-3 + self._rdm_seconds(voxels) for voxels in regions)
         return self._draws(len(regions), False).plus(reading.megabytes, reading.seconds + measuring)
 

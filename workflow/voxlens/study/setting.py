@@ -7,6 +7,7 @@ from voxlens.errors import InputError
 from voxlens.models.images import find_images
 from voxlens.seeds import derive_seed, digest
 from voxlens.study.demo import Demo
+from voxlens.study.hardware import GPU
 from voxlens.study.job import Job
 from voxlens.study.layout import Layout
 from voxlens.study.options import Config
@@ -18,6 +19,7 @@ class Setting:
 
     def __init__(self, config: Config) -> None:
         self.config, self.layout = config, Layout(config.output)
+        self.gpu = GPU()  # The engine knows where jobs will run.
         self.demo = Demo(config.demo, config.seed) if config.demo else None
 
     def seed(self, *names: object) -> int:

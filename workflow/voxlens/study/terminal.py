@@ -66,6 +66,8 @@ class Terminal(logging.Handler):
                 self._show_failures(record)
         elif message.startswith("Trying to restart"):
             self._say("  It is retried with twice the memory and time.")
+        elif message.startswith("This was a dry-run"):
+            self._say("The inputs passed their checks. Add -p to list each job and why it would run.")
         elif message.startswith("Nothing to be done"):
             self.is_complete = True
             self._say("Nothing to do: the results are up to date.")
@@ -87,9 +89,7 @@ class Terminal(logging.Handler):
             return
         self.is_planned, (count, lines) = True, self.plan()
         self._say("\n".join([f"voxlens {'would run' if self.is_dry else 'runs'} {counted(count, 'job')}:", *lines]))
-        if self.is_dry:
-            self._say("The inputs passed their checks. Add -p to list each job and why it would run.")
-        else:
+        if not self.is_dry:
             self.progress.start(count)
 
     def _finished(self, job: int) -> None:

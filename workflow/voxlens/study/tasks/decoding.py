@@ -1,13 +1,16 @@
 """The tasks of a decoding analysis."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import BeforeValidator, SerializeAsAny
 
 from voxlens.datasets.dataset import Dataset, space_of_dataset
+from voxlens.decoding.decoded import Place
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.folds import Split
 from voxlens.decoding.kinds import DECODERS
+from voxlens.decoding.regions import by_region
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.splits import make_split
 from voxlens.decoding.target import Target
@@ -55,15 +58,37 @@ class Folds(Record):
         }
 
 
-class Decode(Task):
-    script = "decode"
-
+class CrossValidating(Task):
     folds: Folds
     regions: dict[str, RegionFiles]  # By subject.
     decoder: AnyDecoder
-    refits: int
     seed: int
+
+    def places(self) -> Iterator[tuple[Place, Sample | None, Split]]:
+        """Yield each region and direction. A region without features has no sample."""
+        aligns, files = self.decoder.aligns, self.folds.sample
+        sample = files.load(shared_voxels=not aligns)
+        spaces = files.spaces() if aligns else dict.fromkeys(self.regions, sample.space)
+        regions = {subject: theirs.read(spaces[subject]).regions for subject, theirs in self.regions.items()}
+        splits = self.folds.cut(sample, self.decoder.calibration)
+        for region, inside in by_region(sample, regions, aligns):
+            yield from ((Place(region, direction), inside, split) for direction, split in splits.items())
+
+
+class Decode(CrossValidating):
+    script = "decode"
+
+    trained: list[Input]  # The parts of a training that was split.
+    refits: int
     decoded: Output
+
+
+class TrainFolds(CrossValidating):
+    script = "train_folds"
+
+    part: int
+    parts: int
+    trained: Output
 
 
 class SearchAccuracy(Task):

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, SerializeAsAny
 
 from voxlens.datasets.conditions import Conditions
-from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.dataset import StoredDatasets
 from voxlens.datasets.region_rdms import RegionRDMs
 from voxlens.files.matrices import RDM, read_rdm
 from voxlens.models.given import GivenModel
@@ -57,8 +57,8 @@ class Comparing(Task):
     models: dict[str, ModelSource]
     measuring: Measuring
 
-    def load_datasets(self) -> list[Dataset]:
-        return [Dataset.load(path).only(self.conditions) for path in self.datasets]
+    def load_datasets(self) -> StoredDatasets:
+        return StoredDatasets(self.datasets, self.conditions)
 
     def load_models(self) -> dict[str, RDM | GivenModel]:
         return {name: source.from_trials or read_rdm(str(source.rdm)) for name, source in self.models.items()}
