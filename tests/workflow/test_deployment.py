@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from samples import assert_same_results, run_jobs, snakemake, write_study
+from samples import assert_same_results, snakemake, write_study
 from voxlens import ROOT, SNAKEFILE
 from voxlens.files.matrices import read_rdm
 from voxlens.files.storage import load_table
@@ -164,7 +164,7 @@ def test_small_subjects_share_their_slurm_jobs(slurm, here):
         "2",
     )
     assert sum(job["Comment"].startswith("rule_import_dataset") for job in submitted().values()) == 1
-    run_jobs(config | {"output": "local"})
+    snakemake(here, config | {"output": "local"})
     assert_same_results("results", "local")
 
 

@@ -104,7 +104,8 @@ class Engine:
                 megabytes=planned.resources["mem_mb"],
                 minutes=planned.resources["runtime"],
                 partition=planned.resources.get("slurm_partition"),
-                is_local=planned.is_local or not self._on_cluster,
+                is_local=planned.rule.name in workflow._localrules
+                or not self._on_cluster,  # A dry run calls all local.
             )
             for planned in workflow.dag.needrun_jobs()
             if (job := ours.get(next(map(str, planned.log), "")))
