@@ -18,7 +18,6 @@ from voxlens.decoding.sample import Sample
 from voxlens.decoding.selection import COUNTS
 from voxlens.decoding.splits import make_split
 from voxlens.parallel import usable_threads
-from voxlens.spaces.loading import as_space
 from voxlens.study.config import decoder_settings
 
 WORDS, RUNS = np.tile(np.arange(60), 6), np.repeat(np.arange(6), 60)
@@ -74,22 +73,8 @@ def solvers() -> None:
     show("One fit, 300 × 500 simulated, one thread", rows)
 
 
-def networks() -> None:
-    from voxlens.decoding.training import Trainer
-
-    mask, rng, rows = np.ones((51, 61, 23), bool), np.random.default_rng(0), []
-    batch = rng.standard_normal((128, mask.size), np.float32)
-    for dimensions, precision in ((2, "float32"), (2, "bfloat16"), (3, "float32")):
-        trainer = Trainer(as_space(mask), 12, decoder_settings("cnn", dimensions=dimensions, precision=precision))
-        trainer.step(batch[: trainer.network.chunk], LABELS[: trainer.network.chunk])
-        seconds = timed(partial(trainer.step, batch, LABELS[:128]), 3 if dimensions == 2 else 1)[0]
-        row = {"Network": f"{dimensions}D, {precision}", "Weights": f"{trainer.model.count_params():,}"}
-        rows.append(row | {"Seconds a step": seconds, "Hours for 6 folds of 1,500 steps": seconds * 2.5})
-    show(f"The paper's networks, {usable_threads()} threads", rows)
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["linear", "solvers", "networks"])
+    parser.add_argument("parts", nargs="*", default=["linear", "solvers"])
     for part in parser.parse_args().parts:
-        {"linear": linear, "solvers": solvers, "networks": networks}[part]()
+        {"linear": linear, "solvers": solvers}[part]()

@@ -17,15 +17,17 @@ from voxlens.spaces.space import Space
 from voxlens.types import Array
 
 ACTIVATION_BYTES = 200_000_000  # A batch whose first layer would take more is split, and its gradients are summed.
+CACHE_BYTES = 40_000_000  # On CPUs, PyTorch is fastest with chunks of this size.
 
 
 class Network:
-    def __init__(self, model: Any, grid: InputGrid, options: CNNDecoder) -> None:
+    def __init__(self, model: Any, grid: InputGrid, options: CNNDecoder, in_cache: bool = False) -> None:
         self.model, self.grid, self.options = model, grid, options
         self.classes = model.output_shape[-1]
         per_trial = 4 * np.prod(grid.shape) * options.filters[0]
+        most = min(ACTIVATION_BYTES, CACHE_BYTES) if in_cache else ACTIVATION_BYTES
         divisors = (size for size in range(options.batch, 0, -1) if options.batch % size == 0)
-        self.chunk = next((size for size in divisors if size * per_trial <= ACTIVATION_BYTES), 1)
+        self.chunk = next((size for size in divisors if size * per_trial <= most), 1)
 
     @classmethod
     def load(cls, path: Path, space: Space, options: CNNDecoder) -> "Network":

@@ -1,6 +1,7 @@
 """Train convolutional decoders."""
 
 import contextlib
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 import keras
@@ -39,11 +40,12 @@ class Trainer:
     """One compiled network, started afresh for each fold so that it is traced only once."""
 
     def __init__(self, space: Space, classes: int, options: CNNDecoder, threads: int | None = None) -> None:
-        tensorflow_on_cpu = _configure_backend(usable_threads(threads))
+        backend, on_cpu = keras.backend.backend(), _configure_backend(usable_threads(threads))
+        self.is_torch = backend == "torch"
         self.options, self.classes, self.grid = options, classes, InputGrid(space, options.dimensions)
-        self.model = build(self.grid.shape, classes, options, fold_3d=tensorflow_on_cpu)
-        self.network = Network(self.model, self.grid, options)
-        chunks = options.batch // self.network.chunk
+        self.model = build(self.grid.shape, classes, options, fold_3d=on_cpu and backend == "tensorflow")
+        self.network = Network(self.model, self.grid, options, in_cache=on_cpu and self.is_torch)
+        chunks = 1 if self.is_torch else options.batch // self.network.chunk  # PyTorch sums gradients by itself.
         optimiser = keras.optimizers.RMSprop(
             options.learning_rate, options.rho, gradient_accumulation_steps=chunks if chunks > 1 else None
         )
@@ -60,10 +62,25 @@ class Trainer:
         self._assign([variable.numpy() for variable in fresh] + self._fresh_optimiser)
 
     def step(self, responses: Array, labels: Array) -> None:
-        for part in blocks(len(labels), self.network.chunk):
-            truth = np.eye(self.classes, dtype=np.float32)[labels[part]]
-            if not np.isfinite(self.model.train_on_batch(self.grid(responses[part]), truth)):
-                raise InputError("The network's loss became infinite. Lower `learning_rate`.")
+        truth = np.eye(self.classes, dtype=np.float32)[labels]
+        chunks = ((self.grid(responses[part]), truth[part]) for part in blocks(len(labels), self.network.chunk))
+        loss = self._torch_step(chunks) if self.is_torch else sum(self.model.train_on_batch(*chunk) for chunk in chunks)
+        if not np.isfinite(loss):
+            raise InputError("The network's loss became infinite. Lower `learning_rate`.")
+
+    def _torch_step(self, chunks: Iterable[tuple[Array, Array]]) -> float:
+        """Keras's own accumulation would go over every weight several times for each chunk."""
+        import torch
+
+        model, losses = self.model, []
+        model.zero_grad()
+        for grids, truth in chunks:
+            loss = keras.ops.mean(model.loss(truth, model(grids, training=True))) * len(truth) / self.options.batch
+            loss.backward()
+            losses.append(loss.detach())
+        with torch.no_grad():
+            model.optimizer.apply([weight.value.grad for weight in model.trainable_weights], model.trainable_weights)
+        return float(sum(losses))
 
     def train(
         self, train: Array, test: Array, labels: Array, fold: Fold, seed: int, checkpoints: Checkpoints | None = None
@@ -142,12 +159,13 @@ def _batch(trials: Array, labels: Array, size: int, rng: np.random.Generator) ->
 
 
 def _configure_backend(threads: int) -> bool:
-    """Limit the back end's threads, and tell whether it is TensorFlow without a GPU."""
+    """Limit the back end's threads, and tell whether it is PyTorch or TensorFlow without a GPU."""
     if keras.backend.backend() == "torch":
         import torch
 
         torch.set_num_threads(threads)
-    elif keras.backend.backend() == "tensorflow":
+        return not torch.cuda.is_available()
+    if keras.backend.backend() == "tensorflow":
         import tensorflow as tf
 
         # Recent GPUs would otherwise round float32 products to ten bits.
