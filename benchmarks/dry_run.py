@@ -28,4 +28,4 @@ if __name__ == "__main__":
         command = [sys.executable, "-m", "snakemake", "-s", SNAKEFILE, "--configfile", "study.yaml", "--dry-run"]
         seconds, done = timed(lambda: subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True))
     total = next(line for line in (done.stdout + done.stderr).splitlines() if line.startswith("voxlens would"))
-    show("A dry run with the runs and stimuli splits", [{"Jobs": total.split()[1], "Seconds": seconds}])
+    show("A dry run with the runs and stimuli splits", [{"Jobs": total.split()[3], "Seconds": seconds}])
