@@ -45,6 +45,8 @@ def plain_step(dimensions: int) -> Callable[[], None]:
 
 
 def our_step(dimensions: int) -> Callable[[], None]:
+    import keras
+
     from voxlens.decoding.training import Trainer
     from voxlens.spaces.loading import as_space
     from voxlens.study.config import decoder_settings
@@ -53,7 +55,8 @@ def our_step(dimensions: int) -> Callable[[], None]:
     mask = np.argsort(np.argsort(depth, axis=None)).reshape(SHAPE) < VOXELS
     trainer = Trainer(as_space(mask), CLASSES, decoder_settings("cnn", dimensions=dimensions))
     responses = np.random.default_rng(0).standard_normal((BATCH, VOXELS), np.float32)
-    return partial(trainer.step, responses, np.arange(BATCH) % CLASSES)
+    trials = trainer.on_device(responses, np.arange(BATCH) % CLASSES)
+    return partial(trainer.step, trials, keras.ops.arange(BATCH))
 
 
 def seconds(backend: str, dimensions: int) -> float:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-CHOSEN = "splitting_a_batch or saved_decoder and cnn or killed_training and options1"
+CHOSEN = "splitting_a_batch or packed_trials and 3 or saved_decoder and cnn or killed_training and options1"
 
 
 @pytest.mark.parametrize("backend", ["jax", "torch"])
@@ -17,4 +17,4 @@ def test_a_network_learns_resumes_and_is_saved(backend):
         pytest.skip(f"needs {backend}")
     command = [sys.executable, "-m", "pytest", "-n0", "-k", CHOSEN, Path(__file__).with_name("test_networks.py")]
     done = subprocess.run(command, env=os.environ | {"KERAS_BACKEND": backend}, capture_output=True, text=True)
-    assert "3 passed" in done.stdout, done.stdout[-3000:]
+    assert "4 passed" in done.stdout, done.stdout[-3000:]

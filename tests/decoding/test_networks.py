@@ -1,12 +1,17 @@
+import re
+import sys
 from dataclasses import replace
+from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import gpu
 from samples import SHAPE, assert_same_results, run_jobs, save_image, write_study
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding import network, training
+from voxlens.decoding import architecture, folded, network, steps, training
 from voxlens.decoding.architecture import binary_loss, build
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.crossvalidation import cross_validate
@@ -18,6 +23,7 @@ from voxlens.spaces.grid import Grid
 from voxlens.spaces.loading import as_space
 from voxlens.spaces.volume import Volume
 from voxlens.study.config import decoder_settings
+from voxlens.study.provenance import read_code
 
 
 def small(**options):
@@ -60,9 +66,10 @@ def test_the_binary_loss_is_taken_of_the_softmax():
     [
         {"dimensions": 2, "loss": "binary", "initialisations": 2},
         {"patience": 20},
+        {"preset": "shallow", "centre": False},
         {"dimensions": 2, "precision": "bfloat16"},
     ],
-    ids=["2d", "3d with early stopping", "bfloat16"],
+    ids=["2d", "3d with early stopping", "shallow", "bfloat16"],
 )
 def test_a_network_learns_a_real_signal_and_not_noise(simulate, options):
     def accuracy(sample):
@@ -74,6 +81,37 @@ def test_a_network_learns_a_real_signal_and_not_noise(simulate, options):
     assert accuracy(simulate(0)) < 0.42
 
 
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_our_steps_on_packed_trials_equal_keras_own_on_their_grids(rng, dimensions):
+    mask, options = rng.random(SHAPE) < 0.4, small(dimensions=dimensions, dropout=0, dense_dropout=0, noise=0)
+    responses, labels = rng.standard_normal((50, mask.sum()), np.float32), np.arange(50) % 4
+    trainer = training.Trainer(as_space(mask), 4, options)
+    plain = build(trainer.grid.shape, 4, options)
+    plain.set_weights(trainer.model.get_weights())
+    plain.compile(keras.optimizers.RMSprop(0.005, 0.85), keras.losses.SparseCategoricalCrossentropy(from_logits=True))
+    for rows in rng.integers(50, size=(3, 32)):
+        loss = trainer.step(trainer.on_device(responses, labels), keras.ops.convert_to_tensor(rows))
+        plain.reset_metrics()
+        assert float(loss) == pytest.approx(plain.train_on_batch(trainer.grid(responses[rows]), labels[rows]), rel=1e-4)
+    assert_allclose(trainer.model.get_weights()[0], plain.get_weights()[0], atol=1e-4)
+
+
+def test_a_training_that_diverges_is_refused(simulate):
+    sample = simulate(1)
+    with pytest.raises(InputError, match="Lower `learning_rate`"):
+        cross_validate(sample, make_split("runs", sample.trials), small(learning_rate=1e30, steps=3))
+
+
+def test_the_gpu_benchmark_has_the_papers_network_and_needs_only_keras():
+    assert vars(gpu.PAPER) == {name: getattr(decoder_settings("cnn"), name) for name in vars(gpu.PAPER)}
+    for module in (gpu, architecture, folded, steps):
+        names = read_code(Path(module.__file__).read_bytes()).imports
+        foreign = {name.split(".")[0] for name in names} - sys.stdlib_module_names
+        assert foreign <= {"keras", "numpy", "torch", "jax", "tensorflow", "voxlens"}
+        ours = [name for name in names if name.startswith("voxlens")]
+        assert all(re.match(r"voxlens\.(types|decoding\.(architecture|folded|steps))", name) for name in ours)
+
+
 def test_splitting_a_batch_changes_no_weight(simulate, monkeypatch):
     sample, weights = simulate(1), []
     for budget in (10**9, 35_000):
@@ -81,7 +119,7 @@ def test_splitting_a_batch_changes_no_weight(simulate, monkeypatch):
         trainer = training.Trainer(sample.space, 4, small(dropout=0, dense_dropout=0, noise=0))
         trainer.restart(0)
         for _ in range(2):
-            trainer.step(sample.responses[:32], sample.labels[:32])
+            trainer.step(trainer.on_device(sample.responses, sample.labels), keras.ops.arange(32))
         weights.append(trainer.model.get_weights()[0])
     assert trainer.network.chunk == 8
     assert_allclose(*weights, atol=1e-4)
@@ -111,19 +149,24 @@ def test_a_killed_training_resumes_to_the_same_result(simulate, tmp_path, monkey
         steps.append(None)
         if len(steps) == 90:
             raise KeyboardInterrupt
-        real_step(*arguments)
+        return real_step(*arguments)
 
     monkeypatch.setattr(training.Trainer, "step", dying_step)
     with pytest.raises(KeyboardInterrupt):
         cross_validate(sample, split, settings, checkpoints=Checkpoints(tmp_path, "key", seconds=0))
     assert Checkpoints(tmp_path, "other settings").load("current") is None
+    keras.utils.set_random_seed(99)  # As in a new process.
     resumed = cross_validate(sample, split, settings, checkpoints=Checkpoints(tmp_path, "key"))
     assert len(steps) == 121
     assert resumed.predictions.equals(whole.predictions)
     assert resumed.curve == whole.curve
 
 
-@pytest.mark.parametrize("settings", [decoder_settings("svm", components=20), small(steps=80)], ids=["svm", "cnn"])
+@pytest.mark.parametrize(
+    "settings",
+    [decoder_settings("svm", components=20), small(steps=80), small(preset="shallow")],
+    ids=["svm", "cnn", "shallow"],
+)
 def test_a_saved_decoder_maps_the_planted_voxels_and_reads_new_scans(simulate, tmp_path, settings):
     sample = simulate(runs=10)
     planted = np.zeros((4, 6, 5, 4))

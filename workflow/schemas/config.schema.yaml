@@ -16,8 +16,8 @@ properties:
     description: Whether networks ask for a GPU. `auto` does if the cluster or this machine has one that they can use.
     default: auto
     enum: [auto, true, false]
-  job_hours: {description: 'A network''s folds are split among jobs of about this many core-hours, or of one fold. It changes
-      no result.', default: 2.0, exclusiveMinimum: 0, type: number}
+  job_hours: {description: Networks' folds and maps' centres are split among jobs of about this many core-hours. It changes
+      no result., default: 2.0, exclusiveMinimum: 0, type: number}
   published:
     description: A table of published scores to print beside ours, or `nathawani` for that paper's.
     default: null
@@ -1084,7 +1084,7 @@ properties:
             default: paper
             anyOf:
             - &id090
-              enum: [paper, deep, compact]
+              enum: [paper, deep, compact, shallow]
               type: string
             - type: array
               items: *id090
@@ -1130,123 +1130,130 @@ properties:
             - *id096
             - type: array
               items: *id097
-          dense:
-            description: Units of the dense layer.
-            default: 625
+          pool:
+            description: The side of each unit's max pooling; 1 keeps every voxel.
+            default: 2
             anyOf:
             - &id098 {minimum: 1, type: integer}
             - type: array
               items: *id098
+          dense:
+            description: Units of the dense layer. With 0, the classes are read straight from the last unit.
+            default: 625
+            anyOf:
+            - &id099 {minimum: 0, type: integer}
+            - type: array
+              items: *id099
           leak:
             description: The leaky ReLU's slope below zero.
             default: 0.1
             anyOf:
-            - &id099 {maximum: 1, minimum: 0, type: number}
+            - &id100 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id099
+              items: *id100
           dropout:
             description: 'After each unit: the paper''s α.'
             default: 0.25
             anyOf:
-            - &id100 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id101 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id100
+              items: *id101
           dense_dropout:
             description: 'After the dense layer: β.'
             default: 0.5
             anyOf:
-            - &id101 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id102 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id101
+              items: *id102
           rho:
             description: 'RMSprop''s decay: ρ.'
             default: 0.85
             anyOf:
-            - &id102 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id103 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id102
+              items: *id103
           learning_rate:
             description: RMSprop's step size.
             default: 0.001
             anyOf:
-            - &id103 {exclusiveMinimum: 0, type: number}
+            - &id104 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id103
+              items: *id104
           loss:
             description: The cross-entropy of the softmax outputs.
             default: categorical
             anyOf:
-            - &id104
+            - &id105
               enum: [categorical, binary]
               type: string
             - type: array
-              items: *id104
+              items: *id105
           batch:
             description: Trials per step.
             default: 128
             anyOf:
-            - &id105 {minimum: 1, type: integer}
+            - &id106 {minimum: 1, type: integer}
             - type: array
-              items: *id105
+              items: *id106
           steps:
             description: Training steps.
             default: 1500
             anyOf:
-            - &id106 {minimum: 1, type: integer}
+            - &id107 {minimum: 1, type: integer}
             - type: array
-              items: *id106
+              items: *id107
           patience:
             description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
             default: 0
             anyOf:
-            - &id107 {minimum: 0, type: integer}
+            - &id108 {minimum: 0, type: integer}
             - type: array
-              items: *id107
+              items: *id108
           noise:
             description: The standard deviation of noise added to the input in training.
             default: 0.0
             anyOf:
-            - &id108 {minimum: 0, type: number}
-            - type: array
-              items: *id108
-          initialisations:
-            description: Trainings per fold; their accuracies are averaged.
-            default: 1
-            anyOf:
-            - &id109 {minimum: 1, type: integer}
+            - &id109 {minimum: 0, type: number}
             - type: array
               items: *id109
-          snapshots:
-            description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
+          initialisations:
+            description: Trainings per fold; their accuracies are averaged.
             default: 1
             anyOf:
             - &id110 {minimum: 1, type: integer}
             - type: array
               items: *id110
+          snapshots:
+            description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
+            default: 1
+            anyOf:
+            - &id111 {minimum: 1, type: integer}
+            - type: array
+              items: *id111
           precision:
             description: bfloat16 is faster only on hardware that has it.
             default: float32
             anyOf:
-            - &id111
+            - &id112
               enum: [float32, bfloat16]
               type: string
             - type: array
-              items: *id111
+              items: *id112
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id112 {minimum: 0, type: integer}
+            - &id113 {minimum: 0, type: integer}
             - type: array
-              items: *id112
+              items: *id113
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id113
+            - &id114
               enum: [auto, true, false]
             - type: array
-              items: *id113
+              items: *id114
     type: object
   decoding:
     description: Decoding analyses, by name.
@@ -1262,21 +1269,21 @@ properties:
             description: Names of decoders, or kinds with their defaults. The others are compared with the first.
             default: [auto]
             anyOf:
-            - items: &id114 {type: string}
+            - items: &id115 {type: string}
               minItems: 1
               type: array
-            - *id114
+            - *id115
           searchlight: {description: Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight
               or regions., default: false, type: boolean}
           splits:
             description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
             default: []
             anyOf:
-            - items: &id115
+            - items: &id116
                 enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
                 type: string
               type: array
-            - *id115
+            - *id116
           repeats: {description: Random test sets of the `paper` and `paper-pooled` splits., default: 10, minimum: 1, type: integer}
           permutations: {description: For p-values; 0 gives none., default: 200, maximum: 100000, minimum: 0, type: integer}
           save: {description: 'Also trains on all of each subject''s trials, and saves the decoder and its map.', default: false,
@@ -1291,9 +1298,9 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id116 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id117 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id116
+            - *id117
           target: {description: The trials column to predict. Trials with no value are left out., default: category, type: string}
           predict:
             description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
@@ -1304,9 +1311,9 @@ properties:
             description: Some of the target's values; by default all.
             default: []
             anyOf:
-            - items: &id117 {type: string}
+            - items: &id118 {type: string}
               type: array
-            - *id117
+            - *id118
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1394,10 +1401,10 @@ properties:
           models:
             description: Names of the models to compare.
             anyOf:
-            - items: &id118 {type: string}
+            - items: &id119 {type: string}
               minItems: 1
               type: array
-            - *id118
+            - *id119
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1427,27 +1434,27 @@ properties:
             description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
             default: [pearson]
             anyOf:
-            - items: &id119
+            - items: &id120
                 enum: [pearson, spearman, kendall, whitened, whitened_cosine]
                 type: string
               minItems: 1
               type: array
-            - *id119
+            - *id120
           subjects:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id120 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id121 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id120
+            - *id121
           noise_ceiling: {description: Writes noise-ceiling maps., default: true, type: boolean}
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id121 {type: string}
+            - items: &id122 {type: string}
               type: array
-            - *id121
+            - *id122
           distance:
             description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
               more; otherwise, and under `dbrda`, it is `correlation`.
@@ -1530,25 +1537,25 @@ properties:
           analysis:
             description: The analysis whose regions' scores are compared, or two to compare within people.
             anyOf:
-            - items: &id122 {type: string}
+            - items: &id123 {type: string}
               maxItems: 2
               minItems: 1
               type: array
-            - *id122
+            - *id123
           regions:
             description: Compares each two of these regions within people.
-            default: []
-            anyOf:
-            - items: &id123 {type: string}
-              type: array
-            - *id123
-          decoders:
-            description: Compares each two of these decoders within people.
             default: []
             anyOf:
             - items: &id124 {type: string}
               type: array
             - *id124
+          decoders:
+            description: Compares each two of these decoders within people.
+            default: []
+            anyOf:
+            - items: &id125 {type: string}
+              type: array
+            - *id125
           between:
             description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
             default: null
@@ -1559,12 +1566,12 @@ properties:
             description: Two of that column's values, needed if it has more.
             default: []
             anyOf:
-            - items: &id125
+            - items: &id126
                 anyOf:
                 - {type: string}
                 - {type: boolean}
                 - {type: integer}
                 - {type: number}
               type: array
-            - *id125
+            - *id126
     type: object

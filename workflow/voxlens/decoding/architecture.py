@@ -1,18 +1,28 @@
 """The convolutional network of Nathawani et al., in plain Keras 3."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from math import prod
+from typing import TYPE_CHECKING, Any
 
 import keras
 import numpy as np
 
 from voxlens.decoding import folded
-from voxlens.decoding.cnn import CNNDecoder
 from voxlens.types import Array
 
+if TYPE_CHECKING:
+    from voxlens.decoding.cnn import CNNDecoder
 
-def build(shape: tuple[int, ...], classes: int, options: CNNDecoder, fold_3d: bool = False) -> Any:
-    """Return a network from (*shape, 1) grids to class logits. It neither convolves nor pools along an axis of one."""
+READOUT_GAIN = 50
+
+
+def build(
+    shape: tuple[int, ...], classes: int, options: "CNNDecoder", filled: int | None = None, fold_3d: bool = False
+) -> Any:
+    """Return a network from (*shape, 1) grids, of which so many cells are `filled`, to class logits.
+
+    It neither convolves nor pools along an axis of one.
+    """
     layers = keras.layers
     source = folded if fold_3d and len(shape) == 3 else layers
     convolution, pooling = (getattr(source, f"{kind}{len(shape)}D") for kind in ("Conv", "MaxPooling"))
@@ -25,15 +35,32 @@ def build(shape: tuple[int, ...], classes: int, options: CNNDecoder, fold_3d: bo
         for repeat in range(repeats):
             window = [kernel if size > 1 else 1 for size in sizes]
             values = convolution(filters, window, padding="same", dtype=policy)(values)
-            if repeat == repeats - 1:
+            if repeat == repeats - 1 and options.pool > 1:
                 # A leaky ReLU keeps order, so pooling before it gives the same values for a fraction of the work.
-                values = pooling([min(size, 2) for size in sizes], dtype=policy)(values)
+                values = pooling([min(size, options.pool) for size in sizes], dtype=policy)(values)
             values = layers.LeakyReLU(options.leak, dtype=policy)(values)
         values = layers.Dropout(options.dropout, dtype=policy)(values)
-    values = layers.Dense(options.dense, dtype=policy)(layers.Flatten(dtype=policy)(values))
+    share_kept = prod(values.shape[1:-1]) / prod(shape)
+    values = layers.Flatten(dtype=policy)(values)
+    if not options.dense:
+        # A few hundred trials never unlearn random weights on every voxel. And RMSprop moves each weight alike, so the
+        # outputs are scaled for one learning rate to suit a slice and a whole brain.
+        values = layers.Dense(classes, kernel_initializer="zeros", dtype="float32")(values)
+        gain = READOUT_GAIN / max(share_kept * (filled or prod(shape)), READOUT_GAIN)
+        return keras.Model(inputs, layers.Rescaling(gain, dtype="float32")(values))
+    values = layers.Dense(options.dense, dtype=policy)(values)
     values = layers.LeakyReLU(options.leak, dtype=policy)(values)
     values = layers.Dropout(options.dense_dropout, dtype=policy)(values)
     return keras.Model(inputs, layers.Dense(classes, dtype="float32")(values))
+
+
+def optimiser_for(options: "CNNDecoder") -> Any:
+    """A scaled readout's gradients are so small that Keras's usual epsilon would swamp them."""
+    return keras.optimizers.RMSprop(options.learning_rate, options.rho, epsilon=1e-7 if options.dense else 1e-13)
+
+
+def categorical_loss(truth: Any, logits: Any) -> Any:
+    return -keras.ops.sum(truth * keras.ops.log_softmax(logits), axis=-1)
 
 
 def binary_loss(truth: Any, logits: Any) -> Any:

@@ -38,10 +38,25 @@ class CNNDecoder(StudyDecoder):
             "patience": 200,
             "noise": 1.0,
         },
+        "shallow": {
+            "dimensions": 3,
+            "filters": [4],
+            "kernels": [3],
+            "convolutions": [1],
+            "pool": 1,
+            "dense": 0,
+            "leak": 0.5,
+            "dropout": 0.5,
+            "learning_rate": 0.01,
+            "batch": 32,
+            "steps": 100,
+            "noise": 1.0,
+            "centre": "auto",
+        },
     }
 
     kind: Literal["cnn"] = "cnn"
-    preset: Literal["paper", "deep", "compact"] = "paper"
+    preset: Literal["paper", "deep", "compact", "shallow"] = "paper"
     """Which defaults the other options take."""
     dimensions: Literal[2, 3] = 2
     """2 sees the mean along z, and 3 the volume."""
@@ -51,8 +66,10 @@ class CNNDecoder(StudyDecoder):
     """The kernels' side in each unit."""
     convolutions: tuple[Count, ...] = Field(default=(1, 1, 1), min_length=1)
     """Convolutions in each unit."""
-    dense: int = Field(default=625, ge=1)
-    """Units of the dense layer."""
+    pool: int = Field(default=2, ge=1)
+    """The side of each unit's max pooling; 1 keeps every voxel."""
+    dense: int = Field(default=625, ge=0)
+    """Units of the dense layer. With 0, the classes are read straight from the last unit."""
     leak: float = Field(default=0.1, ge=0, le=1)
     """The leaky ReLU's slope below zero."""
     dropout: float = Field(default=0.25, ge=0, lt=1)
@@ -136,8 +153,8 @@ class CNNDecoder(StudyDecoder):
         for filters, kernel, repeats in zip(self.filters, self.kernels, self.convolutions):
             products += prod(shape) * kernel ** len(shape) * filters * (channels + (repeats - 1) * filters)
             activations += prod(shape) * filters * repeats
-            channels, shape = filters, [max(length // 2, 1) for length in shape]
-        weights = prod(shape) * channels * self.dense
+            channels, shape = filters, [max(length // self.pool, 1) for length in shape]
+        weights = prod(shape) * channels * (self.dense or size.classes)
         step = 3e-3 + 1e-8 * weights + self.batch * (6 * FLOP * (products + weights) + 3e-8 * activations)
         megabytes = 550 + 4 * size.megabytes + 5e-5 * weights + min(2e-5 * self.batch * activations, 1000)
         return Cost(megabytes, 6 + folds * self.initialisations * self.steps * step)
@@ -146,8 +163,9 @@ class CNNDecoder(StudyDecoder):
     def gpu_cost(self, size: Size, folds: int) -> Cost:
         """Assume a modest card: a hundred cores' worth, and 30 ms a step besides."""
         on_cpu, steps = self.cost(size, folds, 0, False), folds * self.initialisations * self.steps
-        feeding = steps * self.batch * 5e-9 * (size.voxels + prod(sorted(size.shape)[-self.dimensions :]))
-        return Cost(on_cpu.megabytes + 3000, feeding, gpu_seconds=60 + 0.03 * steps + on_cpu.seconds / 100)
+        return Cost(
+            on_cpu.megabytes + 3000, folds * 0.02 * size.megabytes, gpu_seconds=60 + 0.03 * steps + on_cpu.seconds / 100
+        )
 
     @planning
     def describe(self) -> str:
@@ -158,10 +176,12 @@ class CNNDecoder(StudyDecoder):
         stop = f", stopped after {self.patience} without gain on an inner fold" if self.patience else ""
         noise = f", with input noise of SD {self.noise:g}" if self.noise else ""
         repeats = f", from each of {self.initialisations} initialisations" if self.initialisations > 1 else ""
+        pooling = {1: "", 2: "max pooling and "}.get(self.pool, f"max pooling by {self.pool} and ")
+        dense = f"{self.dense} dense units with a dropout of {self.dense_dropout:g}"
         return (
             f"a {self.dimensions}D convolutional network (Nathawani et al. 2016) on standardised voxels"
-            f"{self._reduction}, with max pooling and a dropout of {self.dropout:g} after each of its units "
-            f"({in_prose(units)}) and {self.dense} dense units with a dropout of {self.dense_dropout:g}, trained on "
+            f"{self._reduction}, with {pooling}a dropout of {self.dropout:g} after each of its units "
+            f"({in_prose(units)}) and {dense if self.dense else 'a linear readout that starts at zero'}, trained on "
             f"{self.loss} cross-entropy by RMSprop (learning rate {self.learning_rate:g}, ρ = {self.rho:g}) for "
             f"{counted(self.steps, 'step')} of {self.batch} trials{stop}{noise}{repeats}"
         )

@@ -20,11 +20,19 @@ class InputGrid:
         cells = np.ravel_multi_index(tuple(np.argwhere(mask).T[kept]), self.shape)
         shares = np.full(len(cells), np.prod(self.shape) / mask.size, np.float32)
         self._cells = cells
-        self._average = csr_array((shares, (cells, np.arange(len(cells)))), shape=(np.prod(self.shape), len(cells)))
+        self.filled, place = np.unique(cells, return_inverse=True)  # The cells that hold any voxel.
+        self._average = csr_array((shares, (place, np.arange(len(cells)))), shape=(len(self.filled), len(cells)))
 
     def __call__(self, responses: Array) -> Array:
         """(trials, voxels) -> (trials, *shape, 1), with zeros outside the mask."""
-        return np.ascontiguousarray((self._average @ responses.T).T).reshape(len(responses), *self.shape, 1)
+        grids = np.zeros((len(responses), np.prod(self.shape)), np.float32)
+        grids[:, self.filled] = self.packed(responses)
+        return grids.reshape(len(responses), *self.shape, 1)
+
+    def packed(self, responses: Array) -> Array:
+        """(trials, voxels) -> (trials, filled cells)"""
+        is_volume = len(self.shape) == 3
+        return np.ascontiguousarray(responses if is_volume else (self._average @ responses.T).T, np.float32)
 
     def to_voxels(self, values: Array) -> Array:
         """Give each voxel the value of the cell that it falls in."""

@@ -47,7 +47,7 @@ class Network:
 
     def store(self, path: Path) -> dict[str, Array]:
         """Write the network without its optimiser, loss and special layers, so that plain Keras can load it."""
-        plain = build(self.grid.shape, self.classes, self.options)
+        plain = build(self.grid.shape, self.classes, self.options, len(self.grid.filled))
         plain.set_weights(self.model.get_weights())
         with atomic(path.with_suffix(".keras")) as partial:
             plain.save(partial)

@@ -1,26 +1,28 @@
 """Train convolutional decoders."""
 
-import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 
 import keras
 import numpy as np
 from tqdm import tqdm
 
-from voxlens.decoding.architecture import binary_loss, build
+from voxlens.decoding.architecture import binary_loss, build, categorical_loss, optimiser_for
 from voxlens.decoding.balance import are_unequal, trial_weights
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.cnn import CNNDecoder
 from voxlens.decoding.folds import Fold
 from voxlens.decoding.grids import InputGrid
 from voxlens.decoding.network import Network
+from voxlens.decoding.steps import Tensor, Trials, assign, configure_backend, stepper
 from voxlens.errors import InputError
 from voxlens.parallel import blocks, usable_threads
+from voxlens.seeds import derive_seed
 from voxlens.spaces.space import Space
 from voxlens.types import Array
 
-CHECK_EVERY = 20  # Steps between looks at the inner validation fold.
+CHECK_EVERY = 20  # Steps between looks at the loss, and at the inner validation fold.
+PLANNED_STEPS = 500  # So many batches' rows go to the device at once.
 SNAPSHOT_EVERY = 25
 CURVE_POINTS = 10
 
@@ -40,18 +42,12 @@ class Trainer:
     """One compiled network, started afresh for each fold so that it is traced only once."""
 
     def __init__(self, space: Space, classes: int, options: CNNDecoder, threads: int | None = None) -> None:
-        backend, on_cpu = keras.backend.backend(), _configure_backend(usable_threads(threads))
-        self.is_torch = backend == "torch"
+        backend, on_cpu = keras.backend.backend(), not configure_backend(usable_threads(threads))
         self.options, self.classes, self.grid = options, classes, InputGrid(space, options.dimensions)
-        self.model = build(self.grid.shape, classes, options, fold_3d=on_cpu and backend == "tensorflow")
-        self.network = Network(self.model, self.grid, options, in_cache=on_cpu and self.is_torch)
-        chunks = 1 if self.is_torch else options.batch // self.network.chunk  # PyTorch sums gradients by itself.
-        optimiser = keras.optimizers.RMSprop(
-            options.learning_rate, options.rho, gradient_accumulation_steps=chunks if chunks > 1 else None
-        )
-        loss = binary_loss if options.loss == "binary" else keras.losses.CategoricalCrossentropy(from_logits=True)
-        self.model.compile(optimiser, loss, auto_scale_loss=False)
-        optimiser.build(self.model.trainable_variables)
+        self.model = build(self.grid.shape, classes, options, len(self.grid.filled), on_cpu and backend == "tensorflow")
+        self.network = Network(self.model, self.grid, options, in_cache=on_cpu and backend == "torch")
+        optimiser, loss = optimiser_for(options), binary_loss if options.loss == "binary" else categorical_loss
+        self._stepper = stepper(self.model, loss, optimiser, self.network.chunk)
         # Weights, dropout's random state and the optimiser's averages.
         self.variables = [*_layer_variables(self.model), *optimiser.variables]
         self._fresh_optimiser = [variable.numpy().copy() for variable in optimiser.variables]
@@ -59,28 +55,15 @@ class Trainer:
     def restart(self, seed: int) -> None:
         keras.utils.set_random_seed(seed)
         fresh = _layer_variables(build(self.grid.shape, self.classes, self.options))
-        self._assign([variable.numpy() for variable in fresh] + self._fresh_optimiser)
+        assign(self.variables, [variable.numpy() for variable in fresh] + self._fresh_optimiser)
 
-    def step(self, responses: Array, labels: Array) -> None:
+    def on_device(self, responses: Array, labels: Array) -> Trials:
         truth = np.eye(self.classes, dtype=np.float32)[labels]
-        chunks = ((self.grid(responses[part]), truth[part]) for part in blocks(len(labels), self.network.chunk))
-        loss = self._torch_step(chunks) if self.is_torch else sum(self.model.train_on_batch(*chunk) for chunk in chunks)
-        if not np.isfinite(loss):
-            raise InputError("The network's loss became infinite. Lower `learning_rate`.")
+        return Trials(self.grid.packed(responses), truth, self.grid.filled, self.grid.shape)
 
-    def _torch_step(self, chunks: Iterable[tuple[Array, Array]]) -> float:
-        """Keras's own accumulation would go over every weight several times for each chunk."""
-        import torch
-
-        model, losses = self.model, []
-        model.zero_grad()
-        for grids, truth in chunks:
-            loss = keras.ops.mean(model.loss(truth, model(grids, training=True))) * len(truth) / self.options.batch
-            loss.backward()
-            losses.append(loss.detach())
-        with torch.no_grad():
-            model.optimizer.apply([weight.value.grad for weight in model.trainable_weights], model.trainable_weights)
-        return float(sum(losses))
+    def step(self, trials: Trials, rows: Tensor, seed: int = 0) -> Tensor:
+        """Return the loss, which the device may be yet to compute."""
+        return self._stepper.step(trials, rows, seed)
 
     def train(
         self, train: Array, test: Array, labels: Array, fold: Fold, seed: int, checkpoints: Checkpoints | None = None
@@ -93,12 +76,15 @@ class Trainer:
         known = labels[fold.train]
         held = fold.inner()[0] if options.patience else np.zeros(len(known), bool)
 
-        for step in tqdm(range(progress.step + 1, options.steps + 1), "steps", delay=30, mininterval=30):
-            rows = _batch(np.flatnonzero(~held), known, options.batch, np.random.default_rng([seed, step]))
-            self.step(train[rows], known[rows])
-            progress.step = step
+        trials, steps = self.on_device(train, known), range(progress.step + 1, options.steps + 1)
+        batches = _batches(np.flatnonzero(~held), known, options.batch, seed, steps)
+        for step, rows in zip(tqdm(steps, "steps", delay=30, mininterval=30), batches):
+            batch_loss, progress.step = self.step(trials, rows, derive_seed(seed, step)), step
+            is_checked = step % CHECK_EVERY == 0 or step == options.steps
+            if is_checked and not np.isfinite(float(batch_loss)):
+                raise InputError("The network's loss became infinite. Lower `learning_rate`.")
             self._watch(progress, test, labels[fold.test])
-            if held.any() and (step % CHECK_EVERY == 0 or step == options.steps):
+            if held.any() and is_checked:
                 if (loss := self._loss(train[held], known[held])) < progress.best_loss:
                     progress.best_loss, progress.best_step, best = loss, step, self.model.get_weights()
                 elif step - progress.best_step >= options.patience:
@@ -133,17 +119,13 @@ class Trainer:
         losses = np.logaddexp.reduce(logits, axis=1) - logits[np.arange(len(logits)), labels]
         return float(np.mean(losses * trial_weights(labels)))
 
-    def _assign(self, values: list[Array]) -> None:
-        for variable, value in zip(self.variables, values, strict=True):
-            variable.assign(value)
-
     def _resume(self, seed: int, checkpoints: Checkpoints) -> tuple[Progress, list[Array]]:
         """Return the progress and the best weights so far, having set the network to where it stopped."""
         facts, arrays = checkpoints.load("current") or ({}, {})
         if facts.pop("seed", None) != seed:
             self.restart(seed)
             return Progress(), []
-        self._assign([values for name, values in arrays.items() if name.startswith("now")])
+        assign(self.variables, [values for name, values in arrays.items() if name.startswith("now")])
         return Progress(**facts), [values for name, values in arrays.items() if name.startswith("best")]
 
 
@@ -151,27 +133,14 @@ def _layer_variables(model: keras.Model) -> list[keras.Variable]:
     return [variable for layer in model.layers for variable in layer.variables]
 
 
+def _batches(trials: Array, labels: Array, size: int, seed: int, steps: range) -> Iterator[Tensor]:
+    for part in blocks(len(steps), PLANNED_STEPS):
+        rows = [_batch(trials, labels, size, np.random.default_rng([seed, step])) for step in steps[part]]
+        yield from keras.ops.convert_to_tensor(np.array(rows, np.int32))
+
+
 def _batch(trials: Array, labels: Array, size: int, rng: np.random.Generator) -> Array:
     """Draw a step's trials, and of unequal classes each equally often."""
     if are_unequal(labels[trials]):
         return rng.choice(trials, size, p=trial_weights(labels[trials]) / len(trials))
     return np.resize(rng.permutation(trials), size)
-
-
-def _configure_backend(threads: int) -> bool:
-    """Limit the back end's threads, and tell whether it is PyTorch or TensorFlow without a GPU."""
-    if keras.backend.backend() == "torch":
-        import torch
-
-        torch.set_num_threads(threads)
-        return not torch.cuda.is_available()
-    if keras.backend.backend() == "tensorflow":
-        import tensorflow as tf
-
-        # Recent GPUs would otherwise round float32 products to ten bits.
-        tf.config.experimental.enable_tensor_float_32_execution(False)
-        with contextlib.suppress(RuntimeError):  # The pools are fixed once TensorFlow has run anything.
-            tf.config.threading.set_intra_op_parallelism_threads(threads)
-            tf.config.threading.set_inter_op_parallelism_threads(1)
-        return not tf.config.list_physical_devices("GPU")
-    return False
