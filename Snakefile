@@ -41,6 +41,7 @@ include: "workflow/rules/decoding_maps.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/rsa.smk"
 include: "workflow/rules/shared.smk"
+include: "workflow/rules/shares.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -9,13 +9,17 @@ from scipy.stats import permutation_test
 
 import groups
 from voxlens.datasets.dataset import Dataset, StoredDatasets
+from voxlens.files.matrices import RDM
 from voxlens.rsa.brain import Brain
 from voxlens.rsa.design import Design
 from voxlens.rsa.group import BOTH, PEOPLE, as_group_maps, infer_group
+from voxlens.rsa.group_maps import group_inference
 from voxlens.rsa.options import Measuring
 from voxlens.rsa.person import Person
 from voxlens.rsa.shared_draws import SharedDesign
 from voxlens.spaces.loading import as_space
+from voxlens.spaces.options import Neighbourhood
+from voxlens.stats import options
 from voxlens.stats.correction import Correction
 from voxlens.stats.people import across_people
 
@@ -142,15 +146,29 @@ def test_real_brains_pass_animacy_and_few_random_models(real):
     assert inferior_temporal["Default"] <= 0.1 < 0.15 < inferior_temporal["People only"]
 
 
-def test_the_average_of_forty_subjects_takes_little_more_memory_than_that_of_four(tmp_path, rng):
+MODEL = {"m": RDM(list(map(str, range(20))), squareform(np.random.default_rng(0).random(190)))}
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda datasets: Brain.of(datasets, Measuring()),
+        lambda datasets: group_inference(
+            datasets, MODEL, Measuring(), Neighbourhood(), options.Testing(draws=20), 0, 1
+        ),
+    ],
+    ids=["average", "group tests"],
+)
+def test_forty_subjects_take_little_more_memory_than_four(tmp_path, rng, work):
     trials = pd.DataFrame({"run": np.repeat(list("1234"), 20), "stimulus": list(map(str, range(20))) * 4})
     Dataset(rng.standard_normal((80, 8000), np.float32), trials, as_space(np.ones((20, 20, 20)))).save(
         tmp_path / "one.npz"
     )
     peaks = []
+    work(StoredDatasets([tmp_path / "one.npz"] * 2, {}))  # Compiles.
     for count in (4, 40):
         tracemalloc.start()
-        Brain.of(StoredDatasets([tmp_path / "one.npz"] * count, {}), Measuring())
+        work(StoredDatasets([tmp_path / "one.npz"] * count, {}))
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]

@@ -35,6 +35,7 @@ for analysis, suffix in rule_suffixes(study.accuracy_maps).items():
             f"search_accuracy_{suffix}"
         input:
             folds=searching.input("folds"),
+            shares=searching.input("shares"),
         output:
             maps=maps.paths(),
             facts=layout.searched("json", analysis),

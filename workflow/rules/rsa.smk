@@ -140,6 +140,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
         input:
             datasets=effects.input("datasets"),
             models=effects.input("models"),
+            shares=effects.input("shares"),
         output:
             maps=list(comparison.effect_maps().values()),
             facts=layout.facts("effects", analysis),
@@ -165,6 +166,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
         input:
             datasets=tests.input("datasets"),
             models=tests.input("models"),
+            shares=tests.input("shares"),
         output:
             maps=list(comparison.inference_maps().values()),
             facts=layout.facts("tests", analysis),
@@ -190,6 +192,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
         input:
             datasets=group_effects.input("datasets"),
             effects=group_effects.input("effects"),
+            shares=group_effects.input("shares"),
         output:
             maps=list(comparison.effect_maps("group").values()),
             facts=layout.facts("effects", analysis, "group"),
@@ -213,6 +216,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
         input:
             datasets=group_tests.input("datasets"),
             models=group_tests.input("models"),
+            shares=group_tests.input("shares"),
         output:
             maps=list(comparison.inference_maps("group").values()),
             facts=layout.facts("tests", analysis, "group"),

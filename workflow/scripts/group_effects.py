@@ -1,17 +1,20 @@
 """Average the subjects' effect maps, and map coverage and the noise ceiling."""
 
 from adapter import Means, run
-from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.dataset import StoredDatasets
 from voxlens.rsa.group_maps import group_effects
 from voxlens.spaces.loading import read_map
 from voxlens.study.tasks.rsa import GroupEffects
 
 
 def main(task: GroupEffects, means: Means) -> None:
-    datasets = [Dataset.load(path).only(task.conditions) for path in task.datasets]
+    datasets = StoredDatasets(task.datasets, task.conditions)
     effects = {name: map(read_map, paths) for name, paths in task.effects.items()}
-    maps = group_effects(datasets, effects, task.measuring, task.neighbourhood, task.noise_ceiling, means.threads)
-    maps.write(task.maps, task.facts)
+    division = task.division()
+    maps = group_effects(
+        datasets, effects, task.measuring, task.neighbourhood, task.noise_ceiling, means.threads, division
+    )
+    division.finish(lambda: maps.write(task.maps, task.facts))
 
 
 if __name__ == "__main__":

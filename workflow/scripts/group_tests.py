@@ -7,8 +7,11 @@ from voxlens.study.tasks.rsa import GroupTests
 
 def main(task: GroupTests, means: Means) -> None:
     datasets, models = task.load_datasets(), task.load_models()
-    maps = group_inference(datasets, models, task.measuring, task.neighbourhood, task.testing, task.seed, means.threads)
-    maps.write(task.maps, task.facts)
+    division = task.division()
+    maps = group_inference(
+        datasets, models, task.measuring, task.neighbourhood, task.testing, task.seed, means.threads, division
+    )
+    division.finish(lambda: maps.write(task.maps, task.facts))
 
 
 if __name__ == "__main__":

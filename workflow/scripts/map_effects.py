@@ -8,8 +8,11 @@ from voxlens.study.tasks.rsa import MapEffects
 
 def main(task: MapEffects, means: Means) -> None:
     brain = Brain.of(task.load_datasets(), task.measuring)
-    maps = effect_maps(brain, task.load_models(), task.neighbourhood, task.fitting, task.noise_ceiling, means.threads)
-    maps.write(task.maps, task.facts)
+    division = task.division()
+    maps = effect_maps(
+        brain, task.load_models(), task.neighbourhood, task.fitting, task.noise_ceiling, means.threads, division
+    )
+    division.finish(lambda: maps.write(task.maps, task.facts))
 
 
 if __name__ == "__main__":

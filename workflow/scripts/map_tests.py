@@ -8,8 +8,11 @@ from voxlens.study.tasks.rsa import MapTests
 
 def main(task: MapTests, means: Means) -> None:
     brain = Brain.of(task.load_datasets(), task.measuring)
-    maps = inference_maps(brain, task.load_models(), task.neighbourhood, task.testing, task.seed, means.threads)
-    maps.write(task.maps, task.facts)
+    division = task.division()
+    maps = inference_maps(
+        brain, task.load_models(), task.neighbourhood, task.testing, task.seed, means.threads, division
+    )
+    division.finish(lambda: maps.write(task.maps, task.facts))
 
 
 if __name__ == "__main__":

@@ -8,15 +8,19 @@ from voxlens.study.tasks.decoding import SearchAccuracy
 
 
 def main(task: SearchAccuracy, means: Means) -> None:
-    sample, facts, kept = task.folds.sample.load(), {}, {}
-    members = task.neighbourhood.members(sample.space)
-    for direction, split in task.folds.cut(sample).items():
-        found = search(sample, split, task.decoder, members, task.permutations, task.folds.null_seed, means.threads)
-        facts[direction] = write_maps(found, task.maps[direction], task.correcting, means.threads)
-        if task.keeps_scores:
-            kept[direction] = found
-    save_scores(task.scores, kept)
-    save_json(task.facts, facts)
+    sample, division = task.folds.sample.load(), task.division()
+    members, seed = task.neighbourhood.members(sample.space), task.folds.null_seed
+    found = {
+        direction: search(sample, split, task.decoder, members, task.permutations, seed, means.threads, division)
+        for direction, split in task.folds.cut(sample).items()
+    }
+
+    def write() -> None:
+        facts = {way: write_maps(each, task.maps[way], task.correcting, means.threads) for way, each in found.items()}
+        save_scores(task.scores, found if task.keeps_scores else {})
+        save_json(task.facts, facts)
+
+    division.finish(write)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,10 @@
 
 from typing import ClassVar, Literal
 
-import numpy as np
-
 from voxlens.datasets.reader import Betas, Outline, Reader
 from voxlens.errors import InputError
 from voxlens.files.arrays import read_array
+from voxlens.files.large import take
 from voxlens.files.tables import read_table
 from voxlens.options import File
 from voxlens.spaces.unplaced import Unplaced
@@ -35,4 +34,4 @@ class ArrayReader(Reader):
         if len(values) != len(trials):  # MATLAB's habit is a column per trial.
             values = values.T
         space = Unplaced.of(values.shape[1])
-        return Outline(trials, space, lambda: Betas(np.asarray(values, np.float32)), self.betas, self.trials)
+        return Outline(trials, space, lambda: Betas(take(values)), self.betas, self.trials)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from voxlens.errors import InputError
+from voxlens.files.large import release, row_blocks
 from voxlens.means import group_means
 from voxlens.types import Array
 
@@ -17,12 +18,18 @@ _ROUNDING = 1e-6  # Of 1 - r, between a run and a rescaled or rounded copy.
 _TOO_ALIKE = 0.1  # A pair of runs whose 1 - r is under this share of the usual one.
 _FEWEST_VALUES = 500  # In a run. With fewer, one pair of runs can stand out so by luck.
 _SHARED_NOISE = 0.6
+_SAMPLED_VALUES = 10_000_000
 
 
 def sampled(values: Array, voxels: int = 2000) -> Array:
     """Return about so many evenly spaced columns of a (rows, voxels) array, with zeros in those that are not finite."""
-    sample = values[:, :: max(values.shape[1] // voxels, 1)].astype(float)
-    return np.where(np.isfinite(sample).all(axis=0), sample, 0)
+    voxels = max(min(voxels, _SAMPLED_VALUES // len(values)), 1)
+    columns = values[:, :: max(values.shape[1] // voxels, 1)]
+    sample = np.empty(columns.shape)
+    for rows in row_blocks(values):
+        sample[rows] = columns[rows]
+    sample[:, ~np.isfinite(sample).all(axis=0)] = 0
+    return sample
 
 
 def refuse_copied_betas(responses: Array, trials: pd.DataFrame, source: object) -> None:
@@ -32,6 +39,7 @@ def refuse_copied_betas(responses: Array, trials: pd.DataFrame, source: object) 
     runs, numbers = trials["run"].to_numpy(), trials.index + 1
     for row, response in enumerate(responses):
         other = first.setdefault(hashlib.sha256(response.tobytes()).digest(), row)
+        release(responses)
         if runs[other] != runs[row]:
             raise InputError(
                 f"{source} holds the same image as trial {numbers[other]}, in run {runs[other]}, "

@@ -9,6 +9,7 @@ import pandas as pd
 from voxlens.datasets.conditions import Selection, matching
 from voxlens.datasets.copies import refuse_copied_betas
 from voxlens.errors import InputError, listing
+from voxlens.files.large import row_blocks, take
 from voxlens.files.storage import load_arrays, save_arrays
 from voxlens.spaces.loading import stored_space
 from voxlens.spaces.space import Space
@@ -42,17 +43,18 @@ class Dataset:
         """
         spare = trials["stimulus"].str.casefold().isin(unused).to_numpy()
         if spare.any():
-            kept = ~spare | _harmless(responses, spare)
-            responses, trials, spare = responses[kept], trials[kept], spare[kept]
-        usable = _usable_features(responses, trials, source)
+            kept = np.flatnonzero(~spare | _harmless(responses, spare))
+            responses, trials, spare = take(responses, kept), trials.iloc[kept], spare[kept]
+        usable, vary = _usable_features(responses, trials, source)
         # Without a mask, what never holds varying data is the background.
-        dropped = int(_hold_data(responses[:, ~usable]).sum() if space.mask.all() else (~usable).sum())
-        responses = np.ascontiguousarray(responses[:, usable], dtype=np.float32)
+        dropped = int((~usable & vary).sum() if space.mask.all() else (~usable).sum())
+        if not (usable.all() and responses.dtype == np.float32 and responses.flags.c_contiguous):
+            responses = take(responses, columns=np.flatnonzero(usable))
         trials = trials.reset_index(drop=True)
         if may_be_copies:
-            used = ~spare if spare.any() else slice(None)
-            refuse_copied_betas(responses[used], trials[used], source)
-        return cls(responses, trials, space.subset(usable), dropped=dropped)
+            used = take(responses, np.flatnonzero(~spare)) if spare.any() else responses
+            refuse_copied_betas(used, trials[~spare], source)
+        return cls(np.asarray(responses), trials, space.subset(usable), dropped=dropped)
 
     def on(self, space: Space) -> "Dataset":
         """Return the responses at another space's features, with zeros where there are none."""
@@ -115,28 +117,38 @@ def space_of_dataset(path: PathLike) -> Space:
 
 def _harmless(responses: Array, spare: Array) -> Array:
     """Mark the trials that hold data, and would cost the used ones no feature."""
-    finite = np.isfinite(responses)
-    needed = finite[~spare].all(axis=0)
-    return finite[:, needed].all(axis=1) & (finite & (responses != 0)).any(axis=1)
+    needed, harmless = np.ones(responses.shape[1], bool), np.empty(len(responses), bool)
+    for rows in row_blocks(responses):
+        needed &= np.isfinite(responses[rows][~spare[rows]]).all(axis=0)
+    for rows in row_blocks(responses):
+        harmless[rows] = np.isfinite(responses[rows][:, needed]).all(axis=1) & _hold_data(responses[rows])
+    return harmless
 
 
-def _hold_data(responses: Array) -> Array:
-    return np.fmax.reduce(responses) > np.fmin.reduce(responses)
+def _hold_data(trials: Array) -> Array:
+    return (np.isfinite(trials) & (trials != 0)).any(axis=1)
 
 
-def _usable_features(responses: Array, trials: pd.DataFrame, source: object) -> Array:
-    finite = np.isfinite(responses)
-    if (empty := ~(finite & (responses != 0)).any(axis=1)).any():
+def _usable_features(responses: Array, trials: pd.DataFrame, source: object) -> tuple[Array, Array]:
+    """Mark the features to keep, and those that vary where they have values."""
+    run, features = pd.factorize(trials["run"])[0], responses.shape[1]
+    usable, measured = np.ones(features, bool), np.zeros((run.max() + 1, features), bool)
+    lowest, highest = np.full((2, features), np.nan)
+    empty: list[int] = []
+    for rows in row_blocks(responses):
+        block = responses[rows]
+        empty += (np.flatnonzero(~_hold_data(block)) + rows.start + 1).tolist()
+        usable &= np.isfinite(block).all(axis=0)
+        lowest, highest = np.fmin(lowest, np.fmin.reduce(block)), np.fmax(highest, np.fmax.reduce(block))
+        for each in np.unique(run[rows]):
+            measured[each] |= block[run[rows] == each].any(axis=0)
+    if empty:
         raise InputError(
-            f"{source} holds only NaN or zeros inside the mask for trial {listing(np.flatnonzero(empty) + 1)}. "
+            f"{source} holds only NaN or zeros inside the mask for trial {listing(empty)}. "
             "Remove those trials, or check that the mask covers the data."
         )
-    usable: Array = np.array(finite.all(axis=0))
-    if len(responses) > 1:
-        usable &= (responses != responses[0]).any(axis=0)
-    for rows in trials.groupby("run").indices.values():
-        if len(rows) > 1:  # FSL writes zeros outside each run's own mask.
-            usable &= responses[rows].any(axis=0)
+    usable &= (highest > lowest) | (len(responses) == 1)
+    usable &= measured[np.bincount(run) > 1].all(axis=0)  # FSL writes zeros outside each run's own mask.
     if not usable.any():
         raise InputError(f"{source} has no voxel that is finite and varies. Check that the mask covers the data.")
-    return usable
+    return usable, highest > lowest

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from voxlens.datasets.reader import Betas, MaskedReader, Outline
 from voxlens.errors import InputError, Problems
 from voxlens.files.afni import coefficients
+from voxlens.files.large import release, scratch_array
 from voxlens.files.tables import read_table, refuse_blanks
 from voxlens.options import File
 from voxlens.spaces.grid import Grid
@@ -81,6 +81,10 @@ def survey_volumes(trials: pd.DataFrame, paths: Sequence[str], mask: str | None,
     space = Volume.on(grid, mask)
 
     def load() -> Betas:
-        return Betas(np.concatenate([space.read_values(path) for path in paths]))
+        values = scratch_array((len(paths), space.size))
+        for row, path in zip(values, paths):
+            row[:] = space.read_values(path)[0]
+            release(values)
+        return Betas(values)
 
     return Outline(trials, space, load, source, simulated=is_simulated(first))

@@ -16,16 +16,15 @@ def summarise(dataset: Dataset) -> Facts:
     amplitude = np.sqrt(np.mean(sample**2, axis=1))
     outliers = trials[amplitude > 3 * np.median(amplitude)]
 
-    stimuli = trials["stimulus"].to_numpy()
+    stimuli = trials["stimulus"].factorize()[0]
     odd = trials.groupby("stimulus")["run"].transform(lambda runs: runs.factorize()[0] % 2).to_numpy() == 1
     runs = trials["run"].factorize()[0]
     sample -= group_means(sample, runs, runs.max() + 1)[runs]  # Or stimuli that share their runs would seem reliable.
     repeated = np.unique(stimuli[odd])
     reliability = None
     if len(repeated) > 2:
-        halves = np.array(
-            [[sample[(stimuli == name) & half].mean(axis=0) for name in repeated] for half in (odd, ~odd)]
-        )
+        by_half = (np.where(half, stimuli, -1) for half in (odd, ~odd))
+        halves = np.array([group_means(sample, groups, stimuli.max() + 1)[repeated] for groups in by_half])
         halves -= halves.mean(axis=1, keepdims=True)
         spread = np.linalg.norm(halves, axis=1).prod(axis=0)
         reliability = float(np.mean(halves.prod(axis=0).sum(axis=0) / np.maximum(spread, 1e-30)))

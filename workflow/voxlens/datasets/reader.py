@@ -165,7 +165,7 @@ class Reader(Source):
 
     @planning
     def cost(self, size: Size) -> Cost:
-        return Cost(5 * size.megabytes, 0.025 * size.megabytes + 2e-8 * size.trials * prod(size.shape))
+        return Cost(min(5 * size.megabytes, 600), 0.025 * size.megabytes + 2e-8 * size.trials * prod(size.shape))
 
 
 class MaskedReader(Reader):

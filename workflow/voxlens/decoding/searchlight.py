@@ -19,6 +19,7 @@ from voxlens.seeds import digest
 from voxlens.spaces.overlap import shared_space
 from voxlens.spaces.space import Space
 from voxlens.stats.correction import Correction, Tally
+from voxlens.stats.division import UNDIVIDED, Division
 from voxlens.stats.group import independent_sum, shared_sum
 from voxlens.stats.options import Correcting
 from voxlens.stats.pvalues import standardised
@@ -68,6 +69,7 @@ def search(
     permutations: int = 0,
     seed: int = 0,
     threads: int | None = None,
+    division: Division = UNDIVIDED,
 ) -> Searched:
     """Cross-validate in each of (centres, features) searchlights, padded with -1, and again for each permutation."""
     is_centred = is_to_be_centred(sample, split, decoder)
@@ -78,9 +80,10 @@ def search(
     if decoder.ridge_penalty:
         work = RidgeSearchlight(sample, split, decoder.ridge_penalty, drawn).scores
     size = min(BLOCK if decoder.ridge_penalty else 16, -(-len(members) // usable_threads(threads)))
-    scores, parts = np.empty((len(members), len(drawn)), np.float32), blocks(len(members), size)
-    for part, found in zip(parts, in_threads(lambda part: work(members[part]), parts, threads, "searchlights")):
-        scores[part] = found
+    scores = np.empty((len(members), len(drawn)), np.float32)
+    done = division.map(lambda part: {"scores": [work(members[part])]}, len(members), size, threads, "searchlights")
+    for part, found in done:
+        (scores[part],) = found["scores"]
 
     tested = split.tested
     chance = 0 if sample.numeric else balanced_accuracy(sample.labels[tested], 1 / sample.possible[tested].sum(axis=1))

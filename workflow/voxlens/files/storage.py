@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from voxlens.errors import InputError, reading
+from voxlens.files.large import HELD_BYTES, append_to_npz
 from voxlens.types import Array, Facts, PathLike
 
 FORMAT_VERSION = 1
@@ -67,9 +68,15 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 def save_arrays(path: PathLike, facts: Facts | None = None, /, **arrays: Any) -> None:
     """Write arrays, and any JSON-like facts about them, to an NPZ file."""
-    with atomic(path) as partial, partial.open("wb") as file:
-        arrays |= {"versions": json.dumps(versions()), "facts": json.dumps(facts or {})}
-        np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+    arrays |= {"versions": json.dumps(versions()), "facts": json.dumps(facts or {})}
+    large = {
+        name: arrays.pop(name) for name, values in list(arrays.items()) if getattr(values, "nbytes", 0) > HELD_BYTES
+    }
+    with atomic(path) as partial:
+        with partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, format_version=FORMAT_VERSION, **arrays)
+        for name, values in large.items():
+            append_to_npz(partial, name, values)
 
 
 def load_arrays(path: PathLike, skipping: str | None = None) -> tuple[Facts, dict[str, Array]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from voxlens.parallel import blocks, in_threads, usable_threads
+from voxlens.parallel import blocks, usable_threads
 from voxlens.rsa.draws import null_weights, tests_of
 from voxlens.rsa.hazards import hazard_draws, reason_to_withhold
 from voxlens.rsa.inference import as_facts, with_lone_unique
@@ -15,6 +15,7 @@ from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import noise_weights
 from voxlens.seeds import derive_seed
 from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
+from voxlens.stats.division import UNDIVIDED, Division, Found
 from voxlens.stats.people import across_people
 from voxlens.stats.pvalues import smallest_p, standardised, uncorrected_p
 from voxlens.types import Array
@@ -43,6 +44,7 @@ def infer_group(
     seed: int = 0,
     threads: int | None = None,
     only: Collection[str] = (),
+    division: Division = UNDIVIDED,
 ) -> dict[str, GroupOutcome]:
     """Test the mean `r` and `partial` of each model, under the names that `infer` gives."""
     design, centres, shared = people[0].design, len(people[0].rdms), SharedDesign.of(people, draws)
@@ -53,16 +55,19 @@ def infer_group(
     def one_pass(names: list[str]) -> dict[str, GroupOutcome]:
         running = {name: _Test(people, shared, *tests[name], draws, correction, seed) for name in names}
 
-        def work(part: slice) -> None:
-            gathering = [(test, test.start(part)) for test in running.values()]
+        def work(part: slice) -> Found:
+            gathering = {name: test.start(part) for name, test in running.items()}
             for number, person in enumerate(people):
                 rows, means = standardise(person.rdms[part], design.rank)
-                for test, sums in gathering:
-                    test.add_person(part, sums, number, rows, ~np.isnan(means))
-            for test, sums in gathering:
-                test.close(part, sums)
+                for name, sums in gathering.items():
+                    running[name].add_person(sums, number, rows, ~np.isnan(means))
+            return {name: running[name].close(sums) for name, sums in gathering.items()}
 
-        list(in_threads(work, blocks(centres, block), threads, "group tests"))
+        for part, found in division.map(work, centres, block, threads, "group tests"):
+            for name, test in running.items():
+                test.take(part, found[name])
+        if division.is_partial:
+            return {}
         return {name: test.finish(threads) for name, test in running.items()}
 
     outcomes = {}
@@ -81,6 +86,7 @@ def infer_group(
 class _Sums:
     """What a block of centres gathers from its people."""
 
+    effects: Array  # (people, centres)
     rdms: Array  # (centres, pairs)
     personal: Array  # (people, centres, draws): a few draws' statistics in each person.
 
@@ -116,22 +122,26 @@ class _Test:
 
     def start(self, part: slice) -> _Sums:
         centres, personal = part.stop - part.start, len(self.weights[1 : 1 + _PERSONAL_DRAWS])
-        shapes = (centres, self.weights.shape[1]), (len(self.effect_weights), centres, personal)
+        people = len(self.effect_weights)
+        shapes = (people, centres), (centres, self.weights.shape[1]), (people, centres, personal)
         return _Sums(*(np.zeros(shape, np.float32) for shape in shapes))
 
-    def add_person(self, part: slice, sums: _Sums, person: int, rows: Array, valid: Array) -> None:
-        self.effects[person, part] = np.where(valid, rows @ self.effect_weights[person], np.nan)
+    def add_person(self, sums: _Sums, person: int, rows: Array, valid: Array) -> None:
+        sums.effects[person] = np.where(valid, rows @ self.effect_weights[person], np.nan)
         if self.shared:
             lifted = self.shared.lift(person, rows)
             sums.rdms[:] += lifted
             sums.personal[person] = lifted @ self.weights[1 : 1 + _PERSONAL_DRAWS].T
 
-    def close(self, part: slice, sums: _Sums) -> None:
-        """Build the null of new stimuli, then add the variance between people that it does not hold already."""
+    def close(self, sums: _Sums) -> Sequence[Array]:
+        """Build the null of new stimuli, then add the variance between people that it does not hold already.
+
+        Returns the people's effects, `p_stimuli`, and what the tally takes.
+        """
         if not self.shared:
-            return
-        count, valid = len(self.effect_weights), np.isfinite(self.effects[:, part].sum(axis=0))
-        effects = np.where(valid, self.effects[:, part], 0).T
+            return sums.effects, np.full(len(sums.rdms), np.nan)
+        count, valid = len(self.effect_weights), np.isfinite(sums.effects.sum(axis=0))
+        effects = np.where(valid, sums.effects, 0).T
         null = sums.rdms @ self.weights.T / count
         held = np.zeros(len(null), np.float32)
         if len(self.weights) > 1:
@@ -139,13 +149,19 @@ class _Test:
             unshared = (held / np.maximum(np.square(null[:, 1:]).mean(axis=1), 1e-30)).clip(max=1)
             null *= np.sqrt(1 + (self.inflation - 1) * unshared)[:, None]
         null[:, 0] = effects.mean(axis=1)
-        self.p_stimuli[part] = np.where(valid, uncorrected_p(standardised(null.copy())), np.nan)
+        p_stimuli = np.where(valid, uncorrected_p(standardised(null.copy())), np.nan)
+        if not self.leads:
+            return sums.effects, p_stimuli
+        excess = (effects.var(axis=1, ddof=1) / count - self.inflation * held).clip(min=0)
+        # Mixing the people's deviations gives the added noise their correlation between centres.
+        deviations = effects - effects.mean(axis=1, keepdims=True)
+        deviations *= np.sqrt(excess / np.maximum(np.square(deviations).sum(axis=1), 1e-30))[:, None]
+        return sums.effects, p_stimuli, *self.tally.reduce(standardised(null + deviations @ self.mixing), valid)
+
+    def take(self, part: slice, closed: Sequence[Array]) -> None:
+        self.effects[:, part], self.p_stimuli[part], *reduced = closed
         if self.leads:
-            excess = (effects.var(axis=1, ddof=1) / count - self.inflation * held).clip(min=0)
-            # Mixing the people's deviations gives the added noise their correlation between centres.
-            deviations = effects - effects.mean(axis=1, keepdims=True)
-            deviations *= np.sqrt(excess / np.maximum(np.square(deviations).sum(axis=1), 1e-30))[:, None]
-            self.tally.add(part, standardised(null + deviations @ self.mixing), valid)
+            self.tally.take(part, reduced)
 
     def finish(self, threads: int | None) -> GroupOutcome:
         summed = self.tally.finish(smallest_p(self.weights), threads) if self.leads else None

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from voxlens.parallel import blocks, in_threads, usable_threads
+from voxlens.parallel import blocks, usable_threads
 from voxlens.rsa.design import Design, refuse_too_many
 from voxlens.rsa.draws import null_weights, tests_of
 from voxlens.rsa.hazards import Exposure, hazard_draws, reason_to_withhold
@@ -13,6 +13,7 @@ from voxlens.rsa.searchlight import Rows, Searchlight
 from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import Studentiser
 from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
+from voxlens.stats.division import UNDIVIDED, Division, Found
 from voxlens.stats.pvalues import smallest_p, standardised
 from voxlens.types import Array, Facts
 
@@ -28,6 +29,7 @@ def infer(
     threads: int | None = None,
     block: int | None = None,
     only: Collection[str] = (),
+    division: Division = UNDIVIDED,
 ) -> dict[str, Outcome]:
     """Return one-sided tests named `<model>_total` and `<model>_unique`, or `only` some. Centres share their draws."""
     refuse_too_many(design.stimuli, draws, "The analysis")
@@ -48,17 +50,22 @@ def infer(
         tallies = {name: Tally(len(brain), len(weights[name]), correction) for name in names}
         studentisers = {name: Studentiser(weights[name], exposure.noise) for name in tallies} if noisy else {}
 
-        def work(centres: slice) -> None:
+        def work(centres: slice) -> Found:
             layers = noisy.with_noise(centres) if noisy else brain[centres][None]
             rdms, means = standardise(layers[0], design.rank)
-            levels = layers.mean(axis=2)
+            levels, found = layers.mean(axis=2), {}
             for name, tally in tallies.items():
                 statistics = rdms @ weights[name].T
                 if noisy:
                     statistics /= studentisers[name].scales(layers[1], levels)
-                tally.add(centres, standardised(statistics), ~np.isnan(means))
+                found[name] = tally.reduce(standardised(statistics), ~np.isnan(means))
+            return found
 
-        list(in_threads(work, blocks(len(brain), block), threads, "tests"))
+        for centres, found in division.map(work, len(brain), block, threads, "tests"):
+            for name, tally in tallies.items():
+                tally.take(centres, found[name])
+        if division.is_partial:
+            return {}
         return {name: tally.finish(smallest_p(weights[name]), threads) for name, tally in tallies.items()}
 
     stored = design.pairs * (2 if noisy else 1) + (len(brain) if correction.is_spatial else 0)

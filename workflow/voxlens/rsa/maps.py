@@ -9,7 +9,9 @@ from voxlens.rsa.partition import partition
 from voxlens.spaces.maps import Maps
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.correction import Correction
+from voxlens.stats.division import UNDIVIDED, Division, per_centre
 from voxlens.stats.options import Testing
+from voxlens.types import Array
 
 
 def effect_maps(
@@ -19,15 +21,21 @@ def effect_maps(
     fitting: Fitting,
     noise_ceiling: bool = True,
     threads: int | None = None,
+    division: Division = UNDIVIDED,
 ) -> Maps:
     """Partition the variance in every searchlight."""
     design, members = brain.design(models), neighbourhood.members(brain.space)
-    values = partition(brain.rdms(members), design, fitting.method, fitting.coordinates, threads)
-    if noise_ceiling:
-        values["noise_ceiling"] = brain.noise_ceiling(members, design, threads)
+
+    def effects(centres: slice) -> dict[str, Array]:
+        found = partition(brain.rdms(members[centres]), design, fitting.method, fitting.coordinates, threads)
+        if noise_ceiling:
+            found["noise_ceiling"] = brain.noise_ceiling(members[centres], design, threads)
+        return found
+
+    values = per_centre(effects, len(members), division)
     facts = {
         "centres": brain.space.size,
-        "failed": int(np.isnan(values["combined"]).sum()),
+        "failed": int(np.isnan(values.get("combined", [])).sum()),
         "stimuli": design.stimuli,
         "distance": brain.distance,
         "run_nuisance": design.nuisance is not None,
@@ -37,11 +45,17 @@ def effect_maps(
 
 
 def inference_maps(
-    brain: Brain, models: Models, neighbourhood: Neighbourhood, testing: Testing, seed: int, threads: int | None = None
+    brain: Brain,
+    models: Models,
+    neighbourhood: Neighbourhood,
+    testing: Testing,
+    seed: int,
+    threads: int | None = None,
+    division: Division = UNDIVIDED,
 ) -> Maps:
     """Test each model's total and unique part in every searchlight."""
     rdms = brain.rdms(neighbourhood.members(brain.space))
     correction = Correction(testing.correction, brain.space, testing.cluster_threshold)
     design = brain.design(models)
-    outcomes = infer(rdms, design, testing.draws, correction, seed, threads)
+    outcomes = infer(rdms, design, testing.draws, correction, seed, threads, division=division)
     return Maps.on(brain.space, as_maps(outcomes), brain.simulated, as_facts(outcomes) | procedure(rdms, design))

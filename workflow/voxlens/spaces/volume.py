@@ -9,6 +9,7 @@ import numpy as np
 from nibabel.affines import apply_affine, voxel_sizes
 
 from voxlens.errors import InputError, reading
+from voxlens.files.large import release, scratch_array
 from voxlens.files.storage import atomic
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.label_images import as_labels, as_mask
@@ -102,10 +103,11 @@ class Volume(Space):
     def values_of(self, image: Any, volumes: Sequence[int] | None = None) -> Array:
         """Return the features in some or all volumes of an image on this grid: (volumes, features)."""
         volumes = range(volume_count(image)) if volumes is None else volumes
-        values = np.empty((len(volumes), self.size), np.float32)
+        values = scratch_array((len(volumes), self.size))
         for row, volume in zip(values, volumes):
             index = map(int, np.unravel_index(volume, image.shape[3:]))
             row[:] = image.dataobj[..., *index].reshape(self.grid.shape)[self.mask]
+            release(values)
         return values
 
     def to_image(self, values: Array, simulated: bool = False) -> Any:

@@ -1,6 +1,7 @@
 """From each centre's null draws to uncorrected and family-wise p-values, in any space."""
 
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,13 +64,20 @@ class Tally:
 
     def add(self, centres: slice, z: Array, valid: Array) -> None:
         """Take (centres, draws) statistics, and overwrite them. Threads may share a tally."""
-        self.z[centres] = np.where(valid, z[:, 0], np.nan)
-        self.p[centres] = np.where(valid, uncorrected_p(z), np.nan)
+        self.take(centres, self.reduce(z, valid))
+
+    def reduce(self, z: Array, valid: Array) -> Sequence[Array]:
+        """Do the part of `add` that needs no other block, which another job can do."""
+        observed, p = np.where(valid, z[:, 0], np.nan), np.where(valid, uncorrected_p(z), np.nan)
         z[~valid] = -np.inf
+        return observed, p, z if self.correction.is_spatial else z.max(axis=0)
+
+    def take(self, centres: slice, reduced: Sequence[Array]) -> None:
+        self.z[centres], self.p[centres], draws = reduced
         if self._maps is None:
-            self._peaks.append(z.max(axis=0))
+            self._peaks.append(draws)
         else:
-            self._maps[:, centres] = z.T
+            self._maps[:, centres] = draws.T
 
     def finish(self, smallest_p: float, threads: int | None) -> Outcome:
         if self._maps is None:

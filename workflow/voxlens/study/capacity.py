@@ -47,7 +47,9 @@ def refuse_oversized(demands: Iterable[Demand], memory: float, offered: Sequence
     problems = Problems()
     for (rule, _), found in faults.items():
         others = f" {counted(len(found) - 1, 'other job')} of its kind would not fit either." if found[1:] else ""
-        problems.add(f"{max(found)[1]}.{others} {_REMEDIES.get(rule, f'{_FEWER_VOXELS}.')}")
+        whole = rule.removesuffix("_share")
+        remedy = _REMEDIES.get(whole, f"{_FEWER_VOXELS}.") + " A lower `job_hours` makes it shorter." * (whole != rule)
+        problems.add(f"{max(found)[1]}.{others} {remedy}")
     problems.raise_all()
 
 

@@ -13,6 +13,7 @@ from voxlens.errors import Problems
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Correcting, Criterion
 from voxlens.study.decoding_design import DecodingDesign
+from voxlens.study.division import divided
 from voxlens.study.job import Job, group_name
 from voxlens.study.layout import ALL, GROUP, subject_of
 from voxlens.study.tasks.decoding import AccuracyMap, GroupAccuracy, SearchAccuracy, TabulateAccuracy
@@ -110,10 +111,17 @@ class DecodingMaps:
         )
         size, correcting = self.design.size(unit), self._correcting(self.design.size(unit).voxels)
         data = 4 * size.megabytes + 8e-6 * size.voxels * self._neighbours(unit)
-        cost = correcting.plus(50 + data, 0.5 + self._seconds(decoder, split, unit))
-        cost = cost._replace(per_thread=5e-4 * size.trials**2 / self.design.fold_count(split, unit))
+        seconds, per_thread = (
+            self._seconds(decoder, split, unit),
+            5e-4 * size.trials**2 / self.design.fold_count(split, unit),
+        )
+
+        def cost(share: float) -> Cost:
+            return correcting.plus(50 + data, 0.5 + share * seconds)._replace(per_thread=per_thread)
+
         group = None if unit == ALL else group_name("searchlight", self.data.name, subject_of(unit))
-        return Job(f"search_accuracy/{'/'.join(names)}", task, cost, group, size.megabytes + correcting.megabytes)
+        job = Job(f"search_accuracy/{'/'.join(names)}", task, cost(1), group, size.megabytes + correcting.megabytes)
+        return divided(self.setting, job, cost, size.voxels)
 
     @cache
     def group(self, decoder: str, split: str) -> Job:

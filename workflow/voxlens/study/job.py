@@ -1,5 +1,6 @@
 """One job of a study, as it is planned."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
@@ -23,6 +24,7 @@ class Job:
     cost: Cost = Cost()
     group: str | None = None
     data: float = inf  # Megabytes of responses.
+    shares: Sequence["Job"] = ()  # The jobs whose work it joins.
 
     @cached_property
     def inputs(self) -> list[str]:

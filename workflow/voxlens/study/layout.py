@@ -88,6 +88,9 @@ class Layout:
     ) -> str:
         return self.intermediate(f"trained/{analysis}/{decoder}/{split}/{unit}/{name}.npz")
 
+    def share(self, rule: str, analysis: str = "{analysis}", whole: str = "{whole}", number: str = "{number}") -> str:
+        return self.intermediate(f"shares/{rule}/{analysis}/{whole}/{number}.npz")
+
     def scored(self, analysis: str = "{analysis}") -> str:
         return self.intermediate(f"decoding/{analysis}/procedures.json")
 

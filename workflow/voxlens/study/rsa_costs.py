@@ -13,7 +13,7 @@ _BOOTSTRAP_SECONDS = {"pearson": 8e-9, "kendall": 1e-7}  # For each value of a d
 
 @dataclass(frozen=True)
 class ComparisonCosts:
-    """`size` is that of all the subjects whom a job reads."""
+    """`size` is that of all the subjects whom a job reads. A `share` is that of the centres which it works on."""
 
     size: Size
     options: ComparisonPoint
@@ -51,16 +51,19 @@ class ComparisonCosts:
         """The average of several subjects takes sums besides."""
         return self._reading(held=2 / self.size.subjects if self.size.subjects > 1 else 0)
 
-    def _draws(self, centres: int, is_spatial: bool) -> Cost:
-        """Make every test's draws, and apply them to so many RDMs."""
+    def _draws(self, centres: int, is_spatial: bool, share: float = 1) -> Cost:
+        """Make every test's draws, and apply them to a share of so many RDMs."""
         size, draws, tests = self.size, self.options.draws, self._tests
         if not draws:
             return Cost()
         stored = size.pairs * (2 if self._distance in BETWEEN_RUNS else 1) + centres * is_spatial
         one_test, block = 4e-6 * draws * stored, min(min(centres, 1024) * size.pairs, 2**25)
         making = (draws + 500) * (3e-5 + 1e-8 * size.pairs + 3 * FLOP * size.stimuli**3)
-        applying = draws * centres * (1.2 * FLOP * size.pairs + (1e-7 if is_spatial else 1e-8))
-        return Cost(max(one_test, min(tests * one_test, KEPT_MEGABYTES)), tests * (making + applying), 6e-6 * block)
+        applying = draws * centres * (share * (1.2 * FLOP * size.pairs + 1e-8) + 9e-8 * is_spatial)
+        megabytes = max(one_test, min(tests * one_test, KEPT_MEGABYTES))
+        if 0 < share < 1 and is_spatial:  # A share keeps every test's draws until it ends, and fills no whole map.
+            megabytes += 4e-6 * draws * centres * (share * tests - megabytes / one_test)
+        return Cost(megabytes, tests * (making + applying), 6e-6 * block)
 
     def _passes(self) -> float:
         """Count how often the tests measure the RDMs."""
@@ -71,33 +74,37 @@ class ComparisonCosts:
     def _is_spatial(self) -> bool:
         return self.options.correction != "max"
 
-    def map_effects(self) -> Cost:
+    def map_effects(self, share: float) -> Cost:
         size = self.size
         seconds = self._rdm_seconds(self.neighbours) + 4e-9 * size.pairs * (1 + len(self.options.models))
         seconds += 2e-10 * size.stimuli**3 * (self.options.method == "dbrda")
         if self.options.noise_ceiling and size.cells >= (4 if self._distance in BETWEEN_RUNS else 2) * size.stimuli:
             seconds += 2 * self._rdm_seconds(self.neighbours, share=0.5)
-        return self._averaging().plus(seconds=size.voxels * seconds)
+        return self._averaging().plus(seconds=share * size.voxels * seconds)
 
-    def map_tests(self) -> Cost:
+    def map_tests(self, share: float) -> Cost:
         centres = self.size.voxels
-        measuring = (self._passes() * centres + min(centres, 512)) * self._rdm_seconds(self.neighbours)
+        measuring = (share * self._passes() * centres + min(centres, 512)) * self._rdm_seconds(self.neighbours)
         reading = self._averaging()
-        return self._draws(centres, self._is_spatial).plus(reading.megabytes, reading.seconds + measuring)
+        return self._draws(centres, self._is_spatial, share).plus(reading.megabytes, reading.seconds + measuring)
 
-    def group_effects(self) -> Cost:
+    def _spilled_rdm_seconds(self) -> float:
+        """A group's subjects lie on disk, and each block of centres prepares their voxels anew."""
+        return self._rdm_seconds(self.neighbours) + 2e-8 * self.size.cells * self.neighbours ** (2 / 3)
+
+    def group_effects(self, share: float) -> Cost:
         size = self.size
-        each = self._rdm_seconds(self.neighbours) + 1e-8 * size.pairs if self.options.noise_ceiling else 0
-        return self._reading(held=3).plus(seconds=size.subjects * (0.1 + size.voxels * each))
+        each = self._spilled_rdm_seconds() + 1e-8 * size.pairs if self.options.noise_ceiling else 0
+        return self._averaging().plus(100, size.subjects * (0.1 + share * size.voxels * each))
 
-    def group_tests(self) -> Cost:
-        size, reading = self.size, self._reading(held=2.2)
-        each = self._passes() * self._rdm_seconds(self.neighbours) + size.pairs * (1e-8 + 60 * FLOP * self._tests)
-        members = 4e-6 * size.subjects * size.voxels * self.neighbours
-        drawn = self._draws(size.voxels, self._is_spatial)
+    def group_tests(self, share: float) -> Cost:
+        size, reading = self.size, self._averaging()
+        each = self._passes() * self._spilled_rdm_seconds() + size.pairs * (1e-8 + 60 * FLOP * self._tests)
+        effects = 1e-5 * size.subjects * size.voxels * self._tests
+        drawn = self._draws(size.voxels, self._is_spatial, share)
+        flipping = self._draws(size.voxels, self._is_spatial, 0).seconds * self._is_spatial
         return drawn.plus(
-            reading.megabytes + members,
-            reading.seconds + size.subjects * size.voxels * each + drawn.seconds * self._is_spatial,
+            reading.megabytes + effects, reading.seconds + share * size.subjects * size.voxels * each + flipping
         )
 
     def partition_regions(self, regions: Sequence[int]) -> Cost:

@@ -1,10 +1,12 @@
 """A model comparison of responses within a study: its searchlights, and its regions."""
 
-from collections.abc import Iterator
-from functools import cache, cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property, partial
+from math import inf
 
 import pandas as pd
 
+from voxlens.costs import Cost
 from voxlens.errors import InputError, Problems
 from voxlens.rsa.design import MIN_STIMULI
 from voxlens.rsa.map_names import GROUP_CEILINGS, GROUP_TEST_KINDS, TEST_KINDS, effect_names, inference_names
@@ -14,6 +16,7 @@ from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Criterion, Testing
 from voxlens.study.check_images import ImageInspection
 from voxlens.study.datasets import ResponseData
+from voxlens.study.division import divided
 from voxlens.study.job import Job
 from voxlens.study.layout import AVERAGE, GROUP, is_subject, subject_of, unit_of
 from voxlens.study.regions import RegionPlan
@@ -29,6 +32,7 @@ from voxlens.study.tasks.rsa import (
     TabulateMaps,
 )
 from voxlens.study.tasks.summary import MapResults
+from voxlens.study.tasks.task import Divided
 from voxlens.types import Array
 
 
@@ -133,10 +137,12 @@ class ResponseComparison(Comparison):
             maps=self.effect_maps(unit),
             facts=self.layout.facts("effects", self.name, unit),
         )
-        costs = self._map_costs(unit)
-        return Job(
-            f"map_effects/{self.name}/{unit}", task, costs.map_effects(), self._group(unit), costs.size.megabytes
-        )
+        return self._map_job(task, unit, ComparisonCosts.map_effects)
+
+    def _map_job(self, task: Divided, unit: str, cost: Callable[[ComparisonCosts, float], Cost]) -> Job:
+        costs, name = self._map_costs(unit), f"{task.script}/{self.name}" + f"/{unit}" * (unit != GROUP)
+        job = Job(name, task, cost(costs, 1), self._group(unit), inf if unit == GROUP else costs.size.megabytes)
+        return divided(self.setting, job, partial(cost, costs), costs.size.voxels)
 
     def _tests(self, kind: type[MapTests], unit: str) -> MapTests:
         return kind(
@@ -153,8 +159,7 @@ class ResponseComparison(Comparison):
 
     @cache
     def map_tests(self, unit: str) -> Job:
-        task, costs = self._tests(MapTests, unit), self._map_costs(unit)
-        return Job(f"map_tests/{self.name}/{unit}", task, costs.map_tests(), self._group(unit), costs.size.megabytes)
+        return self._map_job(self._tests(MapTests, unit), unit, ComparisonCosts.map_tests)
 
     @cache
     def group_effects(self) -> Job:
@@ -170,11 +175,11 @@ class ResponseComparison(Comparison):
             maps=self.effect_maps(GROUP),
             facts=self.layout.facts("effects", self.name, GROUP),
         )
-        return Job(f"group_effects/{self.name}", task, self._map_costs(GROUP).group_effects())
+        return self._map_job(task, GROUP, ComparisonCosts.group_effects)
 
     @cache
     def group_tests(self) -> Job:
-        return Job(f"group_tests/{self.name}", self._tests(GroupTests, GROUP), self._map_costs(GROUP).group_tests())
+        return self._map_job(self._tests(GroupTests, GROUP), GROUP, ComparisonCosts.group_tests)
 
     def _map_files(self, unit: str) -> MapFiles:
         tested = bool(self.options.draws)

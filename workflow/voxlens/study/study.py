@@ -86,6 +86,7 @@ class Study:
         for comparison in self.rsa.values():
             parts.setdefault(f"rsa {comparison.options.family}", []).extend(comparison.jobs())
         parts["report"] = [*self.contrasts.jobs(), *self.summary.jobs()]
+        parts = {part: [each for job in jobs for each in (*job.shares, job)] for part, jobs in parts.items()}
         needed = {path for jobs in parts.values() for job in jobs for path in job.inputs}
         return {"simulation": list(self._simulations(needed))} | parts
 

@@ -22,7 +22,7 @@ from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.space import Space
 from voxlens.stats.options import Correcting, Criterion
 from voxlens.study.tasks.regions import RegionFiles
-from voxlens.study.tasks.task import Given, Input, Output, Record, Task
+from voxlens.study.tasks.task import Divided, Given, Input, Output, Record, Task
 from voxlens.types import Facts
 
 AnyDecoder = Annotated[SerializeAsAny[StudyDecoder], BeforeValidator(DECODERS.restore)]
@@ -91,7 +91,7 @@ class TrainFolds(CrossValidating):
     trained: Output
 
 
-class SearchAccuracy(Task):
+class SearchAccuracy(Divided):
     script = "search_accuracy"
 
     folds: Folds

@@ -16,7 +16,7 @@ from voxlens.spaces.maps import Map
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Criterion, Testing
 from voxlens.study.tasks.regions import RegionFiles
-from voxlens.study.tasks.task import Given, Input, Output, Record, Task
+from voxlens.study.tasks.task import Divided, Given, Input, Output, Record, Task
 
 AnyGivenModel = Annotated[SerializeAsAny[GivenModel], BeforeValidator(MODELS.restore)]
 
@@ -64,7 +64,7 @@ class Comparing(Task):
         return {name: source.from_trials or read_rdm(str(source.rdm)) for name, source in self.models.items()}
 
 
-class MapEffects(Comparing):
+class MapEffects(Comparing, Divided):
     script = "map_effects"
 
     neighbourhood: Neighbourhood
@@ -74,7 +74,7 @@ class MapEffects(Comparing):
     facts: Output
 
 
-class MapTests(Comparing):
+class MapTests(Comparing, Divided):
     script = "map_tests"
 
     neighbourhood: Neighbourhood
@@ -88,7 +88,7 @@ class GroupTests(MapTests):
     script = "group_tests"
 
 
-class GroupEffects(Task):
+class GroupEffects(Divided):
     script = "group_effects"
 
     datasets: list[Input]

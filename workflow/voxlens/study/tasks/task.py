@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from voxlens.options import Options
+from voxlens.stats.division import UNDIVIDED, Division, Joined, Share
 
 
 class _Input(str):
@@ -54,6 +55,27 @@ class Task(Record):
     def settings(self) -> object:
         """Return all that it says, except where voxlens keeps its own files, which changes no result."""
         return _without_own_paths(self)
+
+
+class ShareOf(Record):
+    number: int  # From 0.
+    of: int
+    path: Output
+
+
+class Divided(Task):
+    """Work on every centre of a map. A long one takes a `share` of them, or joins the files of all `shares`."""
+
+    share: ShareOf | None = None
+    shares: list[Input] = []
+
+    def outputs(self) -> list[str]:
+        return [str(self.share.path)] if self.share else super().outputs()
+
+    def division(self) -> Division:
+        if self.share:
+            return Share(self.share.number, self.share.of, self.share.path)
+        return Joined(self.shares) if self.shares else UNDIVIDED
 
 
 def listable(files: Iterable[str]) -> list[str]:

@@ -1,0 +1,64 @@
+"""Arrays that may be too large for memory. They lie on disk, and are gone through a block of rows at a time."""
+
+import mmap
+import tempfile
+from collections.abc import Iterator
+from math import prod
+from zipfile import ZipFile
+
+import numpy as np
+
+from voxlens.parallel import blocks
+from voxlens.types import Array, PathLike
+
+HELD_BYTES = 200_000_000  # A larger array of responses goes to a temporary file.
+BLOCK_VALUES = 4_000_000
+
+
+def scratch_array(shape: tuple[int, ...]) -> Array:
+    """Return an empty float32 array."""
+    if 4 * prod(shape) <= HELD_BYTES:
+        return np.empty(shape, np.float32)
+    with tempfile.TemporaryFile() as file:
+        for _ in blocks(4 * prod(shape), BLOCK_VALUES):  # A full disk is an error here, and a crash if found later.
+            file.write(bytes(BLOCK_VALUES))
+        file.flush()
+        return np.memmap(file, np.float32, "r+", shape=shape)
+
+
+def row_blocks(*arrays: Array) -> Iterator[slice]:
+    """Cut arrays of as many rows into blocks. Of those on disk, only the current block stays in memory."""
+    width = max(prod(array.shape[1:]) for array in arrays)
+    for rows in blocks(len(arrays[0]), BLOCK_VALUES // max(width, 1)):
+        yield rows
+        for array in arrays:
+            release(array)
+
+
+def release(array: object) -> None:
+    """Leave the pages of an array on disk to the system's cache. Nothing that was written to them is lost."""
+    while isinstance(array, np.ndarray):
+        array = array.base
+    if isinstance(array, mmap.mmap):
+        array.madvise(mmap.MADV_DONTNEED)
+
+
+def take(values: Array, rows: Array | None = None, columns: Array | slice = slice(None)) -> Array:
+    """Copy some rows and columns, each given by its number, into a scratch array."""
+    rows = np.arange(len(values)) if rows is None else rows
+    taken = scratch_array((len(rows), values[:0, columns].shape[1]))
+    for part in blocks(len(rows), BLOCK_VALUES // values.shape[1]):
+        chosen = rows[part]
+        is_stretch = (np.diff(chosen) == 1).all()  # A slice reads only the columns that are asked for.
+        taken[part] = (values[chosen[0] : chosen[-1] + 1] if is_stretch else values[chosen])[:, columns]
+        release(values)
+        release(taken)
+    return taken
+
+
+def append_to_npz(path: PathLike, name: str, values: Array) -> None:
+    header = {"descr": np.lib.format.dtype_to_descr(values.dtype), "fortran_order": False, "shape": values.shape}
+    with ZipFile(path, "a") as archive, archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+        np.lib.format.write_array_header_1_0(member, header)
+        for rows in row_blocks(values):
+            member.write(values[rows].tobytes())
