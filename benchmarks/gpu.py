@@ -15,7 +15,7 @@ from types import SimpleNamespace
 import numpy as np
 
 SHAPE, BATCH, CLASSES = (51, 61, 23), 128, 12
-CHUNKS = {False: {2: 32, 3: 4}, True: {2: 128, 3: 16}}  # Without and with a GPU, by the network's dimensions.
+CHUNKS = {False: {2: 32, 3: 2}, True: {2: 128, 3: 16}}  # Without and with a GPU, by the network's dimensions.
 CHECKED_STEPS, TIMED_SECONDS, TOLERANCE = 2, 5, 0.01
 PAPER = SimpleNamespace(
     filters=(32, 64, 128),

@@ -70,7 +70,7 @@ if __name__ == "__main__":
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     if one := parser.parse_args().one:
         dimensions = int(one[1])
-        print(timed((plain_step if one[0] == PLAIN else our_step)(dimensions), repeats=8 if dimensions == 2 else 2)[0])
+        print(timed((plain_step if one[0] == PLAIN else our_step)(dimensions), repeats=20 if dimensions == 2 else 3)[0])
         sys.exit()
     rows = []
     for dimensions in (2, 3):

@@ -17,7 +17,7 @@ from voxlens.spaces.space import Space
 from voxlens.types import Array
 
 ACTIVATION_BYTES = 200_000_000  # A batch whose first layer would take more is split, and its gradients are summed.
-CACHE_BYTES = 40_000_000  # On CPUs, PyTorch is fastest with chunks of this size.
+CACHE_BYTES = 20_000_000  # On CPUs, PyTorch is fastest with chunks of this size.
 
 
 class Network:
