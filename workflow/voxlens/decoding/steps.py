@@ -1,6 +1,8 @@
 """Steps of training whose data and loss stay on the back end's device. It needs only Keras and NumPy."""
 
 import contextlib
+import ctypes
+import platform
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -139,6 +141,7 @@ def configure_backend(threads: int) -> bool:
         import torch
 
         torch.set_num_threads(threads)
+        _reuse_freed_memory()
         torch.backends.cudnn.allow_tf32 = False
         return torch.cuda.is_available()
     if keras.backend.backend() == "jax":
@@ -153,3 +156,11 @@ def configure_backend(threads: int) -> bool:
         tf.config.threading.set_intra_op_parallelism_threads(threads)
         tf.config.threading.set_inter_op_parallelism_threads(1)
     return bool(tf.config.list_physical_devices("GPU"))
+
+
+def _reuse_freed_memory() -> None:
+    """glibc would hand each chunk's activations back to the system, and taking them anew costs a tenth of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 500_000_000)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)
