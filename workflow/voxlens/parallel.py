@@ -29,11 +29,16 @@ def in_threads(
 ) -> Iterator[Result]:
     """Yield work(item) in order. Few results wait at a time, so memory does not grow with the items."""
     threads = usable_threads(threads)
+    if len(items) == 1:  # It stays in this thread, since a limit on BLAS that another thread sets has no effect.
+        with threadpool_limits(threads, "blas"):
+            result = work(items[0])
+        yield result
+        return
     workers = max(min(threads, len(items)), 1)
     waiting: deque[Future[Result]] = deque()
     with (
         # One BLAS thread per worker beats a shared pool on the small products that blocks make.
-        threadpool_limits(threads if len(items) == 1 else 1, "blas"),
+        threadpool_limits(1, "blas"),
         ThreadPoolExecutor(workers) as pool,
         tqdm(total=len(items), desc=label, disable=label is None, delay=10, mininterval=10) as progress,
     ):

@@ -93,4 +93,4 @@ def _ceiling(
 
         return dict(zip(GROUP_CEILINGS, across_subjects(list(map(rdms, datasets)), measuring.rank, threads)))
 
-    return per_centre(bounds, space.size, division)
+    return per_centre(bounds, space.size, threads, division)

@@ -32,7 +32,7 @@ def effect_maps(
             found["noise_ceiling"] = brain.noise_ceiling(members[centres], design, threads)
         return found
 
-    values = per_centre(effects, len(members), division)
+    values = per_centre(effects, len(members), threads, division)
     facts = {
         "centres": brain.space.size,
         "failed": int(np.isnan(values.get("combined", [])).sum()),

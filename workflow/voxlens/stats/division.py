@@ -86,9 +86,9 @@ class Joined(Division):
 
 
 def per_centre(
-    work: Callable[[slice], dict[str, Array]], centres: int, division: Division = UNDIVIDED
+    work: Callable[[slice], dict[str, Array]], centres: int, threads: int | None, division: Division = UNDIVIDED
 ) -> dict[str, Array]:
-    """Divide work that gives each centre a value under each name, and sees to its own threads."""
-    done = division.map(lambda part: {name: [each] for name, each in work(part).items()}, centres, centres, None)
+    """Divide work that gives each centre a value under each name, and spreads itself over the threads."""
+    done = division.map(lambda part: {name: [each] for name, each in work(part).items()}, centres, centres, threads)
     shares = [found for _, found in done]
     return {name: np.concatenate([share[name][0] for share in shares]) for name in (shares[0] if shares else ())}
