@@ -36,7 +36,7 @@ PAPER = SimpleNamespace(
 def measure(dimensions: int) -> dict:
     """Train on simulated trials, on whichever device this process sees."""
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "workflow"))
-    from keras import backend, ops
+    from keras import ops
 
     from voxlens.decoding.architecture import build, categorical_loss, optimiser_for
     from voxlens.decoding.steps import Trials, configure_backend, stepper
@@ -47,7 +47,7 @@ def measure(dimensions: int) -> dict:
     trials = Trials(rng.standard_normal((BATCH, len(cells)), np.float32), truth, cells, shape)
 
     def learner(options):
-        model = build(shape, CLASSES, options, fold_3d=not has_gpu and backend.backend() == "tensorflow")
+        model = build(shape, CLASSES, options, for_cpu=not has_gpu)
         spreads = [np.prod(weights.shape[:-1]) ** -0.5 * (weights.ndim > 1) for weights in model.get_weights()]
         model.set_weights([rng.normal(0, spread, each.shape) for spread, each in zip(spreads, model.get_weights())])
         return stepper(model, categorical_loss, optimiser_for(options), CHUNKS[has_gpu][dimensions])

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import gpu
 from samples import SHAPE, assert_same_results, run_jobs, save_image, write_study
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding import architecture, folded, network, steps, training
+from voxlens.decoding import architecture, folded, fused, network, steps, training
 from voxlens.decoding.architecture import binary_loss, build
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.crossvalidation import cross_validate
@@ -41,10 +41,10 @@ def test_the_papers_networks_have_its_shapes_and_weights():
     )
 
 
-@pytest.mark.parametrize("shape", [(7, 6, 5), (9, 4, 1), (1, 6, 5)])
-def test_the_fast_3d_layers_equal_keras_own_on_any_grid(rng, shape):
+@pytest.mark.parametrize("shape", [(7, 6, 5), (9, 4, 1), (1, 6, 5), (7, 6)])
+def test_the_fast_layers_equal_keras_own_on_any_grid(rng, shape):
     settings = decoder_settings("cnn", filters=[3, 4, 5], kernels=[5, 2, 3], dense=6)
-    plain, fast = build(shape, 4, settings), build(shape, 4, settings, fold_3d=True)
+    plain, fast = build(shape, 4, settings), build(shape, 4, settings, for_cpu=True)
     fast.set_weights(plain.get_weights())
     grids = rng.normal(size=(2, *shape, 1)).astype(np.float32)
     assert_allclose(fast.predict_on_batch(grids), plain.predict_on_batch(grids), atol=1e-5)
@@ -104,12 +104,12 @@ def test_a_training_that_diverges_is_refused(simulate):
 
 def test_the_gpu_benchmark_has_the_papers_network_and_needs_only_keras():
     assert vars(gpu.PAPER) == {name: getattr(decoder_settings("cnn"), name) for name in vars(gpu.PAPER)}
-    for module in (gpu, architecture, folded, steps):
+    for module in (gpu, architecture, folded, fused, steps):
         names = read_code(Path(module.__file__).read_bytes()).imports
         foreign = {name.split(".")[0] for name in names} - sys.stdlib_module_names
         assert foreign <= {"keras", "numpy", "torch", "jax", "tensorflow", "voxlens"}
         ours = [name for name in names if name.startswith("voxlens")]
-        assert all(re.match(r"voxlens\.(types|decoding\.(architecture|folded|steps))", name) for name in ours)
+        assert all(re.match(r"voxlens\.(types|decoding\.(architecture|folded|fused|steps))", name) for name in ours)
 
 
 def test_splitting_a_batch_changes_no_weight(simulate, monkeypatch):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import keras
 import numpy as np
 
-from voxlens.decoding import folded
+from voxlens.decoding import folded, fused
 from voxlens.types import Array
 
 if TYPE_CHECKING:
@@ -17,14 +17,15 @@ READOUT_GAIN = 50
 
 
 def build(
-    shape: tuple[int, ...], classes: int, options: "CNNDecoder", filled: int | None = None, fold_3d: bool = False
+    shape: tuple[int, ...], classes: int, options: "CNNDecoder", filled: int | None = None, for_cpu: bool = False
 ) -> Any:
     """Return a network from (*shape, 1) grids, of which so many cells are `filled`, to class logits.
 
-    It neither convolves nor pools along an axis of one.
+    It neither convolves nor pools along an axis of one. `for_cpu` takes the layers that train fastest there.
     """
     layers = keras.layers
-    source = folded if fold_3d and len(shape) == 3 else layers
+    faster = {"torch": fused, "tensorflow": folded if len(shape) == 3 else layers}
+    source = faster.get(keras.backend.backend(), layers) if for_cpu else layers
     convolution, pooling = (getattr(source, f"{kind}{len(shape)}D") for kind in ("Conv", "MaxPooling"))
     policy = {"float32": "float32", "bfloat16": "mixed_bfloat16"}[options.precision]
     inputs = values = keras.Input((*shape, 1))

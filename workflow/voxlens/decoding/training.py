@@ -44,7 +44,7 @@ class Trainer:
     def __init__(self, space: Space, classes: int, options: CNNDecoder, threads: int | None = None) -> None:
         backend, on_cpu = keras.backend.backend(), not configure_backend(usable_threads(threads))
         self.options, self.classes, self.grid = options, classes, InputGrid(space, options.dimensions)
-        self.model = build(self.grid.shape, classes, options, len(self.grid.filled), on_cpu and backend == "tensorflow")
+        self.model = build(self.grid.shape, classes, options, len(self.grid.filled), on_cpu)
         self.network = Network(self.model, self.grid, options, in_cache=on_cpu and backend == "torch")
         optimiser, loss = optimiser_for(options), binary_loss if options.loss == "binary" else categorical_loss
         self._stepper = stepper(self.model, loss, optimiser, self.network.chunk)
