@@ -18,7 +18,7 @@ layout = study.layout
 
 
 wildcard_constraints:
-    analysis=one_of([*study.decoding, *study.rsa]),
+    analysis=one_of([*study.decoding, *study.rsa, *study.encoding]),
     dataset=one_of(study.responses),
     decoder="[^/]+",
     key="[^/]+",
@@ -38,6 +38,7 @@ rule all:
 include: "workflow/rules/datasets.smk"
 include: "workflow/rules/decoding.smk"
 include: "workflow/rules/decoding_maps.smk"
+include: "workflow/rules/encoding.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/rsa.smk"
 include: "workflow/rules/shared.smk"

@@ -58,3 +58,12 @@ rsa:
     draws: 1000 # 0 gives effect sizes only.
     atlas: results/demo/simulated/planted.nii.gz # Optional. Here, the regions that the simulation planted.
     atlas_labels: results/demo/simulated/planted.tsv
+
+# The same question, by predicting each voxel's response to new images. The features are computed once for both.
+encoding:
+  prediction:
+    dataset: scenes
+    images: results/demo/simulated/stimuli
+    models: [hmax, bow]
+    atlas: results/demo/simulated/planted.nii.gz
+    atlas_labels: results/demo/simulated/planted.tsv

@@ -11,7 +11,7 @@ from voxlens.models.kinds import MODELS
 from voxlens.option_docs import descriptions
 from voxlens.options import Options
 from voxlens.study.config import SECTIONS
-from voxlens.study.options import ComparisonOptions, Config, ContrastOptions, DecodingOptions
+from voxlens.study.options import ComparisonOptions, Config, ContrastOptions, DecodingOptions, EncodingOptions
 from voxlens.types import Facts
 
 INTRODUCTION = """\
@@ -25,7 +25,8 @@ and an unknown key is an error. Editors can complete and check a config by
 
 In `models` and `decoders`, a list in place of one value is a **sweep**: `dropout: [0.25, 0.4]` turns the decoder `cnn`
 into `cnn_dropout-0.25` and `cnn_dropout-0.4`. Options that are lists already take a list of lists, and several swept
-options give every combination. A swept model gives one `rsa` analysis per point, named `<analysis>_<point>`.
+options give every combination. A swept model gives one `rsa` analysis per point, named `<analysis>_<point>`;
+under `encoding`, its points join one analysis.
 """
 SWEPT = ("models", "decoders")
 
@@ -38,6 +39,7 @@ def entries() -> dict[str, dict[str, type[Options]]]:
         "decoders": {f"Decoder `kind: {name}`": DECODERS[name] for name in DECODERS},
         "decoding": {"An analysis under `decoding`": DecodingOptions},
         "rsa": {"An analysis under `rsa`": ComparisonOptions},
+        "encoding": {"An analysis under `encoding`": EncodingOptions},
         "contrasts": {"An entry under `contrasts`": ContrastOptions},
     }
 

@@ -8,7 +8,7 @@ from voxlens.study.provenance import read_code
 BASE = {"costs", "errors", "limits", "means", "options", "parallel", "registry", "seeds", "types"}
 BASE |= {"option_docs", "option_errors"}
 DATA = {"files", "spaces", "stats", "datasets", "models"}
-ANALYSES = {"decoding", "rsa"}
+ANALYSES = {"decoding", "rsa", "encoding"}
 # What each room may import besides itself and the base. `voxlens` stands for the paths and version in its own file.
 MAY_IMPORT = {
     "files": set(),
@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "models": {"files"},
     "decoding": DATA,
     "rsa": DATA,
+    "encoding": DATA,
     "interface": DATA | ANALYSES,
     "study": DATA | ANALYSES | {"voxlens"},
     "report": DATA | ANALYSES | {"study", "voxlens"},

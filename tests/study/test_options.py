@@ -88,6 +88,9 @@ def write_everything(folder):
     compared = {"subjects": ["01"], "atlas": "atlas.nii", "atlas_labels": "atlas.txt", "models": list(config["models"])}
     config["rsa"]["vision"] |= compared | {"draws": 2}
     config["rsa"]["given"] = {"dataset": "given", "models": ["features"], "draws": 0}
+    pd.DataFrame({"run": 1, "stimulus": range(24), "category": np.arange(24) % 3}).to_csv("many.csv", index=False)
+    config["datasets"]["many"] = config["datasets"]["main"] | {"subjects": ["01"], "trials": "many.csv", "space": None}
+    config["encoding"] = {"fit": {"dataset": "many", "models": ["category"], "correction": "cluster", "draws": 2}}
     np.save("array.npy", rng.normal(size=(24, 5)))
     array = {"format": "array", "subjects": ["01"], "betas": "array.npy"}
     config["datasets"]["array"] = array | {"trials": config["datasets"]["main"]["trials"]}

@@ -54,6 +54,7 @@ rule write_report:
         data=reporting.input("data"),
         decoding=reporting.input("decoding"),
         comparisons=reporting.input("comparisons"),
+        encoding=reporting.input("encoding"),
         contrasts=reporting.input("contrasts"),
         published=reporting.input("published"),
         versions=reporting.input("versions"),

@@ -1,5 +1,6 @@
 from voxlens.study.decoding_maps import DecodingMaps
 from voxlens.study.division import share_of
+from voxlens.study.encoding import EncodingAnalysis
 from voxlens.study.rsa_responses import ResponseComparison
 
 # A long map's own rule only joins what these jobs found. They run its script, each on a share of the centres.
@@ -9,6 +10,7 @@ for name, plan, analyses, inputs in [
     ("map_tests", ResponseComparison.map_tests, study.maps, ["datasets", "models"]),
     ("group_effects", ResponseComparison.group_effects, study.maps, ["datasets", "effects"]),
     ("group_tests", ResponseComparison.group_tests, study.maps, ["datasets", "models"]),
+    ("fit_encoding", EncodingAnalysis.fit, study.encoding, ["dataset", "models", "regions"]),
 ]:
     dividing = engine.jobs(share_of(plan), analysis=analyses)
 

@@ -1525,6 +1525,135 @@ properties:
             - {format: path, type: string}
             - {type: 'null'}
     type: object
+  encoding:
+    description: Encoding analyses, by name.
+    default: {}
+    additionalProperties:
+      oneOf:
+      - type: object
+        additionalProperties: false
+        required: [dataset, models]
+        properties:
+          models:
+            description: Names of models that have features. A sweep's points all join this one analysis.
+            anyOf:
+            - items: &id123 {type: string}
+              minItems: 1
+              type: array
+            - *id123
+          dataset: {description: The name of a dataset., type: string}
+          images:
+            description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          save: {description: 'Also fits all models together to all of each subject''s stimuli, and saves them for `voxlens
+              apply`.', default: false, type: boolean}
+          subjects:
+            description: Some of its subjects; by default all.
+            default: []
+            anyOf:
+            - items: &id124 {pattern: '^\w[\w.+-]*$', type: string}
+              type: array
+            - *id124
+          exclude:
+            description: Stimuli to leave out.
+            default: []
+            anyOf:
+            - items: &id125 {type: string}
+              type: array
+            - *id125
+          only:
+            description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
+            default: {}
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            type: object
+          test:
+            description: 'A fixed test set in place of folds, as in `{set: shared}`. No trial of its stimuli is trained on.'
+            default: {}
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            type: object
+          train:
+            description: With `test`, the trials to train on; by default all others.
+            default: {}
+            additionalProperties:
+              items:
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              minItems: 1
+              type: array
+            type: object
+          folds:
+            description: Outer folds. By default 10, and 5 above 500 stimuli.
+            default: null
+            anyOf:
+            - {maximum: 100, minimum: 2, type: integer}
+            - {type: 'null'}
+          standardise: {description: Gives every feature unit variance in the training stimuli. Otherwise a model's features
+              keep their ratios., default: true, type: boolean}
+          mixtures: {description: Ratios of two models' penalties that each voxel chooses among. Each further model adds as
+              many., default: 9, maximum: 200, minimum: 1, type: integer}
+          penalties:
+            description: A fixed penalty for every model, by name, in place of each voxel's own. It is the ratio of noise
+              to signal.
+            default: {}
+            additionalProperties: {exclusiveMinimum: 0, type: number}
+            type: object
+          significance:
+            description: Which p-values the tables and figures use.
+            default: corrected
+            enum: [corrected, uncorrected]
+            type: string
+          alpha: {description: Their level., default: 0.05, exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
+          min_cluster: {description: Tables and figures leave out smaller clusters. This corrects nothing., default: 1, minimum: 1,
+            type: integer}
+          draws: {description: 'Null draws, the data among them; 0 gives effect sizes only.', default: 1000, maximum: 100000,
+            minimum: 0, type: integer}
+          correction:
+            description: The family-wise correction in `_pfwe` maps.
+            default: max
+            enum: [max, cluster, tfce]
+            type: string
+          cluster_threshold: {description: The `cluster` correction joins voxels whose statistic passes this one-sided tail.,
+            default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number}
+          regions:
+            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+            default: {}
+            additionalProperties: {format: path, type: string}
+            type: object
+          atlas:
+            description: An image of region numbers in the data's space. It may contain `{subject}`.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          atlas_labels:
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+    type: object
   contrasts:
     description: Differences between regions, decoders, analyses or groups of people, by name.
     default: {}
@@ -1537,25 +1666,25 @@ properties:
           analysis:
             description: The analysis whose regions' scores are compared, or two to compare within people.
             anyOf:
-            - items: &id123 {type: string}
+            - items: &id126 {type: string}
               maxItems: 2
               minItems: 1
               type: array
-            - *id123
+            - *id126
           regions:
             description: Compares each two of these regions within people.
             default: []
             anyOf:
-            - items: &id124 {type: string}
+            - items: &id127 {type: string}
               type: array
-            - *id124
+            - *id127
           decoders:
             description: Compares each two of these decoders within people.
             default: []
             anyOf:
-            - items: &id125 {type: string}
+            - items: &id128 {type: string}
               type: array
-            - *id125
+            - *id128
           between:
             description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
             default: null
@@ -1566,12 +1695,12 @@ properties:
             description: Two of that column's values, needed if it has more.
             default: []
             anyOf:
-            - items: &id126
+            - items: &id129
                 anyOf:
                 - {type: string}
                 - {type: boolean}
                 - {type: integer}
                 - {type: number}
               type: array
-            - *id126
+            - *id129
     type: object

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from voxlens.interface.classifiers import CNN, LDA, SVM, Logistic, Ridge
     from voxlens.interface.comparing import ComparisonResult, compare_models
     from voxlens.interface.decoding import DecodingResult, decode
+    from voxlens.interface.encoding import EncodingResult, encode
     from voxlens.interface.transformers import HMAX, BagOfWords
 
 __version__ = "0.1.0"
@@ -21,11 +22,13 @@ __all__ = [
     "BagOfWords",
     "ComparisonResult",
     "DecodingResult",
+    "EncodingResult",
     "InputError",
     "Logistic",
     "Ridge",
     "compare_models",
     "decode",
+    "encode",
 ]
 
 PACKAGE = Path(__file__).resolve().parent
@@ -39,6 +42,8 @@ HOMES = {
     "DecodingResult": "voxlens.interface.decoding",
     "compare_models": "voxlens.interface.comparing",
     "ComparisonResult": "voxlens.interface.comparing",
+    "encode": "voxlens.interface.encoding",
+    "EncodingResult": "voxlens.interface.encoding",
     "SVM": "voxlens.interface.classifiers",
     "LDA": "voxlens.interface.classifiers",
     "Logistic": "voxlens.interface.classifiers",

@@ -27,10 +27,18 @@ def main() -> None:
     commands.add_parser("run", help=f"run {DEFAULT_CONFIG}, or else the demo; all arguments go to Snakemake")
     simulate = commands.add_parser("simulate", help="write a small simulated study, as fMRIPrep would leave it")
     simulate.add_argument("path", type=Path, help="a new folder")
-    apply = commands.add_parser("apply", help="predict the class of new scans with a saved decoder")
-    apply.add_argument("decoder", type=Path, help="the .npz file that `save: true` writes")
-    apply.add_argument("scans", type=Path, help="betas in the decoder's space, as NIfTI, a Mitchell file or an array")
-    apply.add_argument("path", type=Path, help="the table to write")
+    apply = commands.add_parser("apply", help="predict new scans' classes, or new stimuli's responses")
+    apply.add_argument("saved", type=Path, help="the .npz file that `save: true` writes")
+    apply.add_argument(
+        "new",
+        type=Path,
+        help="for a decoder, betas in its space, as NIfTI, a Mitchell file or an array; "
+        "for an encoding model, a folder of images or a table of features",
+    )
+    apply.add_argument("path", type=Path, help="the table to write or, for an encoding model, the maps")
+    apply.add_argument(
+        "--features", action="append", default=[], metavar="NAME=TABLE", help="a further model's table of the stimuli"
+    )
     arguments = parser.parse_args()
     try:
         if arguments.path.exists():
@@ -43,14 +51,25 @@ def main() -> None:
 
             write_study(arguments.path)
         else:
-            from voxlens.datasets.scans import read_scans
-            from voxlens.decoding.saved import apply_decoder
-            from voxlens.files.storage import save_table
-
-            save_table(arguments.path, apply_decoder(arguments.decoder, read_scans(arguments.scans)))
+            _apply(arguments.saved, arguments.new, arguments.path, arguments.features)
     except (InputError, OSError) as error:
         sys.exit(f"voxlens: {error}")
     print(f"Wrote {arguments.path}.")
+
+
+def _apply(saved: Path, new: Path, path: Path, features: list[str]) -> None:
+    from voxlens.datasets.scans import read_scans
+    from voxlens.decoding.saved import apply_decoder
+    from voxlens.encoding.new_stimuli import write_predictions
+    from voxlens.encoding.saved import is_encoder
+    from voxlens.files.storage import save_table
+
+    if is_encoder(saved):
+        write_predictions(saved, new, dict(entry.partition("=")[::2] for entry in features), path)
+    elif features:
+        raise InputError(f"{saved} is no encoding model. Leave out --features.")
+    else:
+        save_table(path, apply_decoder(saved, read_scans(new)))
 
 
 def snakemake_command(arguments: list[str]) -> list[str]:

@@ -80,8 +80,8 @@ class Dataset:
         save_arrays(path, facts, responses=self.responses, **self.space.arrays())
 
     @classmethod
-    def load(cls, path: PathLike) -> "Dataset":
-        facts, arrays = load_arrays(path)
+    def load(cls, path: PathLike, on_disk: bool = False) -> "Dataset":
+        facts, arrays = load_arrays(path, mapping="responses" if on_disk else None)
         return cls(
             arrays["responses"],
             pd.DataFrame(facts["trials"]),

@@ -6,6 +6,7 @@ from numba import njit
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.word_design import word_features
 from voxlens.parallel import in_threads
+from voxlens.stats.matching import matched
 from voxlens.stats.pvalues import permutation_p
 from voxlens.types import Array, Facts, PathLike
 
@@ -83,5 +84,4 @@ def _accuracy(hat: Array, pairs: Array, grams: Array) -> float:
     products = mixtures @ grams
     lengths = np.sqrt(np.einsum("pkw,pkw->pk", products, mixtures).clip(min=1e-30))
     cosines = products[index, :, pairs] / lengths[:, None, :] / np.sqrt(grams[index, pairs, pairs])[:, :, None]
-    margin = cosines[:, 0, 0] + cosines[:, 1, 1] - cosines[:, 0, 1] - cosines[:, 1, 0]
-    return float(np.mean(np.where(np.abs(margin) < 1e-5, 0.5, margin > 0)))  # Words with equal features tie.
+    return float(matched(np.moveaxis(cosines, 0, -1)).mean())

@@ -1,9 +1,12 @@
 """Arrays that may be too large for memory. They lie on disk, and are gone through a block of rows at a time."""
 
 import mmap
+import os
+import struct
 import tempfile
 from collections.abc import Iterator
 from math import prod
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -13,6 +16,7 @@ from voxlens.types import Array, PathLike
 
 HELD_BYTES = 200_000_000  # A larger array of responses goes to a temporary file.
 BLOCK_VALUES = 4_000_000
+_LENGTHS_AT = 26  # In the header of a ZIP file's member: those of its name and extras, which its data follow.
 
 
 def scratch_array(shape: tuple[int, ...]) -> Array:
@@ -62,3 +66,15 @@ def append_to_npz(path: PathLike, name: str, values: Array) -> None:
         np.lib.format.write_array_header_1_0(member, header)
         for rows in row_blocks(values):
             member.write(values[rows].tobytes())
+
+
+def mapped_from_npz(path: PathLike, name: str) -> Array:
+    """Open an array of an uncompressed NPZ file without reading it, which NumPy does only for an NPY file."""
+    with ZipFile(path) as archive, Path(path).open("rb") as file:
+        file.seek(archive.getinfo(f"{name}.npy").header_offset + _LENGTHS_AT)
+        file.seek(sum(struct.unpack("<2H", file.read(4))), os.SEEK_CUR)
+        np.lib.format.read_magic(file)
+        shape, by_columns, dtype = np.lib.format.read_array_header_1_0(file)
+        if dtype.hasobject:
+            raise ValueError("it holds pickles")
+        return np.asarray(np.memmap(file, dtype, "r", file.tell(), shape, "F" if by_columns else "C"))

@@ -42,6 +42,14 @@ def pair_positions(chosen: Array, count: int) -> Array:
 
 def read_features(path: PathLike, names: PathLike | None = None, wanted: Wanted = ALL) -> tuple[list[str], Array]:
     """Return the stimuli and their features, (stimuli, features). A whole .npy file stays on disk."""
+    return read_named_features(path, names, wanted)[:2]
+
+
+def read_named_features(
+    path: PathLike, names: PathLike | None = None, wanted: Wanted = ALL
+) -> tuple[list[str], Array, list[str]]:
+    """Also return the features' names, if the file has a header."""
+    columns = []
     if Path(path).suffix.lower() in BINARY:
         stored = read_binary(path, names)
         if len(stored.matrices) > 1:
@@ -54,10 +62,11 @@ def read_features(path: PathLike, names: PathLike | None = None, wanted: Wanted 
     else:
         listed, table = read_text_matrix(path, names)
         values = numbers(table.iloc[rows := wanted.among(listed)], path)
+        columns = [] if names else list(map(str, table.columns))
     refuse_repeats(stimuli := [listed[row] for row in rows], names or path)
     if broken := [name for name, row in zip(stimuli, values) if not np.isfinite(row).all()]:
         raise InputError(f"{path} has NaN or infinite features for {listing(broken)}. Fill them in.")
-    return stimuli, values
+    return stimuli, values, columns
 
 
 def read_rdm(

@@ -21,6 +21,11 @@ def stimulus_name(text: str) -> str:
     return text
 
 
+def as_stimuli(names: Iterable[str]) -> tuple[str, ...]:
+    """Return the stimuli that a config lists, in lower case and in one order."""
+    return tuple(sorted({stimulus_name(name).casefold() for name in names}))
+
+
 def one_spelling(names: Iterable[str]) -> list[str]:
     """Spell names that differ only in letter case as the first of them is spelt."""
     first: dict[str, str] = {}

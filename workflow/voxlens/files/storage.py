@@ -13,11 +13,12 @@ import numpy as np
 import pandas as pd
 
 from voxlens.errors import InputError, reading
-from voxlens.files.large import HELD_BYTES, append_to_npz
+from voxlens.files.large import HELD_BYTES, append_to_npz, mapped_from_npz
 from voxlens.types import Array, Facts, PathLike
 
 FORMAT_VERSION = 1
 WITNESSES: list[Callable[[Path, Path], None]] = []  # Each sees a complete file, and the name that it is about to take.
+_ABOUT = ("format_version", "versions", "facts")
 _FORMULA = re.compile(r"^(?=[=+\-@\t\r])(?![+-]?\d*\.?\d+$)")
 _ESCAPED = re.compile(r"^'(?=[=+\-@\t\r])")
 _LIBRARIES = (
@@ -79,10 +80,13 @@ def save_arrays(path: PathLike, facts: Facts | None = None, /, **arrays: Any) ->
             append_to_npz(partial, name, values)
 
 
-def load_arrays(path: PathLike, skipping: str | None = None) -> tuple[Facts, dict[str, Array]]:
-    """Return the facts and the arrays, but for any whose names start with `skipping`."""
+def load_arrays(
+    path: PathLike, skipping: str | None = None, mapping: str | None = None
+) -> tuple[Facts, dict[str, Array]]:
+    """Return the facts and the arrays, but for any whose names start with `skipping`. `mapping` stays on disk."""
     with reading(path, "a voxlens file"), np.load(path, allow_pickle=False) as file:
-        arrays = {name: file[name] for name in file if not (skipping and name.startswith(skipping))}
+        names = [name for name in file if name in _ABOUT or skipping is None or not name.startswith(skipping)]
+        arrays = {name: mapped_from_npz(path, name) if name == mapping else file[name] for name in names}
         _check_version(path, int(arrays.pop("format_version")))
         del arrays["versions"]
         return json.loads(str(arrays.pop("facts"))), arrays

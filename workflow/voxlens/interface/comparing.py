@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import is_valid_y, squareform
 
-from voxlens.errors import InputError, suggestion
+from voxlens.errors import InputError
 from voxlens.files.matrices import RDM, square_rdm
 from voxlens.files.names import Wanted, refuse_repeats, stimulus_name
-from voxlens.interface.inputs import as_name, dataset_of, mask_on, read_responses, trial_table
+from voxlens.interface.inputs import as_name, dataset_of, read_responses, refuse_unknown, region_features, trial_table
 from voxlens.models.category import category_rdm
 from voxlens.models.rdms import feature_rdm
 from voxlens.rsa.brain import Brain
@@ -21,10 +21,8 @@ from voxlens.rsa.maps import effect_maps, inference_maps
 from voxlens.rsa.options import Method
 from voxlens.rsa.regions import Measured
 from voxlens.spaces.atlases import Atlas, Regions
-from voxlens.spaces.space import Space
 from voxlens.spaces.volume import Volume
 from voxlens.stats.peaks import WHOLE_MASK
-from voxlens.types import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +108,8 @@ def compare_models(
     dataset = dataset_of(values, trial_table(len(values), columns), space, simulated)
     if not models:
         raise InputError("`models` is empty. Give at least one, by its name.")
-    names = set(dataset.trials["stimulus"].str.casefold())
-    if unknown := sorted(set(method.exclude) - names):
-        raise InputError(f"exclude: no trial has '{unknown[0]}'. {suggestion(unknown[0], sorted(names))}")
-    shown = Wanted(method.exclude, names)
+    refuse_unknown(method.exclude, dataset)
+    shown = Wanted(method.exclude, set(dataset.trials["stimulus"].str.casefold()))
     count = len(shown.among(dataset.trials["stimulus"].unique()))
     refuse_too_many(count, method.draws, "The analysis")
     if count < MIN_STIMULI:
@@ -121,7 +117,7 @@ def compare_models(
     rdms = {str(name): _model_rdm(model, f"Model '{name}'", shown) for name, model in models.items()}
     brain = Brain.of([dataset], method.measuring)
 
-    named = {str(name): _region(region, str(name), brain.space) for name, region in (regions or {}).items()}
+    named = {str(name): region_features(region, str(name), brain.space) for name, region in (regions or {}).items()}
     atlas = Atlas(named or {WHOLE_MASK: np.arange(brain.space.size)}, unlisted=0)
     rows = Measured.in_brain(brain, atlas, rdms).partition(method, method.draws, seed, threads)["rows"]
     partition = pd.DataFrame(rows).assign(simulated=simulated)
@@ -176,12 +172,3 @@ def _model_rdm(model: Any, source: str, wanted: Wanted) -> RDM:
     if not np.isfinite(values[rows]).all():
         raise InputError(f"{source} has NaN or infinite features. Fill them in.")
     return feature_rdm(names, values, source=source, wanted=wanted)
-
-
-def _region(region: Any, name: str, space: Space) -> Array:
-    """Return a region's features."""
-    if isinstance(space, Volume):
-        return np.flatnonzero(mask_on(space.grid, region, f"Region '{name}'").mask[space.mask])
-    if np.shape(region) != space.mask.shape:
-        raise InputError(f"Region '{name}' has shape {np.shape(region)}. Give one mark for each of the columns.")
-    return np.flatnonzero(np.asarray(region, bool)[space.mask])

@@ -1,6 +1,6 @@
 """Turn the arrays and images that Python users hold into a dataset."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 
 from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.trials import tidy_trials
-from voxlens.errors import InputError, listing
+from voxlens.errors import InputError, listing, suggestion
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.loading import as_space, space_of_array
 from voxlens.spaces.nifti import is_simulated, open_image
@@ -82,3 +82,18 @@ def _images(responses: Any) -> list[Any]:
     items = responses if isinstance(responses, list | tuple) else [responses]
     opened = [_opened(item) for item in items]
     return opened if all(hasattr(item, "affine") for item in opened) else []
+
+
+def region_features(region: Any, name: str, space: Space) -> Array:
+    """Return a region's features."""
+    if isinstance(space, Volume):
+        return np.flatnonzero(mask_on(space.grid, region, f"Region '{name}'").mask[space.mask])
+    if np.shape(region) != space.mask.shape:
+        raise InputError(f"Region '{name}' has shape {np.shape(region)}. Give one mark for each of the columns.")
+    return np.flatnonzero(np.asarray(region, bool)[space.mask])
+
+
+def refuse_unknown(excluded: Collection[str], dataset: Dataset) -> None:
+    names = set(dataset.trials["stimulus"].str.casefold())
+    if unknown := sorted(set(excluded) - names):
+        raise InputError(f"exclude: no trial has '{unknown[0]}'. {suggestion(unknown[0], sorted(names))}")

@@ -12,6 +12,7 @@ from voxlens.files.matrices import RDM
 from voxlens.files.names import ALL, Wanted, one_spelling, refuse_case_twins, stimulus_name
 from voxlens.files.tables import BLANK, column_name, read_table
 from voxlens.models.given import GivenModel
+from voxlens.models.table import FeatureTable
 from voxlens.options import File, planning
 from voxlens.types import Array
 
@@ -35,15 +36,22 @@ class CategoryModel(GivenModel):
         return not self.path and not self.groups
 
     def read(self, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> RDM:
+        return category_rdm(*self._labelled(trials), wanted)
+
+    def features(self, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> FeatureTable:
+        return one_hot(*self._labelled(trials), wanted)
+
+    def _labelled(self, trials: pd.DataFrame | None) -> tuple[pd.DataFrame, str, str]:
+        """Return the table that labels the stimuli, its column, and its name in messages."""
         if self.groups:
             members = [(name, group) for group, names in self.groups.items() for name in names]
-            return category_rdm(pd.DataFrame(members, columns=["stimulus", "group"]), "group", "`groups`", wanted)
+            return pd.DataFrame(members, columns=["stimulus", "group"]), "group", "`groups`"
         column = column_name(self.column)
         if self.path:
-            return category_rdm(read_table(self.path, ["stimulus", column]), column, self.path, wanted)
+            return read_table(self.path, ["stimulus", column]), column, self.path
         if trials is None:
             raise InputError("An rdm dataset has no trials to take categories from. Give the model `path` or `groups`.")
-        return category_rdm(trials, column, "The trials table", wanted)
+        return trials, column, "The trials table"
 
     @planning
     def files(self) -> list[str]:
@@ -54,6 +62,10 @@ class CategoryModel(GivenModel):
         shared = f"a category ({in_prose(self.groups, 12)})" if self.groups else f"their {self.column}"
         return f"a distance of 0 between stimuli that share {shared}, and of 1 between others"
 
+    @planning
+    def describe_features(self) -> str:
+        return f"an indicator of each {f'category ({in_prose(self.groups, 12)})' if self.groups else self.column}"
+
 
 def category_rdm(table: pd.DataFrame, column: str, source: object, wanted: Wanted = ALL) -> RDM:
     """Compare the stimuli of a table by one of its columns."""
@@ -61,6 +73,13 @@ def category_rdm(table: pd.DataFrame, column: str, source: object, wanted: Wante
     stimuli = sorted(labels, key=lambda name: (labels[name], name))
     codes: Array = np.unique([labels[name] for name in stimuli], return_inverse=True)[1]
     return RDM(stimuli, (codes[:, None] != codes).astype(float), f"{source} (column '{column}')")
+
+
+def one_hot(table: pd.DataFrame, column: str, source: object, wanted: Wanted = ALL) -> FeatureTable:
+    labels = _stimulus_labels(table, column, source, wanted)
+    names, codes = np.unique(list(labels.values()), return_inverse=True)
+    values = (codes[:, None] == np.arange(len(names))).astype(np.float32)
+    return FeatureTable(list(labels), values, f"{source} (column '{column}')", names.tolist(), are_categories=True)
 
 
 def overall_rdm(model: GivenModel, tables: Sequence[pd.DataFrame], wanted: Wanted) -> RDM:

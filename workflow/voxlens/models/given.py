@@ -5,11 +5,13 @@ from typing import Literal
 
 import pandas as pd
 
-from voxlens.files.matrices import RDM, read_features, read_rdm
+from voxlens.errors import InputError
+from voxlens.files.matrices import RDM, read_features, read_named_features, read_rdm
 from voxlens.files.matrix_formats import matrix_files
 from voxlens.files.names import ALL, Wanted
 from voxlens.models.model import Compared, Model
 from voxlens.models.rdms import feature_rdm
+from voxlens.models.table import FeatureTable
 from voxlens.options import File, planning
 
 
@@ -24,6 +26,9 @@ class GivenModel(Model):
     @abstractmethod
     def read(self, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> RDM:
         """Return the RDM of the wanted stimuli."""
+
+    def features(self, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> FeatureTable:
+        raise InputError(f"A model of `kind: {self.kind}` has no features to predict from. Compare it under `rsa`.")
 
 
 class MatrixModel(GivenModel):
@@ -43,6 +48,10 @@ class FeaturesModel(Compared, MatrixModel):
 
     def read(self, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> RDM:
         return feature_rdm(*read_features(self.path, self.names, wanted), self.distance, self.path)
+
+    def features(self, trials: pd.DataFrame | None = None, wanted: Wanted = ALL) -> FeatureTable:
+        stimuli, values, columns = read_named_features(self.path, self.names, wanted)
+        return FeatureTable(stimuli, values, self.path, columns)
 
     @planning
     def describe(self) -> str:

@@ -32,6 +32,10 @@ class ImageModel(Compared, Model):
     def with_download(self, path: str) -> Self:
         return self
 
+    def fetched(self, path: str) -> Self:
+        """Outside a study, fetch any such weights to this path, and return the model that reads them."""
+        return self
+
     @planning
     def cost(self, images: int, learning: bool = False) -> Cost:
         return Cost(50, 0.025 * images, per_thread=20)

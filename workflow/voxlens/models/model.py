@@ -14,6 +14,11 @@ class Model(Options):
         """Return the model's phrase in the methods text."""
 
     @planning
+    def describe_features(self) -> str:
+        """Return its phrase as an encoding model."""
+        return self.describe()
+
+    @planning
     def files(self) -> list[str]:
         """List the user's files that the model reads, besides images."""
         return []

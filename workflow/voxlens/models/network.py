@@ -42,6 +42,12 @@ class NetworkModel(ImageModel):
     def with_download(self, path: str) -> Self:
         return self.but(weights=path)
 
+    def fetched(self, path: str) -> Self:
+        if not self.download:
+            return self
+        download(self.download, path)
+        return self.with_download(path)
+
     def extractor(self, dictionary: Dictionary | None = None) -> Extractor:
         return _layer_reader(self.name, self.layer, str(self.weights))
 

@@ -20,9 +20,10 @@ from voxlens.spaces.views import projections
 from voxlens.stats.options import Criterion
 from voxlens.types import Array, Facts
 
-Measure = Literal["partial", "r", "gain", "accuracy"]
+Measure = Literal["partial", "r", "gain", "accuracy", "r2", "unique"]
 PROJECTED = "Maps show the largest value along each line of sight."
 LABELS = {"partial": "Partial", "r": "Correlation r", "gain": "Gain in variance", "accuracy": "Balanced accuracy"}
+LABELS |= {"r2": "Held-out R²", "unique": "Unique R²"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,4 +141,16 @@ def planted_figure(regions: Mapping[str, Array], inside: Array, space: Space) ->
     _project(values, inside, space, ListedColormap(colours), (0, len(colours)), figure)
     patches = [Patch(color=colour, label=name) for name, colour in zip(regions, colours)]
     figure.legend(handles=patches, loc="outside lower center", ncols=4, handlelength=1, columnspacing=1, fontsize=7)
+    return figure
+
+
+def winners_figure(best: Array, strength: Array, inside: Array, space: Space, colours: Mapping[str, str]) -> Figure:
+    """Colour each line of sight by the model, numbered from 1 in `best`, of its strongest feature."""
+    figure, shown = new_figure(1.75 + 0.14 * (len(colours) // 3)), np.flatnonzero(np.isfinite(strength))
+    ranked, ranks = shown[strength[shown].argsort()], np.full(space.size, np.nan)
+    ranks[ranked] = np.arange(len(ranked)) + 0.5
+    by_rank = ListedColormap(np.array(list(map(to_rgb, colours.values())))[best[ranked] - 1])
+    _project(ranks, inside, space, by_rank, (0, len(ranked)), figure)
+    patches = [Patch(color=colour, label=name) for name, colour in colours.items()]
+    figure.legend(handles=patches, loc="outside lower center", ncols=3, handlelength=1, columnspacing=1, fontsize=7)
     return figure

@@ -9,7 +9,9 @@ from voxlens.errors import counted, in_prose
 from voxlens.report.content import Section
 from voxlens.report.data import DataReport
 from voxlens.report.decoding import DecodingReport
+from voxlens.report.encoding import EncodingReport
 from voxlens.report.methods_decoding import decoding_methods
+from voxlens.report.methods_encoding import encoding_methods
 from voxlens.report.methods_phrases import MAXIMUM, paragraph, quoted, span
 from voxlens.report.methods_rsa import comparison_methods
 from voxlens.report.references import REFERENCES
@@ -22,12 +24,13 @@ def methods_section(
     data: Mapping[str, DataReport],
     decodings: Sequence[DecodingReport],
     comparisons: Sequence[ComparisonReport],
+    encodings: Sequence[EncodingReport],
     contrasts: pd.DataFrame | None,
 ) -> Section:
     software = f"Analyses used voxlens {__version__} on Snakemake (Mölder et al. 2021), with the random seed {seed}."
     preparation = paragraph({name: _preparation(dataset) for name, dataset in data.items()})
     paragraphs = [" ".join([software, *map(_dataset, data.values()), preparation]).strip()]
-    paragraphs += [*decoding_methods(decodings), *comparison_methods(comparisons)]
+    paragraphs += [*decoding_methods(decodings), *comparison_methods(comparisons), *encoding_methods(encodings)]
     paragraphs += [] if contrasts is None else [" ".join(_contrasts(contrasts))]
     paragraphs = list(filter(None, paragraphs))
     cited = [reference for key, reference in REFERENCES.items() if any(key in text for text in paragraphs)]

@@ -12,6 +12,7 @@ from voxlens.report.content import Section
 from voxlens.report.contrasts import contrasts_section, read_contrasts
 from voxlens.report.data import DataReport, data_section
 from voxlens.report.decoding import DecodingReport, published_section
+from voxlens.report.encoding import EncodingReport
 from voxlens.report.figures import Figures
 from voxlens.report.methods import methods_section
 from voxlens.report.rsa import ComparisonReport
@@ -32,17 +33,22 @@ def write_report(task: WriteReport) -> None:
     families = defaultdict(list)
     for name, results in task.comparisons.items():
         families[results.options.family].append(ComparisonReport(name, results, data[results.options.dataset], figures))
+    encodings = [
+        EncodingReport(name, each, data[each.options.dataset], figures) for name, each in task.encoding.items()
+    ]
     contrasts = read_contrasts(task.contrasts) if task.contrasts else None
 
     analyses = [decoding.section(task.max_steps, allowance) for decoding in decodings]
     analyses += [_family_section(family, points, figures, allowance) for family, points in families.items()]
+    comparisons = [point for points in families.values() for point in points]
+    analyses += [encoding.section(allowance, comparisons) for encoding in encodings]
     analyses += [] if contrasts is None else [contrasts_section(contrasts)]
     quality = data_section(data.values())
     sections = [
         *analyses,
         *([published_section(Path(task.published), bool(simulated))] if task.published else []),
         quality,
-        methods_section(task.seed, data, decodings, [points[0] for points in families.values()], contrasts),
+        methods_section(task.seed, data, decodings, [points[0] for points in families.values()], encodings, contrasts),
         _provenance(task.seed, (path for path in task.inputs() if path.endswith((".json", ".npz")))),
     ]
     templates = FileSystemLoader(Path(__file__).parent / "templates")
@@ -58,6 +64,7 @@ def write_report(task: WriteReport) -> None:
 def _allowance(task: WriteReport) -> int:
     """Divide the viewers' characters among all that is mapped."""
     units = [unit for results in task.comparisons.values() if results.maps for unit in results.maps.units]
+    units += [unit for results in task.encoding.values() for unit, files in results.units.items() if files.maps]
     for results in task.decoding.values():
         units += {one.unit for one in results.maps.mapped} if results.maps else []
     return VIEWER_CHARACTERS // max(sum(map(shares, units)), 1)

@@ -63,6 +63,10 @@ REFERENCES = {
         "Nili H, Wingfield C, Walther A, Su L, Marslen-Wilson W, Kriegeskorte N (2014). A toolbox for representational "
         "similarity analysis. PLoS Computational Biology 10, e1003553. doi:10.1371/journal.pcbi.1003553"
     ),
+    "Nunez-Elizalde et al. 2019": (
+        "Nunez-Elizalde AO, Huth AG, Gallant JL (2019). Voxelwise encoding models with non-spherical multivariate "
+        "normal priors. NeuroImage 197, 482–492. doi:10.1016/j.neuroimage.2019.04.012"
+    ),
     "Ramakrishnan et al. 2014": (
         "Ramakrishnan K, et al. (2014). Visual dictionaries in the brain: comparing HMAX and BOW. IEEE International "
         "Conference on Multimedia and Expo."

@@ -90,7 +90,7 @@ class RegionFits:
     def _of_model(self, rows: pd.DataFrame) -> str:
         model, fits, best = rows["model"].iloc[0], rows[self._passed(rows, "total")], _places(rows[:1])
         own = rows[self._passed(rows, "unique")] if len(self._parts) > 1 else rows[:0]
-        own_places = in_prose(map(_named, own["region"]), MOST_REGIONS)
+        own_places = in_prose(map(named_region, own["region"]), MOST_REGIONS)
         if fits.empty:
             if len(own):
                 return (
@@ -138,7 +138,7 @@ class RegionFits:
             wins = defaultdict(list)
             for row in self.pairs[self.pairs["pfwe"] <= ALPHA].sort_values("pfwe").itertuples():
                 best, other = (row.model, row.rival) if row.difference > 0 else (row.rival, row.model)
-                wins[f"{best} beat {other}"].append(_named(row.region))
+                wins[f"{best} beat {other}"].append(named_region(row.region))
             beaten = [f"{win} in {in_prose(places, MOST_REGIONS)}" for win, places in wins.items()]
             beaten[MOST_MODELS:] = ["further pairs differed too"] * (len(beaten) > MOST_MODELS)
             yield f"Side by side, {'; '.join(beaten) or 'no two models differed significantly'}."
@@ -146,9 +146,9 @@ class RegionFits:
             yield f"{'Every model' if len(self._parts) > 1 else 'It'} fell short of the noise ceiling."
 
 
-def _named(region: str) -> str:
+def named_region(region: str) -> str:
     return "the whole mask" if region == WHOLE else f"“{region}”" if " " in region or region.istitle() else region
 
 
 def _places(rows: pd.DataFrame) -> str:
-    return in_prose((f"{_named(row.region)} ({row.mean:.2f})" for row in rows.itertuples()), MOST_REGIONS)
+    return in_prose((f"{named_region(row.region)} ({row.mean:.2f})" for row in rows.itertuples()), MOST_REGIONS)

@@ -19,8 +19,8 @@ TERMS = {
     "RDM": (r"\bRDMs?\b", "representational dissimilarity matrix: how far apart each two stimuli are"),
     "A part of its own": (
         r"of (its|their) own|[Uu]nique|\b[Pp]artial\b",
-        "what a model explains beyond a linear readout of the others. Its correlation with the brain's RDM is called "
-        "partial, and its share of the variance unique",
+        "what a model explains beyond a linear readout of the others. Its share of the variance is called unique and, "
+        "in a model comparison, its correlation with the brain partial",
     ),
     "r": (
         r"(?<![\w'’])r(?![\w'’])",
@@ -38,7 +38,12 @@ TERMS = {
         r"Pairwise|\bAUC\b",
         "the mean accuracy, and area under the ROC curve, for two classes at a time. Chance is one half",
     ),
-    "R²": (r"R²", "the share of the variance that was predicted"),
+    "R²": (r"R²", "the share of the variance that was predicted. Below 0, the mean would have predicted better"),
+    "Matching": (
+        r"\bmatched\b|\bMatching\b",
+        "how often two new stimuli's predicted patterns fit their own observed ones better than each other's. Chance "
+        "is one half",
+    ),
     "refit": (r"\brefit\b(?!-)", "the test that repeats all fitting for every permutation of the labels"),
     "refit-t": (r"\brefit-t\b", "the t-test that takes the null's mean and spread from ten such refits"),
     "held-out": (

@@ -5,18 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from voxlens.errors import InputError
-from voxlens.files.names import Wanted, stimulus_name
+from voxlens.files.names import Wanted, as_stimuli
 from voxlens.options import Options
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Criterion
 
 
-def _as_stimuli(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted({stimulus_name(name).casefold() for name in names}))
-
-
 class Measuring(Options):
-    exclude: Annotated[tuple[str, ...], AfterValidator(_as_stimuli)] = ()
+    exclude: Annotated[tuple[str, ...], AfterValidator(as_stimuli)] = ()
     """Stimuli to leave out."""
     distance: Literal["auto", "crossrun", "correlation", "euclidean", "crossnobis"] = "auto"
     """Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or more;

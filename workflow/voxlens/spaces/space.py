@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy
@@ -23,6 +23,8 @@ class LabelImage:
 @dataclass(frozen=True, eq=False)
 class Space(ABC):
     """The places that a dataset's columns stand for. A feature is one of them, known by its column."""
+
+    suffixes: ClassVar[tuple[str, ...]]  # Of the files that its maps can be.
 
     mask: Array  # Marks the features among all possible places. The columns are in its order.
 

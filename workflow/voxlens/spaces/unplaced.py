@@ -14,6 +14,8 @@ from voxlens.types import Array, PathLike
 
 @dataclass(frozen=True, eq=False)
 class Unplaced(Space):
+    suffixes = (".npy",)
+
     @classmethod
     def of(cls, features: int) -> "Unplaced":
         return cls(np.ones(features, bool))

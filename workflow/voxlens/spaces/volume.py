@@ -21,6 +21,8 @@ from voxlens.types import Array, PathLike
 
 @dataclass(frozen=True, eq=False)
 class Volume(Space):
+    suffixes = (".nii.gz", ".nii")
+
     grid: Grid
 
     @classmethod

@@ -20,6 +20,7 @@ _REMEDIES = {
     "group_effects": f"{_FEWER_VOXELS}, or set `noise_ceiling: false`.",
     "map_tests": _SEARCHLIGHT,
     "group_tests": _SEARCHLIGHT,
+    **dict.fromkeys(("fit_encoding", "save_encoding"), "Lower `mixtures`, or choose fewer models or stimuli."),
     "learn_dictionary": "Lower the model's `words` or `size`.",
     "extract_features": "Lower the model's `words`, `prototypes` or `size`.",
     **dict.fromkeys(

@@ -16,6 +16,7 @@ from voxlens.datasets.reader import EVERYONE, Reader, Source
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.kinds import DECODERS
 from voxlens.decoding.splits import SCHEMES
+from voxlens.encoding.candidates import Lineup
 from voxlens.errors import InputError, Problems, listing, suggestion
 from voxlens.files.names import refuse_case_twins, refuse_repeats
 from voxlens.models.image_model import ImageModel
@@ -31,12 +32,14 @@ from voxlens.study.options import (
     Config,
     ContrastOptions,
     DecodingOptions,
+    EncodingOptions,
+    EncodingPoint,
     SweptModel,
 )
 from voxlens.study.sweeps import Point, expand
 from voxlens.types import Facts, PathLike
 
-SECTIONS = ("datasets", "models", "decoders", "decoding", "rsa", "contrasts")
+SECTIONS = ("datasets", "models", "decoders", "decoding", "rsa", "encoding", "contrasts")
 
 Entry = TypeVar("Entry")
 Sweeps = Mapping[str, Mapping[str, Point[Kind]]]  # Each entry's points.
@@ -87,6 +90,7 @@ def load_config(given: Facts) -> Config:
     decoders = section("decoders", partial(expand, DECODERS))
     decodings = section("decoding", lambda _, entry, where: DecodingOptions.of(entry, where))
     comparisons = section("rsa", lambda _, entry, where: ComparisonOptions.of(entry, where))
+    encodings = section("encoding", lambda _, entry, where: EncodingOptions.of(entry, where))
     contrasts = section("contrasts", lambda _, entry, where: ContrastOptions.of(entry, where))
     problems.raise_all()
     for kind in {name for decoding in decodings.values() for name in decoding.decoders} & set(DECODERS):
@@ -103,10 +107,16 @@ def load_config(given: Facts) -> Config:
     for name, comparison in comparisons.items():
         with problems.noting(f"rsa.{name}"):
             points += _comparison_points(name, comparison, datasets, models).items()
+    joined = {}
+    for name, encoding in encodings.items():
+        with problems.noting(f"encoding.{name}"):
+            joined[name] = _joined_encoding(encoding, datasets, models)
     problems.raise_all()
     refuse_repeats([name for name, _ in points], "rsa, with its sweeps' points,")
     for name, contrast in contrasts.items():
         with problems.noting(f"contrasts.{name}"):
+            if named := set(contrast.analysis) & (encodings.keys() - decodings.keys() - dict(points).keys()):
+                raise InputError(f"{listing(named)} is an encoding analysis. Name ones under `decoding` or `rsa`.")
             _check_contrast(contrast, datasets, decodings, dict(points))
     problems.raise_all()
     all_decoders = {name: decoder.cut_to(config.max_steps) for name, decoder in all_decoders.items()}
@@ -116,6 +126,7 @@ def load_config(given: Facts) -> Config:
         decoders=all_decoders,
         decoding=decodings,
         rsa=dict(points),
+        encoding=joined,
         contrasts=contrasts,
     )
 
@@ -224,15 +235,32 @@ def _joined_decoding(
     return analysis.but(subjects=subjects, decoders=list(points))
 
 
+def _sweeps_of(analysis: ComparisonOptions | EncodingOptions, models: Sweeps[Model]) -> Sweeps[Model]:
+    sweeps = {base: _known(base, "models", models) for base in analysis.models}
+    for base, points in sweeps.items():
+        if not analysis.images and any(isinstance(point.options, ImageModel) for point in points.values()):
+            raise InputError(f"model '{base}' needs the folder of `images`.")
+    return sweeps
+
+
+def _joined_encoding(analysis: EncodingOptions, datasets: Mapping[str, Source], models: Sweeps[Model]) -> EncodingPoint:
+    source, subjects = _source_and_subjects(analysis, datasets)
+    if not isinstance(source, Reader):
+        raise InputError("an encoding model needs voxels, and an rdm dataset has none.")
+    if analysis.correction != "max" and not source.has_geometry:
+        raise InputError(f"`correction: {analysis.correction}` needs voxels with positions. Use `max`.")
+    _check_places(analysis, False, source, subjects)
+    families = {point: base for base, points in _sweeps_of(analysis, models).items() for point in points}
+    Lineup(families).check(analysis)
+    return EncodingPoint.of(dict(analysis) | {"subjects": subjects, "models": list(families), "families": families})
+
+
 def _comparison_points(
     name: str, analysis: ComparisonOptions, datasets: Mapping[str, Source], models: Sweeps[Model]
 ) -> dict[str, ComparisonPoint]:
     """Return one analysis for each combination of its models' points."""
     source, subjects = _source_and_subjects(analysis, datasets)
-    sweeps = {base: _known(base, "models", models) for base in analysis.models}
-    for base, points in sweeps.items():
-        if not analysis.images and any(isinstance(point.options, ImageModel) for point in points.values()):
-            raise InputError(f"model '{base}' needs the folder of `images`.")
+    sweeps = _sweeps_of(analysis, models)
     count = prod(map(len, sweeps.values()))
     limits.refuse_above(limits.SWEEP_POINTS, count, "the sweep of its models", "points", "List fewer values.")
     has_geometry = isinstance(source, Reader) and source.has_geometry

@@ -33,7 +33,9 @@ class Data(ABC):
     def __init__(self, setting: Setting, name: str) -> None:
         self.setting, self.name, config = setting, name, setting.config
         decodings = [analysis for analysis in config.decoding.values() if analysis.dataset == name]
-        comparisons = [analysis for analysis in config.rsa.values() if analysis.dataset == name]
+        comparisons = [
+            each for section in (config.rsa, config.encoding) for each in section.values() if each.dataset == name
+        ]
         named = {subject for analysis in (*decodings, *comparisons) for subject in analysis.subjects}
         # The subjects that some analysis names, or all of them if none names the dataset.
         self.subjects = [subject for subject in self.source.subjects if subject in named or not named]

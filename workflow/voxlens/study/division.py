@@ -15,11 +15,15 @@ MOST_SHARES = 500
 CostOfShare = Callable[[float], Cost]  # From the share of the centres that a job works on: 0 for the one that joins.
 
 
-def divided(setting: Setting, job: Job, cost: CostOfShare, centres: int) -> Job:
-    """Take a job whose task is `Divided`. The count goes by estimated core time, so that every host finds the same."""
+def divided(setting: Setting, job: Job, cost: CostOfShare, centres: int, multiple: int = 1) -> Job:
+    """Take a job whose task is `Divided`. The count goes by estimated core time, so that every host finds the same.
+
+    It is a `multiple` of so many parts, where no share should straddle two.
+    """
     hours = (cost(1).seconds - cost(0).seconds) / 3600
     if (count := min(ceil(hours / setting.config.job_hours), centres, MOST_SHARES)) < 2:
         return job
+    count = multiple * ceil(count / multiple)
     rule, analysis, *names = job.name.split("/")
     whole, shares = "/".join(names) or GROUP, []
     for number in range(count):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 # A figure's name joins that of its analysis with these words, numbers, and names from the config.
 FIGURE_WORDS = ["accuracy", "all", "average", "confusion", "curve", "gain", "group", "map", "models", "planted"]
 FIGURE_WORDS += ["brain", "mds", "rdm", "regions", "summary", "sweep", "total", "words"]
+FIGURE_WORDS += ["best", "combined", "encoding", "pairwise", "unique"]
 ALL, AVERAGE, GROUP = "all", "average", "group"
 
 
@@ -109,6 +110,12 @@ class Layout:
         self, suffix: str, analysis: str = "{analysis}", subject: str = "{subject}", decoder: str = "{decoder}"
     ) -> str:
         return self.decoding(f"sub-{subject}/{decoder}{suffix}", analysis)
+
+    def encoding(self, name: str, analysis: str = "{analysis}") -> str:
+        return self.top(f"encoding/{analysis}/{name}")
+
+    def encoded(self, suffix: str, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
+        return self.intermediate(f"encoding/{analysis}/{unit}.{suffix}")
 
     def rsa(self, name: str, analysis: str = "{analysis}") -> str:
         return self.top(f"rsa/{analysis}/{name}")

@@ -9,6 +9,7 @@ from voxlens.datasets.reader import Source
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.splits import SCHEMES, SplitName
 from voxlens.decoding.target import Target
+from voxlens.encoding.options import Method as EncodingMethod
 from voxlens.errors import InputError
 from voxlens.models.model import Model
 from voxlens.options import Distinct, File, Name, Options
@@ -68,6 +69,21 @@ class ComparisonOptions(AnalysisOptions, Method, Places):
         default=("pearson",), min_length=1
     )
     """The measures by which regions' RDMs are compared with the models', each with its ceiling and tests."""
+
+
+class EncodingOptions(AnalysisOptions, EncodingMethod, Places):
+    models: Distinct[str] = Field(min_length=1)
+    """Names of models that have features. A sweep's points all join this one analysis."""
+    images: File | None = None
+    """The folder of stimuli, for image models. A file's name without its suffix is its stimulus."""
+    save: bool = False
+    """Also fits all models together to all of each subject's stimuli, and saves them for `voxlens apply`."""
+
+
+class EncodingPoint(EncodingOptions):
+    """An analysis with its sweeps' points spelt out."""
+
+    families: dict[str, str]
 
 
 class ContrastOptions(Options):
@@ -150,5 +166,7 @@ class Config(Options):
     """Decoding analyses, by name."""
     rsa: dict[str, ComparisonPoint] = Field(default={})
     """Model comparisons, by name."""
+    encoding: dict[str, EncodingPoint] = Field(default={})
+    """Encoding analyses, by name."""
     contrasts: dict[str, ContrastOptions] = Field(default={})
     """Differences between regions, decoders, analyses or groups of people, by name."""

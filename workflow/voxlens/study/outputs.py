@@ -44,7 +44,7 @@ class Outputs:
     def _figure_names(self) -> Iterable[Path]:
         """List the files that have a name which the report might give to a figure."""
         study, config = self.study, self.study.config
-        analyses = [*config.decoding, *config.rsa]
+        analyses = [*config.decoding, *config.rsa, *config.encoding]
         parts = {*FIGURE_WORDS, *config.models, *config.decoders}
         for decoding in study.decoding.values():
             parts.update([*decoding.design.splits, *filter(None, decoding.options.directions)])
@@ -54,6 +54,7 @@ class Outputs:
             parts.update([*comparison.subject_units, *comparison.options.similarity])
             for swept in comparison.options.sweep.values():
                 parts.update([swept.base, *swept.values])
+        parts.update(unit for encoding in study.encoding.values() for unit in encoding.units)
         first, later = ("|".join(map(re.escape, names)) for names in (analyses, parts))
         pattern = re.compile(rf"({first})(_({later}|\d+))+\.svg")
         return (path for path in Path(self.layout.figures).glob("*.svg") if pattern.fullmatch(path.name))
@@ -74,7 +75,7 @@ class Outputs:
         """List the results of earlier configs that this one no longer produces."""
         current, patterns = (
             set(map(Path, self.study.summary.results)),
-            ("decoding/**/*", "rsa/**/*", "published.tsv", "contrasts.tsv"),
+            ("decoding/**/*", "rsa/**/*", "encoding/**/*", "published.tsv", "contrasts.tsv"),
         )
         found = (path for pattern in patterns for path in self.folder.root.glob(pattern))
         return sorted(str(path) for path in found if path not in current and self.folder.is_ours(path))

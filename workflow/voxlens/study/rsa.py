@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from voxlens.costs import Cost
 from voxlens.datasets.conditions import matching, refuse_unmatched
 from voxlens.errors import InputError, Problems
 from voxlens.files.matrices import RDM
-from voxlens.files.names import Wanted, positions, refuse_repeats, stimulus_name
+from voxlens.files.names import Wanted, positions, refuse_repeats
 from voxlens.models.given import GivenModel
 from voxlens.models.image_model import ImageModel
 from voxlens.models.model import Compared
@@ -30,6 +29,7 @@ from voxlens.study.models import Vision
 from voxlens.study.rsa_costs import ComparisonCosts
 from voxlens.study.setting import Setting
 from voxlens.study.sharing import SharedJob, shared
+from voxlens.study.stimuli import StimulusImages
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.rsa import (
     CompareRegions,
@@ -56,8 +56,9 @@ class Comparison(ABC):
         self.models = {model: setting.config.models[model] for model in self.options.models}
         self.given = {name: model for name, model in self.models.items() if isinstance(model, GivenModel)}
         self.seeing = {name: model for name, model in self.models.items() if isinstance(model, ImageModel)}
+        self.images = StimulusImages(setting, self.options.images, self.options.wanted, lambda: self._shown)
         self.features = {
-            name: FeaturesFile(path=vision.ask(model, str(self.options.images), self._images), distance=model.distance)
+            name: FeaturesFile(path=vision.ask(model, self.images.folder, self.images.needed), distance=model.distance)
             for name, model in self.seeing.items()
         }
         self.subject_units = [unit_of(subject) for subject in self.options.subjects]
@@ -99,19 +100,6 @@ class Comparison(ABC):
         names = {name.casefold() for subject in self.options.subjects for name in self._trials(subject)["stimulus"]}
         return Wanted(self.options.exclude, sorted(names))
 
-    @cached_property
-    def _image_names(self) -> dict[str, str]:
-        return {file: stimulus_name(Path(file).name) for file in self.setting.images(str(self.options.images))}
-
-    @cached_property
-    def _wanted_images(self) -> Wanted:
-        fit = len(self.options.wanted.among(self._image_names.values())) <= limits.RSA_STIMULI
-        return self.options.wanted if fit else self._shown
-
-    def _images(self) -> list[str]:
-        files = list(self._image_names)
-        return [files[place] for place in self._wanted_images.among(self._image_names.values())]
-
     @cache
     def _read(self, model: str) -> tuple[RDM, Wanted]:
         """Read a model that needs neither images nor trials, without the stimuli never shown if those are at fault."""
@@ -140,7 +128,7 @@ class Comparison(ABC):
                     self.setting.refuse_among_results(*model.files())
                     rdms[name] = self._read(name)[0]
         if images:
-            known = {name.casefold() for name in self._image_names.values()}
+            known = {name.casefold() for name in self.images.names.values()}
         if subjects := self.data.readable(options.subjects):
             note_unmatched(
                 problems, f"{where}.exclude", options.exclude, known.union(*map(self.data.stimuli, subjects))
@@ -153,10 +141,10 @@ class Comparison(ABC):
         """Return the images that are needed, or none if they cannot be listed."""
         images: list[str] = []
         with problems.noting():
-            needed = self._images() if self.seeing else []
+            needed = self.images.needed() if self.seeing else []
             limits.refuse_above(limits.RSA_STIMULI, len(needed), self.options.images, "images", "Analyse a subset.")
             images = needed
-            refuse_repeats([self._image_names[file] for file in images], self.options.images)
+            refuse_repeats([self.images.names[file] for file in images], self.options.images)
         return images
 
     def _check_brain(
@@ -171,7 +159,7 @@ class Comparison(ABC):
             return
         with problems.noting():
             if images:
-                positions(stimuli, map(self._image_names.__getitem__, images), self.options.images, "image")
+                positions(stimuli, map(self.images.names.__getitem__, images), self.options.images, "image")
         runs = np.hstack([run_shares(table, stimuli) for table in tables])
         for name, model in self.given.items():
             with problems.noting():
@@ -191,7 +179,7 @@ class Comparison(ABC):
     def model_rdm(self, model: str) -> Job:
         files, wanted, from_trials = self.models[model].files(), self.options.wanted, self._builds_from_trials(model)
         if model in self.seeing:
-            files, wanted = [], self._wanted_images
+            files, wanted = [], self.images.wanted
         elif not from_trials and not any(map(self.setting.is_simulated, files)):
             wanted = self._read(model)[1]
         task = ModelRDM(
@@ -329,7 +317,7 @@ class Comparison(ABC):
             return []
         files, wanted = [], self.options.wanted if self.data.is_simulated else self._shown
         with suppress(InputError):
-            names = self._image_names
+            names = self.images.names
             files = [list(names)[place] for place in wanted.among(names.values())[: DRAWN_STIMULI + 1]]
         return files if len(files) <= DRAWN_STIMULI else []
 

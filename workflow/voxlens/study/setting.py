@@ -55,6 +55,7 @@ class Setting:
         ]
         written += [layout.decoding("", name) for name in self.config.decoding]
         written += [layout.rsa("", name) for name in self.config.rsa]
+        written += [layout.encoding("", name) for name in self.config.encoding]
         root = Path(layout.root)
         places = [root.resolve() / Path(place).relative_to(root) for place in written]
         for file in files:

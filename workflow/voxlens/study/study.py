@@ -11,6 +11,7 @@ from voxlens.study.config import load_config
 from voxlens.study.contrasts import Contrasts
 from voxlens.study.datasets import Data, RDMData, ResponseData
 from voxlens.study.decoding import Decoding
+from voxlens.study.encoding import EncodingAnalysis
 from voxlens.study.job import Job
 from voxlens.study.models import Vision
 from voxlens.study.rsa import Comparison, RDMComparison
@@ -48,8 +49,12 @@ class Study:
             if isinstance(analysis, ResponseComparison) and analysis.map_units
         }
         self.accuracy_maps = {name: analysis.maps for name, analysis in self.decoding.items() if analysis.maps}
+        self.encoding = {
+            name: EncodingAnalysis(setting, name, self.responses[options.dataset], self.vision)
+            for name, options in config.encoding.items()
+        }
         self.contrasts = Contrasts(setting, self.decoding, self.rsa)
-        self.summary = Summary(setting, self.data, self.decoding, self.rsa, self.contrasts)
+        self.summary = Summary(setting, self.data, self.decoding, self.rsa, self.encoding, self.contrasts)
 
     def check(self) -> list[str]:
         """Look at all inputs before any job, and raise every fault at once. Returns notes for the user."""
@@ -61,6 +66,8 @@ class Study:
         inspection = ImageInspection(self.setting, problems)
         for comparison in self.rsa.values():
             comparison.check(problems, inspection)
+        for encoding in self.encoding.values():
+            encoding.check(problems, inspection)
         self.summary.check(problems)
         problems.raise_all()
         self.contrasts.check(problems)
@@ -85,6 +92,7 @@ class Study:
         parts |= {f"decoding {name}": list(analysis.jobs()) for name, analysis in self.decoding.items()}
         for comparison in self.rsa.values():
             parts.setdefault(f"rsa {comparison.options.family}", []).extend(comparison.jobs())
+        parts |= {f"encoding {name}": list(analysis.jobs()) for name, analysis in self.encoding.items()}
         parts["report"] = [*self.contrasts.jobs(), *self.summary.jobs()]
         parts = {part: [each for job in jobs for each in (*job.shares, job)] for part, jobs in parts.items()}
         needed = {path for jobs in parts.values() for job in jobs for path in job.inputs}

@@ -11,6 +11,7 @@ from voxlens.errors import Problems
 from voxlens.study.contrasts import Contrasts
 from voxlens.study.datasets import Data
 from voxlens.study.decoding import Decoding
+from voxlens.study.encoding import EncodingAnalysis
 from voxlens.study.job import Job
 from voxlens.study.rsa import Comparison
 from voxlens.study.setting import Setting
@@ -24,10 +25,11 @@ class Summary:
         data: Mapping[str, Data],
         decoding: Mapping[str, Decoding],
         rsa: Mapping[str, Comparison],
+        encoding: Mapping[str, EncodingAnalysis],
         contrasts: Contrasts,
     ) -> None:
         self.config, self.layout = setting.config, setting.layout
-        self.data, self.decoding, self.rsa, self.contrasts = data, decoding, rsa, contrasts
+        self.data, self.decoding, self.rsa, self.encoding, self.contrasts = data, decoding, rsa, encoding, contrasts
         named = self.config.published
         self.published = str(ROOT / "resources/nathawani_published.tsv") if named == "nathawani" else named
 
@@ -41,6 +43,8 @@ class Summary:
             yield from decoding.jobs()
         for comparison in self.rsa.values():
             yield from comparison.jobs()
+        for encoding in self.encoding.values():
+            yield from encoding.jobs()
         yield from self.contrasts.jobs()
 
     @cached_property
@@ -69,6 +73,7 @@ class Summary:
             data={name: data.results() for name, data in self.data.items()},
             decoding={name: analysis.results() for name, analysis in self.decoding.items()},
             comparisons={name: analysis.results() for name, analysis in self.rsa.items()},
+            encoding={name: analysis.results() for name, analysis in self.encoding.items()},
             contrasts=self.contrasts.table,
             published=self.layout.published if self.published else None,
             versions=[path for analysis in self.decoding.values() for path in analysis.version_files()],

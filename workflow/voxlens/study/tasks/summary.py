@@ -1,8 +1,9 @@
 """The tasks that sum a study up. The report is told every result by its name, and works out no path itself."""
 
 from voxlens.stats.options import Criterion
-from voxlens.study.options import ComparisonPoint, DecodingOptions
+from voxlens.study.options import ComparisonPoint, DecodingOptions, EncodingPoint
 from voxlens.study.tasks.decoding import AccuracyMap
+from voxlens.study.tasks.encoding import UnitFiles
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.rsa import MapFiles
 from voxlens.study.tasks.task import Given, Input, Output, Record, Task
@@ -72,6 +73,14 @@ class ComparisonResults(Record):
     regions: RegionResults | None
 
 
+class EncodingResults(Record):
+    options: EncodingPoint
+    kinds: dict[str, str]  # By model.
+    descriptions: dict[str, str]
+    units: dict[str, UnitFiles]  # Any group first.
+    tables: dict[str, Input]
+
+
 class WriteReport(Task):
     script = "write_report"
     assets = "report/templates"
@@ -81,6 +90,7 @@ class WriteReport(Task):
     data: dict[str, DataResults]
     decoding: dict[str, DecodingResults]
     comparisons: dict[str, ComparisonResults]
+    encoding: dict[str, EncodingResults]
     contrasts: Input | None
     published: Input | None
     versions: list[Input]  # Files that tell which library versions each kind of job ran with.

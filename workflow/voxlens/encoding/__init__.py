@@ -1,0 +1,1 @@
+"""Predict each voxel from models' features, and partition the variance explained in new stimuli."""

@@ -1,0 +1,91 @@
+"""Which trials an encoding model uses, and which stimuli each fold holds out."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from voxlens import limits
+from voxlens.datasets.conditions import in_words, matching
+from voxlens.encoding.options import Choosing
+from voxlens.errors import InputError
+from voxlens.types import Array
+
+FEWEST_STIMULI, FEWEST_TESTED = 10, 2
+LARGEST_SET = 0.6  # Separate sets of runs are held out only if none has a larger share of the stimuli.
+
+Scheme = Literal["stimuli", "sets", "fixed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    stimuli: list[str]  # In one order, whatever that of the trials.
+    rows: Array  # The trials that are used, by their rows in the dataset,
+    stimulus: Array  # and each one's stimulus and run, by number.
+    run: Array
+    held: Array  # (folds, stimuli)
+    scheme: Scheme
+
+    @classmethod
+    def of(cls, trials: pd.DataFrame, options: Choosing, seed: int = 0, whose: str = "The trials") -> "Design":
+        """People with the same stimuli and runs get the same folds from one seed."""
+        names = trials["stimulus"].str.casefold()
+        used = matching(trials, options.only, whose) & ~names.isin(options.exclude).to_numpy()
+        tested = used & matching(trials, options.test, whose) if options.test else np.zeros_like(used)
+        used = tested | (used & matching(trials, options.train, whose) & ~names.isin(names[tested]).to_numpy())
+        _, first, stimulus = np.unique(names[used].to_numpy(str), return_index=True, return_inverse=True)
+        run, count = pd.factorize(trials["run"][used], sort=True)[0], len(first)
+        limits.refuse_above(limits.ENCODING_STIMULI, count, "The analysis", "stimuli", "Choose some with `only`.")
+
+        scheme: Scheme
+        if options.test:
+            held, scheme = np.isin(np.arange(count), stimulus[tested[used]])[None], "fixed"
+            if held.sum() < FEWEST_TESTED or count - held.sum() < FEWEST_STIMULI:
+                raise InputError(
+                    f"{whose} have {held.sum()} stimuli with {in_words(options.test)}, and {count - held.sum()} others "
+                    f"to train on. A `test` set needs {FEWEST_TESTED} of its own, and {FEWEST_STIMULI} others."
+                )
+        elif count < FEWEST_STIMULI:
+            raise InputError(f"{whose} have {count} stimuli, and an encoding model needs {FEWEST_STIMULI} or more.")
+        else:
+            held, scheme = _folds(separate_sets(stimulus, run), options.folds, np.random.default_rng(seed))
+        alone = pd.Series(stimulus).groupby(run).transform("nunique").to_numpy() == 1
+        if alone[held.sum(axis=0)[stimulus] > 0].mean() > 0.5:
+            raise InputError(
+                f"{whose} are mostly in runs of one stimulus, whose response cannot be told from the run's offset. "
+                "If they share a baseline, give them one `run`."
+            )
+        return cls(list(trials["stimulus"][used].iloc[first]), np.flatnonzero(used), stimulus, run, held, scheme)
+
+    @cached_property
+    def tested(self) -> Array:
+        return self.held.sum(axis=0) > 0
+
+    @cached_property
+    def shares_runs(self) -> bool:
+        """Does any run hold both training and test stimuli?"""
+        return any(np.intersect1d(self.run[held], self.run[~held]).size for held in self.held[:, self.stimulus])
+
+
+def default_folds(stimuli: int) -> int:
+    return 10 if stimuli <= 500 else 5
+
+
+def separate_sets(stimulus: Array, run: Array) -> Array:
+    """Number each stimulus's set, given those of some trials. Two sets share neither a stimulus nor a run."""
+    shown = scipy.sparse.csr_array((np.ones(len(run)), (run, stimulus)))
+    links = scipy.sparse.block_array([[None, shown.T], [shown, None]])
+    return scipy.sparse.csgraph.connected_components(links, directed=False)[1][: shown.shape[1]]
+
+
+def _folds(sets: Array, asked: int | None, rng: np.random.Generator) -> tuple[Array, Scheme]:
+    count, sizes = min(asked or default_folds(len(sets)), len(sets) // FEWEST_TESTED), np.bincount(sets)
+    if sizes.max() > LARGEST_SET * len(sets):
+        return rng.permutation(len(sets)) % count == np.arange(count)[:, None], "stimuli"
+    held = np.zeros((min(count, len(sizes)), len(sets)), bool)
+    for number in np.argsort(-sizes, kind="stable"):
+        held[held.sum(axis=1).argmin()] |= sets == number
+    return held, "sets"

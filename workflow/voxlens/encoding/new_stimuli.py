@@ -1,0 +1,65 @@
+"""The features of new stimuli, for a saved encoding model: from their images, or from tables."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from voxlens.encoding.saved import Encoder
+from voxlens.errors import InputError, listing
+from voxlens.files.names import refuse_repeats, stimulus_name
+from voxlens.files.storage import save_table
+from voxlens.models.category import CategoryModel
+from voxlens.models.features import extracted
+from voxlens.models.given import FeaturesModel
+from voxlens.models.image_model import ImageModel
+from voxlens.models.images import find_images, on_one_scale
+from voxlens.models.kinds import MODELS
+from voxlens.models.table import FeatureTable
+
+
+def write_predictions(saved: Path, stimuli: Path, tables: Mapping[str, str], path: Path) -> None:
+    """Write a map for each stimulus to one file, and their names to a table beside it."""
+    encoder = Encoder.load(saved)
+    if not (suffix := next((each for each in encoder.space.suffixes if path.name.endswith(each)), None)):
+        raise InputError(f"The predictions of {saved} are maps. Give a name that ends in {encoder.space.suffixes[0]}.")
+    if (listed := path.with_name(path.name.removesuffix(suffix) + "_stimuli.tsv")).exists():
+        raise InputError(f"{listed} exists. Choose another name, or remove it.")
+    features = new_features(encoder, stimuli, tables)
+    encoder.predict(features).write(path)
+    save_table(
+        listed, pd.DataFrame({"stimulus": next(iter(features.values())).stimuli, "simulated": encoder.simulated})
+    )
+
+
+def new_features(encoder: Encoder, stimuli: Path, tables: Mapping[str, str]) -> dict[str, FeatureTable]:
+    """`stimuli` is the folder of images or, without an image model, the table of every model that `tables` lacks."""
+    models = {name: MODELS.of(encoder.settings[name], name) if encoder.settings else None for name in encoder.bands}
+    seeing = {name: model for name, model in models.items() if isinstance(model, ImageModel)}
+    given = [name for name in models if name not in seeing]
+    if unknown := sorted(tables.keys() - given):
+        raise InputError(f"The saved model takes no table for {listing(unknown)}. Its models are {listing(models)}.")
+    lacking = [name for name in given if name not in tables]
+    if len(lacking) > (0 if seeing else 1):
+        raise InputError(f"The saved model also needs the features of {listing(lacking)}. Add --features NAME=TABLE.")
+    if not seeing and not lacking and str(stimuli) not in tables.values():
+        raise InputError(f"No model would read {stimuli}. Give one model's table in its place.")
+
+    found = {}
+    for name in given:
+        model, path = models[name], tables.get(name, str(stimuli))
+        reader = model.but(path=path, groups={}) if isinstance(model, CategoryModel) else FeaturesModel(path=path)
+        found[name] = reader.features()
+    images = find_images(stimuli) if seeing else []
+    seen = {name: _seen(model, encoder, name, images) for name, model in seeing.items()}
+    return seen | {name: found[name] for name in sorted(given, key=lambda name: name not in lacking)}
+
+
+def _seen(model: ImageModel, encoder: Encoder, name: str, images: list[str]) -> FeatureTable:
+    refuse_repeats(names := [stimulus_name(Path(image).name) for image in images], "The folder of images")
+    with TemporaryDirectory() as folder:
+        extract = model.fetched(f"{folder}/weights.safetensors").extractor(encoder.dictionaries[name] or None)
+        values = np.array([features.values.ravel() for features in extracted(on_one_scale(images), extract)])
+    return FeatureTable(names, values, f"Model '{name}'")

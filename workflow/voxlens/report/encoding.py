@@ -1,0 +1,97 @@
+"""The section on one encoding analysis."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from voxlens.encoding.candidates import Lineup
+from voxlens.errors import in_prose
+from voxlens.files.storage import load_table
+from voxlens.report.content import Gallery, Lead, Section, Table
+from voxlens.report.data import DataReport
+from voxlens.report.encoding_lead import RegionScores
+from voxlens.report.encoding_maps import EncodingMaps
+from voxlens.report.figures import Figures, model_colours
+from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
+from voxlens.report.rsa import ComparisonReport
+from voxlens.report.side_by_side import side_by_side
+from voxlens.report.tables import table, with_floors, with_intervals
+from voxlens.study.layout import GROUP, is_subject, subject_of
+from voxlens.study.tasks.summary import EncodingResults
+
+_EFFECTS = {"total": "R² alone", "unique": "Unique R²", "combined": "R² together", "pairwise": "Matching"}
+_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f", "interval": "95% interval|s"}
+_GROUP |= {"p": "p|p", "pfwe": "Corrected|p", "p_people": "p, people only|p", "p_stimuli": "p, stimuli only|p"}
+
+
+class EncodingReport:
+    def __init__(self, name: str, results: EncodingResults, data: DataReport, figures: Figures) -> None:
+        self.name, self.results, self.options, self.data, self.figures = name, results, results.options, data, figures
+        self.lineup, self.colours = Lineup(self.options.families), model_colours(results.kinds)
+        self.facts = {unit: files.about() for unit, files in results.units.items()}
+        self.people = [facts for unit, facts in self.facts.items() if is_subject(unit)]
+        self.scores, self.group = load_table(results.tables["scores"]), load_table(results.tables["group"])
+        self.maps = (
+            EncodingMaps(name, results, self.facts, self.colours, data) if "clusters" in results.tables else None
+        )
+
+    def section(self, allowance: int, comparisons: Sequence[ComparisonReport]) -> Section:
+        section = Section(f"Encoding: {self.name}", simulated=self.data.simulated, warnings=list(self._warnings()))
+        regions = RegionScores(self.group, self.scores, self.options, self.lineup.has_rivals)
+        pictures = {}
+        for part, title in {"total": "Variance predicted", "pairwise": "Pairs of stimuli matched"}.items():
+            plot = regions.plot(part, self.colours)
+            for most, word in {LEAD_POINTS: "summary", MOST_POINTS: "regions"}.items():
+                if most == LEAD_POINTS or len(plot.group) > LEAD_POINTS:
+                    name = f"{self.name}_encoding_{part}_{word}"
+                    picture = self.figures.add(plot.figure(most), name, title, self.data.simulated)
+                    pictures[part, most] = Gallery([picture], plot.caption(most))
+        leading = [pictures.pop((part, LEAD_POINTS)) for part in ("total", "pairwise")]
+        sentences = [regions.text(), *(self.maps.lead() if self.maps else [])]
+        both = side_by_side(self.group, self.options, self.maps, comparisons)
+        sentences += [part.lead.text for part in both if part.lead]
+        section.lead = Lead(" ".join(sentences), [each.pictures[0] for each in leading], leading[0].caption)
+        section.blocks += [*pictures.values(), *self._tables(), *both]
+        section.blocks += [self.maps.section(self.figures, allowance)] if self.maps else []
+        return section
+
+    def _warnings(self) -> Iterator[str]:
+        reasons: dict[str, dict[str, list[str]]] = {}
+        for unit, facts in self.facts.items():
+            for model in self.lineup.models:
+                if reason := facts["withheld"][f"{model}_total"]:
+                    reasons.setdefault(reason, {}).setdefault(model, []).append(unit)
+        for reason, models in reasons.items() if self.options.draws else ():
+            units = dict.fromkeys(unit for theirs in models.values() for unit in theirs)
+            who = (
+                "" if GROUP in units or len(self.people) == 1 else f" in subject {in_prose(map(subject_of, units), 4)}"
+            )
+            yield f"There is no p-value for {in_prose(models, 4)}{who}, and R² may be too high, as {reason}."
+        if self.options.p_map == "p":
+            yield "The threshold is uncorrected, so pure noise also passes it in places."
+
+    def _tables(self) -> list[Table | Section]:
+        parts = [part for part in _EFFECTS if self._is_worth_showing(part)]
+        rows = self.group[self.group["effect"].isin(parts)]
+        rows = rows.assign(model=rows["model"].mask(rows["effect"] == "combined", "all"))
+        rows = rows.drop_duplicates(["region", "model", "effect"]).assign(
+            effect=lambda rows: rows["effect"].map(_EFFECTS)
+        )
+        caption = "R² is a mean over the region's voxels, in stimuli that the fit never saw."
+        summary = table(with_floors(with_intervals(rows, "+.3f")), _GROUP | {"ceiling": "Ceiling|.2f"}, caption)
+        if len(self.people) == 1:
+            return [summary]
+        columns = {"subject": "Subject", "region": "Region", "model": "Model", "voxels": "Voxels|,"}
+        for part in parts:
+            columns |= {
+                part: f"{_EFFECTS[part]}|{'.3f' if part == 'pairwise' else '+.3f'}",
+                f"{part}_pfwe": "Corrected|p",
+            }
+        return [summary, Section("Each subject", [table(self._floored(parts), columns, caption)], folded=True)]
+
+    def _floored(self, parts: list[str]) -> pd.DataFrame:
+        floors = {subject_of(unit): facts["smallest_p"] for unit, facts in self.facts.items()}
+        return self.scores.assign(**{f"{part}_pfwe_floor": self.scores["subject"].map(floors) for part in parts})
+
+    def _is_worth_showing(self, part: str) -> bool:
+        return {"unique": self.lineup.has_rivals, "combined": len(self.lineup.models) > 1}.get(part, True)

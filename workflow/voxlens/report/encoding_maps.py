@@ -1,0 +1,132 @@
+"""The part of an encoding section that shows its maps."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from voxlens.encoding.candidates import COMBINED, Lineup
+from voxlens.encoding.names import BEST
+from voxlens.encoding.tables import drawn_parts, thresholded
+from voxlens.errors import counted, in_prose
+from voxlens.files.storage import load_table
+from voxlens.report.content import Gallery, Picture, Section, Viewer, unit_name
+from voxlens.report.data import DataReport
+from voxlens.report.figures import GREEN, Figures
+from voxlens.report.maps import PROJECTED, Layer, layer_figure, winners_figure
+from voxlens.report.tables import table
+from voxlens.report.viewer import Views
+from voxlens.spaces.space import Space
+from voxlens.study.layout import GROUP, is_subject, subject_of
+from voxlens.study.tasks.summary import EncodingResults
+from voxlens.types import Array, Facts
+
+MOST_PICTURES = 6  # The viewer has the others.
+_WINNERS = "Along each line of sight, the best model of the best predicted voxel, among those where that model passes."
+
+
+class EncodingMaps:
+    def __init__(
+        self,
+        name: str,
+        results: EncodingResults,
+        facts: Mapping[str, Facts],
+        colours: Mapping[str, str],
+        data: DataReport,
+    ) -> None:
+        self.name, self.results, self.facts, self.colours, self.data = name, results, facts, colours, data
+        self.options, self.lineup = results.options, Lineup(results.options.families)
+        self.units = {unit: files for unit, files in results.units.items() if files.maps}
+        self.part = drawn_parts(self.lineup)[0]
+        has_group = GROUP in self.units and (facts[GROUP]["smallest_p"] <= self.options.alpha or not self.options.draws)
+        self.leading = [GROUP] if has_group else list(filter(is_subject, self.units))
+
+    def passing(self, unit: str, effect: str) -> Array:
+        return thresholded(self.units[unit].load, effect, self.options).clusters > 0
+
+    def lead(self) -> Iterator[str]:
+        models = [model for model in self.lineup.models if not self._is_withheld(f"{model}_{self.part}")]
+        if not (self.options.draws and models):
+            return
+        voxels = {
+            model: [int(self.passing(unit, f"{model}_{self.part}").sum()) for unit in self.leading] for model in models
+        }
+        if len(self.leading) > 1:
+            whose = "the subjects'"
+            counts = [f"some voxels of {np.count_nonzero(each)} of {len(each)}" for each in voxels.values()]
+        else:
+            whose = "the group's" if self.leading == [GROUP] else "the subject's"
+            counts = [counted(count, "voxel") for (count,) in voxels.values()]
+        verbs = ["had a part of its own in" if self.lineup.has_rivals else "passed in", *["in"] * len(models)]
+        level = f"{'corrected p ≤' if self.options.p_map == 'pfwe' else 'p <'} {self.options.alpha:g}"
+        yield f"In {whose} maps, {in_prose(map(' '.join, zip(models, verbs, counts)), 4)} ({level})."
+
+    def _is_withheld(self, effect: str) -> bool:
+        return all(self.facts[unit]["withheld"][effect] for unit in self.leading)
+
+    def _layers(self, unit: str) -> tuple[list[Layer], Space]:
+        titles = {"unique": "unique to {}", "total": "{} alone"}
+        effects = {
+            f"{model}_{part}": (titles[part].format(model), colour, part == "unique")
+            for part in drawn_parts(self.lineup)
+            for model, colour in self.colours.items()
+        }
+        effects |= {COMBINED: ("all models together", GREEN, False)} if len(self.colours) > 1 else {}
+        layers, facts = [], self.facts[unit]
+        for effect, (title, colour, is_unique) in effects.items():
+            found = thresholded(self.units[unit].load, effect, self.options)
+            layer = Layer(
+                key=effect,
+                title=title,
+                colour=colour,
+                measure="unique" if is_unique else "r2",
+                values=found.effect,
+                clusters=found.clusters,
+                criterion=self.options,
+                p=found.p,
+                floor=facts["smallest_p"] if self.options.draws else 0,
+                withheld=facts["withheld"][effect],
+            )
+            layers.append(layer)
+        return layers, found.space
+
+    def section(self, figures: Figures, allowance: int) -> Section:
+        section = Section("Maps", simulated=self.data.simulated)
+        views = Views(allowance, section.simulated)
+        for unit in self.units:
+            layers, space = self._layers(unit)
+            views.add(unit, layers, space, self.data.backdrop(unit))
+            if unit == self.leading[0]:
+                pictures = [self._picture(figures, unit, layer, space) for layer in layers[:MOST_PICTURES]]
+                section.blocks += [Gallery(pictures, PROJECTED), *self._winners(figures, unit, layers, space)]
+        section.blocks.append(self._viewer(views))
+        return section
+
+    def _picture(self, figures: Figures, unit: str, layer: Layer, space: Space) -> Picture:
+        name, title = f"{self.name}_encoding_{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}"
+        return figures.add(layer_figure(layer, space), name, title, self.data.simulated)
+
+    def _winners(self, figures: Figures, unit: str, layers: list[Layer], space: Space) -> Iterator[Gallery]:
+        totals = [layer for layer in layers if layer.key.endswith("_total")]
+        best = np.nan_to_num(self.units[unit].load(BEST).values).astype(int)
+        strength = np.select(
+            [(best == n) & each.shown for n, each in enumerate(totals, 1)], [t.values for t in totals], np.nan
+        )
+        if len(totals) > 1 and np.isfinite(strength).any():
+            figure = winners_figure(best, strength, np.isfinite(totals[0].values), space, self.colours)
+            name, title = f"{self.name}_encoding_{unit}_best", f"{unit_name(unit)}: the best model"
+            yield Gallery([figures.add(figure, name, title, self.data.simulated)], _WINNERS)
+
+    def _viewer(self, views: Views) -> Viewer:
+        if (rows := load_table(self.results.tables["clusters"])).empty:
+            return views.viewer()
+        floors = {subject_of(unit): facts["smallest_p"] for unit, facts in self.facts.items()}
+        rows = rows.assign(key=rows["model"] + "_" + rows["effect"], p_floor=rows["subject"].map(floors))
+        columns = {
+            "subject": "Subject",
+            "model": "Model",
+            "effect": "Effect",
+            "voxels": "Voxels|,",
+            "peak": "Peak R²|.3f",
+        }
+        columns |= {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | {"p": "Smallest p|p"}
+        return views.viewer(table(rows, columns, f"Clusters at {self.options.wording}."), rows)

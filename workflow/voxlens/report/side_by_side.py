@@ -1,0 +1,117 @@
+"""Set an encoding analysis's answers beside those of a model comparison of the same data."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from voxlens.errors import counted, in_prose
+from voxlens.report.content import Lead, Section
+from voxlens.report.encoding_lead import passes
+from voxlens.report.encoding_maps import EncodingMaps
+from voxlens.report.rsa import ComparisonReport
+from voxlens.report.rsa_lead import named_region
+from voxlens.report.tables import table
+from voxlens.rsa.map_names import TESTED_EFFECTS
+from voxlens.rsa.map_tables import thresholded
+from voxlens.study.layout import GROUP, subject_of
+from voxlens.study.options import EncodingPoint
+from voxlens.types import Facts
+
+_KEYS = ["region", "model", "effect"]
+_REGIONS = {"region": "Region", "model": "Model", "part": "Part", "rsa": "RSA: r or partial|+.3f", "rsa_p": "p|p"}
+_REGIONS |= {"mean": "Encoding: R²|+.3f", "encoding_p": "p|p", "verdict": "Significant by"}
+_MAPS = {"subject": "Map", "model": "Model", "both": "Both|,", "rsa": "RSA only|,", "encoding": "Encoding only|,"}
+_VERDICTS = np.array(["neither", "encoding only", "RSA only", "both"])
+
+
+def side_by_side(
+    group: pd.DataFrame, options: EncodingPoint, maps: EncodingMaps | None, comparisons: Sequence[ComparisonReport]
+) -> list[Section]:
+    """Return a section for each model comparison of the same people and trials that shares a model."""
+    families: dict[str, list[ComparisonReport]] = {}
+    for each in comparisons:
+        is_alike = (each.options.dataset, each.options.only) == (options.dataset, options.only)
+        if (
+            is_alike
+            and set(each.options.subjects) == set(options.subjects)
+            and set(each.options.models) & {*options.models}
+        ):
+            families.setdefault(each.options.family, []).append(each)
+    sections = (_section(family, group, options, maps, points) for family, points in families.items())
+    return [section for section in sections if section.blocks]
+
+
+def _section(
+    family: str, group: pd.DataFrame, options: EncodingPoint, maps: EncodingMaps | None, points: list[ComparisonReport]
+) -> Section:
+    section = Section(f"Beside the model comparison “{family}”", simulated=points[0].simulated)
+    theirs = pd.DataFrame(
+        [row for point in points for row in _tested(point, options)], columns=[*_KEYS, "rsa", "rsa_p", "passed"]
+    )
+    rows = group.merge(theirs.drop_duplicates(_KEYS), on=_KEYS)
+    if len(rows):
+        ours = rows[options.p_map or "p"]
+        verdicts = pd.Series(_VERDICTS[2 * rows["passed"].astype(int) + passes(ours, options)])
+        rows = rows.assign(
+            encoding_p=ours,
+            encoding_p_floor=rows["smallest_p"],
+            verdict=verdicts.where(ours.notna() & rows["rsa_p"].notna()),
+        )
+        rows["part"] = rows["effect"].map({"total": "alone", "unique": "its own"})
+        caption = "RSA weighs a model's features alike and pools voxels. Encoding weighs them anew for every voxel."
+        section.blocks.append(table(rows, _REGIONS, caption))
+        if len(judged := rows.dropna(subset="verdict")):
+            section.lead = Lead(_agreement(family, judged))
+    overlaps = pd.DataFrame([row for point in points for row in _overlaps(maps, point, options)] if maps else [])
+    if len(overlaps):
+        caption = "Significant voxels. A searchlight also counts those that only have the effect nearby."
+        section.blocks.append(table(overlaps.drop_duplicates(["subject", "model"]), _MAPS, caption))
+    return section
+
+
+def _parts(point: ComparisonReport, options: EncodingPoint) -> list[str]:
+    """Unique parts answer one question only beside the same rivals."""
+    bases = {
+        point.options.sweep[model].base if model in point.options.sweep else model for model in point.options.models
+    }
+    return ["total", "unique"] if bases == set(options.families.values()) and len(bases) > 1 else ["total"]
+
+
+def _tested(point: ComparisonReport, options: EncodingPoint) -> Iterator[Facts]:
+    if not point.regions:
+        return
+    rows = point.regions.group if len(options.subjects) > 1 else point.regions.subjects
+    for part in _parts(point, options):
+        p = rows.get(f"{part}_{point.options.p_map}", pd.Series(np.nan, rows.index))
+        columns = {"effect": part, "rsa": rows[TESTED_EFFECTS[part]], "rsa_p": p, "passed": passes(p, point.options)}
+        yield from rows[["region", "model"]].assign(**columns).to_dict("records")
+
+
+def _agreement(family: str, rows: pd.DataFrame) -> str:
+    differing = rows[rows["verdict"].str.endswith("only")]
+    opening = f"The model comparison “{family}” agrees on"
+    if differing.empty:
+        return f"{opening} {'all ' * (len(rows) > 1)}{counted(len(rows), 'test')} by region."
+    found = (
+        f"{row.model}{'' if row.effect == 'total' else '’s own part'} in {named_region(row.region)} ({row.verdict})"
+        for row in differing.itertuples()
+    )
+    share = f"{len(rows) - len(differing)} of {counted(len(rows), 'test')}"
+    return f"{opening} {share} by region, but not on {in_prose(found, 2)}."
+
+
+def _overlaps(maps: EncodingMaps, point: ComparisonReport, options: EncodingPoint) -> Iterator[Facts]:
+    if not (point.maps and point.options.draws and options.draws):
+        return
+    part = _parts(point, options)[-1]
+    for unit in maps.leading:
+        for model in (model for model in point.options.models if model in options.models):
+            theirs = thresholded(point.maps.units[unit].load, model, part, point.options).clusters > 0
+            ours = maps.passing(unit, f"{model}_{part}")
+            counts = {"both": ours & theirs, "rsa": theirs & ~ours, "encoding": ours & ~theirs}
+            names = {
+                "subject": "Group" if unit == GROUP else subject_of(unit),
+                "model": model + ", its own part" * (part == "unique"),
+            }
+            yield names | {name: int(marks.sum()) for name, marks in counts.items()}

@@ -1,0 +1,75 @@
+"""What the jobs of an encoding analysis take."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+
+from voxlens.costs import FLOP, Cost, Size
+from voxlens.encoding.candidates import Lineup
+from voxlens.encoding.gains import MOST_UNITS
+from voxlens.study.options import EncodingPoint
+
+IMAGE_FEATURES = 10_000  # Taken for an image model, whose width only its first image tells.
+
+
+@dataclass(frozen=True)
+class EncodingCosts:
+    size: Size  # One subject's.
+    options: EncodingPoint
+    widths: Mapping[str, int]
+    folds: int
+    regions: int
+
+    @cached_property
+    def _lineup(self) -> Lineup:
+        return Lineup(self.options.families)
+
+    @property
+    def _gains(self) -> float:
+        """Count the megabytes of all voxels' gains."""
+        return 4e-6 * len(self._lineup.comparisons) * self.size.voxels * min(self.size.stimuli, MOST_UNITS)
+
+    @property
+    def _matching(self) -> float:
+        return 8e-5 * self.regions * len(self.widths) * self.size.stimuli
+
+    def _fold(self, known: float) -> tuple[Cost, float]:
+        """Return the cost of one fold's decompositions, and the seconds for all of its voxels."""
+        size, width = self.size, sum(self.widths.values())
+        mixtures = {each for theirs in self._lineup.candidates(self.options).values() for each in theirs}
+        sides = [min(sum(self.widths[model] for model in mixture.weights), known) for mixture in mixtures]
+        preparing = width * (3e-8 * size.trials + 2 * FLOP * size.stimuli * min(known, width))
+        decomposing = sum(2e-3 + 1e-7 * side**2 + 1.2e-10 * side**3 for side in sides)
+        per_voxel = 2e-8 * size.trials + 2 * FLOP * known * min(width, known)
+        per_voxel += sum(2e-6 + side * (6e-9 + 2 * FLOP * side) for side in sides)
+        held = sum(min(4e-6 * side**2, 200 * (side < 7000)) + 4e-6 * side * (size.stimuli - known) for side in sides)
+        held += 2e-5 * max(sides) ** 2 + 8e-6 * size.stimuli * sum(min(each, known) for each in self.widths.values())
+        block = min(2**25, 1024 * max(size.trials, size.stimuli * len(self._lineup.subsets)))
+        bands = 2e-5 * min(size.trials * max(self.widths.values()), 2e7)
+        per_thread = 2e-5 * block + 4e-6 * max(sides) ** 2 * (max(sides) >= 7000)
+        return Cost(60 + held + bands, preparing + decomposing, per_thread), size.voxels * per_voxel
+
+    def fit(self, share: float) -> Cost:
+        sums = self._gains + self._matching
+        if not share:
+            return Cost(300 + 3 * sums, 0.5 + 0.005 * self.folds * sums)
+        fold, voxels = self._fold(self.size.stimuli * (1 - 1 / self.folds if self.folds > 1 else 1))
+        return fold._replace(seconds=0.5 + ceil(share * self.folds - 1e-9) * fold.seconds).plus(
+            3 * sums, share * self.folds * voxels
+        )
+
+    def save(self) -> Cost:
+        fold, voxels = self._fold(self.size.stimuli)
+        weights = [4e-6 * self.size.voxels * min(width, self.size.stimuli) for width in self.widths.values()]
+        bases = sum(8e-6 * self.size.stimuli * width for width in self.widths.values() if width > self.size.stimuli)
+        return fold.plus(sum(min(each, 200) for each in weights) + bases, voxels + 0.01 * sum(weights))
+
+    def judge(self, people: int) -> Cost:
+        size, draws, tests = self.size, self.options.draws, len(self._lineup.effects)
+        is_spatial = self.options.correction != "max"
+        flips = tests * size.voxels * draws * (6e-9 + 2 * FLOP * min(size.stimuli, MOST_UNITS) + 1e-7 * is_spatial)
+        matching = 1e-7 * self.regions * len(self.widths) * size.stimuli * min(draws, 1000)
+        seconds = 0.3 + flips * (3 if people > 1 else 1) + people * (matching + 0.01 * self._gains)
+        megabytes = 150 + 2 * self._gains + (3 + people) * self._matching + 4e-6 * size.voxels * draws * is_spatial
+        return Cost(megabytes + 3e-5 * people * size.voxels, seconds + 3e-6 * tests * size.voxels, 0.03 * draws)
