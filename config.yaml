@@ -65,5 +65,7 @@ encoding:
     dataset: scenes
     images: results/demo/simulated/stimuli
     models: [hmax, bow]
+    correction: cluster # Single voxels are noisy. This lets their neighbours count.
+    draws: 500
     atlas: results/demo/simulated/planted.nii.gz
     atlas_labels: results/demo/simulated/planted.tsv

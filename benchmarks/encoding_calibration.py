@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter
 
 import real_noise
 from harness import processes, real_data, show
@@ -19,10 +20,10 @@ from voxlens.encoding.group import Group
 from voxlens.encoding.options import Method
 from voxlens.encoding.results import person_results
 from voxlens.models.table import FeatureTable
-from voxlens.spaces.unplaced import Unplaced
+from voxlens.spaces.loading import as_space
 from voxlens.types import Array, Facts
 
-VOXELS, METHOD = 100, Method(draws=200)
+SHAPE, VOXELS, METHOD = (5, 5, 4), 100, Method(draws=200)
 Random = np.random.Generator
 
 
@@ -93,6 +94,13 @@ def shared_stimuli(rng: Random) -> Study:
     return Study.of_one_run(list(shared + rng.normal(size=(12, 60, VOXELS))), a=features)
 
 
+def smooth(rng: Random, people: int, correction: str) -> Study:
+    """People share a smooth response that has nothing to do with the features."""
+    fields = gaussian_filter(rng.normal(size=(1 + people, 60, *SHAPE)), (0, 0, 1, 1, 1)).reshape(-1, 60, VOXELS)
+    study = Study.of_one_run(list(fields[0] + fields[1:]), a=rng.normal(size=(60, rng.choice([2, 50, 5000]))))
+    return replace(study, method=METHOD.but(correction=correction))
+
+
 def in_order(rng: Random, order: str) -> Study:
     """Real BOLD noise, and a category model of 24 stimuli in six runs."""
     stimulus, noise = real_noise.orders(order, 6, rng).ravel(), real_noise.noise(6, rng)[1]
@@ -111,6 +119,8 @@ CASES: dict[str, Callable[[Random], Study]] = {
     "Real BOLD noise, random order": partial(in_order, order="random"),
     "Real BOLD noise, one random order": partial(in_order, order="fixed random"),
     "Real BOLD noise, mini-blocks": partial(in_order, order="mini-blocks"),
+    "Smooth noise, TFCE": partial(smooth, people=1, correction="tfce"),
+    "Group: a shared smooth response, clusters": partial(smooth, people=8, correction="cluster"),
     "Group: random features, nine real people": partial(random_features, people=9),
     "Group: a noisy copy of a rival of 100 features": partial(beside_a_rival, people=9, width=100),
     "Group: a shared response": shared_stimuli,
@@ -129,7 +139,7 @@ def fitted(study: Study, seed: int) -> Iterator[Gains]:
     design, names = Design.of(trials, study.method, seed), list(map(str, range(study.stimulus.max() + 1)))
     tables = {name: FeatureTable(names, values, name).of(design.stimuli) for name, values in study.features.items()}
     for responses in study.people:
-        dataset = Dataset(responses.astype(np.float32), trials, Unplaced.of(VOXELS))
+        dataset = Dataset(responses.astype(np.float32), trials, as_space(np.ones(SHAPE)))
         problem = Problem(dataset, design, tables, Lineup({name: name for name in tables}), study.method)
         yield cross_validate(problem, {"all": np.arange(VOXELS)}, seed, threads=1)
 
@@ -137,7 +147,9 @@ def fitted(study: Study, seed: int) -> Iterator[Gains]:
 def outcome(case: str, seed: int) -> Facts:
     study = CASES[case](np.random.default_rng(seed))
     first, *others = people = list(fitted(study, seed))
-    found = Group(people, METHOD, seed, 1).results(True) if others else person_results(first, METHOD, seed, 1)
+    found = (
+        Group(people, study.method, seed, 1).results(True) if others else person_results(first, study.method, seed, 1)
+    )
     p, pfwe = (found.named[f"a_unique_{test}"].values for test in ("p", "pfwe"))
     by_region = {row["effect"]: row.get("p", np.nan) for row in found.facts["rows"] if row["model"] == "a"}
     return {

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from himalaya.kernel_ridge import MultipleKernelRidgeCV
+from himalaya.kernel_ridge import solve_multiple_kernel_ridge_random_search
+from sklearn.model_selection import KFold
 
 from harness import real_data, show, timed
 from voxlens.datasets.dataset import Dataset
@@ -51,8 +52,11 @@ def ours(problem: Problem) -> float:
     return float(gains.in_regions("combined").r2[0])
 
 
-def theirs(problem: Problem) -> float:
-    """Give himalaya the same folds, scaling and count of candidates. It fits only both models together."""
+def theirs(problem: Problem, intercept: bool = True) -> float:
+    """Give himalaya the same folds, scaling and count of candidates. It fits only both models together.
+
+    An intercept in its inner folds helps it with few stimuli, and takes time.
+    """
     responses, errors, squares = problem.dataset.responses, 0, 0
     for held in problem.design.held:
         kernels = []
@@ -62,10 +66,14 @@ def theirs(problem: Problem) -> float:
             kernels.append((values @ values[~held].T / table.width).astype(np.float32))
         centred, stacked = responses - responses[~held].mean(axis=0), np.array(kernels)
         search = {"n_iter": CANDIDATES, "alphas": np.geomspace(0.01, 3000, CANDIDATES), "progress_bar": False}
-        model = MultipleKernelRidgeCV(
-            "precomputed", solver_params=search | {"n_targets_batch": 2000, "n_alphas_batch": 5}, random_state=0
+        search |= {"n_targets_batch": 2000, "n_alphas_batch": 5, "fit_intercept": intercept}
+        folds = KFold(5, shuffle=True, random_state=0)
+        found = solve_multiple_kernel_ridge_random_search(
+            stacked[:, ~held], centred[~held], cv=folds, return_weights="dual", random_state=0, **search
         )
-        predicted = model.fit(stacked[:, ~held], centred[~held]).predict(stacked[:, held])
+        predicted = np.einsum("mv,mtv->tv", np.exp(found[0]), stacked[:, held] @ found[1]) + (
+            found[3] if intercept else 0
+        )
         errors += np.square(centred[held] - predicted).sum(axis=0)
         squares += np.square(centred[held]).sum(axis=0)
     return float(np.mean(1 - errors / squares))
@@ -96,7 +104,10 @@ def accuracy() -> None:
 def speed() -> None:
     # Each model alone is a mixture too.
     problem = problem_of(*simulate("normal", 1000, 20_000, (1000, 1000)), tested=200, mixtures=CANDIDATES - 2)
-    (seconds, score), (peer_seconds, peer_score) = timed(lambda: ours(problem)), timed(lambda: theirs(problem))
+    (seconds, score), (peer_seconds, peer_score) = (
+        timed(lambda: ours(problem)),
+        timed(lambda: theirs(problem, intercept=False)),
+    )
     row = {"voxlens, s": seconds, "himalaya, s": peer_seconds, "Ratio": peer_seconds / seconds}
     show("Simulated: 1,000 stimuli, 20,000 voxels", [row | {"R²": score, "himalaya's R²": peer_score}])
 

@@ -8,10 +8,8 @@ import numpy as np
 from voxlens.encoding.gains import Evidence
 from voxlens.files.large import release
 from voxlens.parallel import blocks, in_threads
-from voxlens.seeds import derive_seed
 from voxlens.stats.correction import MAXIMUM, Correction, Outcome, Tally
 from voxlens.stats.draws import sign_flips
-from voxlens.stats.people import across_people
 from voxlens.stats.pvalues import uncorrected_p
 from voxlens.types import Array
 
@@ -32,17 +30,25 @@ def flip_test(
     evidence: Evidence, draws: int, correction: Correction = MAXIMUM, seed: int = 0, threads: int | None = None
 ) -> Outcome:
     """Test whether each place's gains lie above zero. It holds for new stimuli."""
-    gains, observed = evidence.gains, credited(evidence)
-    signs = sign_flips(gains.shape[1], draws, np.random.default_rng(seed))
-    tally = Tally(len(gains), len(signs), correction)
+    variances = np.einsum("pu,pu->p", evidence.gains, evidence.gains)
+    outcome = _flipped(evidence.gains, credited(evidence), variances, draws, correction, seed, threads)
+    release(evidence.gains)
+    return outcome
+
+
+def _flipped(
+    values: Array, observed: Array, variances: Array, draws: int, correction: Correction, seed: int, threads: int | None
+) -> Outcome:
+    """Set what was observed against the sums of (places, units) values with flipped signs."""
+    signs = sign_flips(values.shape[1], draws, np.random.default_rng(seed))
+    tally = Tally(len(values), len(signs), correction)
 
     def add(places: slice) -> None:
-        sums = gains[places] @ signs.T
+        sums = values[places] @ signs.T
         sums[:, 0] = observed[places]
-        tally.add(places, _over(sums, np.square(gains[places]).sum(axis=1)), np.ones(len(sums), bool))
+        tally.add(places, _over(sums, variances[places]), np.ones(len(sums), bool))
 
-    list(in_threads(add, blocks(len(gains), BLOCK), threads))
-    release(gains)
+    list(in_threads(add, blocks(len(values), BLOCK), threads))
     return tally.finish(1 / len(signs), threads)
 
 
@@ -106,7 +112,10 @@ class Pooled:
 
         list(in_threads(add, blocks(places, BLOCK), threads))
         summed = tally.finish(1 / len(signs), threads)
-        people = across_people(np.nan_to_num(self.effects), draws, correction, derive_seed(seed, "people"), threads)
+        # Where a model only overfits, everybody's R² is a little negative. Scaled by the spread between people, those
+        # places would set the maximum of the flips.
+        effects = np.nan_to_num(self.effects).T.astype(np.float32)
+        people = _flipped(effects, effects.sum(axis=1), self.squares, draws, correction, seed + 1, threads)
         # The summed null treats its variance between people as known. The flip of people is exact however few they are.
         p, pfwe = np.max([summed.p, people.p, p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
         pfwe = pfwe if correction.is_spatial else np.maximum(pfwe, p)
