@@ -20,6 +20,7 @@ from voxlens.study.study import Study
 from voxlens.types import Facts
 
 FINISHED = re.compile(r"Finished in ([\d.]+) s, with ([\d.]+) s of processor time and a peak of (\d+) MB")
+ANALYSES = ["decoding", "rsa", "encoding"]
 ATLAS = {"atlas": "atlas.nii", "atlas_labels": "atlas.csv"}
 # Each has its data's voxels, stimuli, runs and subjects, and its options. Voxels are 2 mm wide.
 COMPARISONS: list[tuple[tuple[int, int, int, int], Facts]] = [
@@ -50,6 +51,12 @@ DECODINGS: list[tuple[tuple[int, int, int, int], Facts]] = [
     ((10_000, 48, 4, 4), {"searchlight": True, "permutations": 100}),
     ((300, 24, 4, 1), {"searchlight": True, "decoders": ["svm_all"], "permutations": 2}),
     ((20_000, 60, 2, 1), {"decoders": ["cnn2d", "cnn3d", "compact"]}),
+]
+ENCODINGS: list[tuple[tuple[int, int, int, int], Facts]] = [
+    ((30_000, 72, 1, 1), {"models": ["wide", "features"], "correction": "tfce", "draws": 200}),
+    ((20_000, 1000, 4, 1), {"models": ["wide", "features"], "save": True}),
+    ((5_000, 300, 4, 1), {"models": ["wide", "features", "category"]}),
+    ((10_000, 48, 4, 4), {"models": ["features", "category"], **ATLAS}),
 ]
 DECODERS = {
     "svm_all": {"kind": "svm", "select": "none"},
@@ -85,10 +92,13 @@ def write_dataset(voxels: int, stimuli: int, runs: int, subjects: int) -> tuple[
     return name, {"format": "nifti", "subjects": list(map(str, range(1, subjects + 1))), "space": "grid", **files}
 
 
-def write_grid() -> None:
-    written = {size: write_dataset(*size) for size in dict.fromkeys(size for size, _ in (*COMPARISONS, *DECODINGS))}
+def write_grid(sections: list[str]) -> None:
+    written = {
+        size: write_dataset(*size) for size in dict.fromkeys(size for size, _ in (*COMPARISONS, *DECODINGS, *ENCODINGS))
+    }
     bids.write_study(Path("bids"))
-    pd.DataFrame(np.random.default_rng(1).normal(size=(400, 10))).to_csv("features.csv", index_label="stimulus")
+    pd.DataFrame(np.random.default_rng(1).normal(size=(1000, 10))).to_csv("features.csv", index_label="stimulus")
+    pd.DataFrame(np.random.default_rng(2).normal(size=(1000, 2000))).to_csv("wide.csv", index_label="stimulus")
     objects, learned = real_data("objects92"), {"dictionary_images": str(real_data("scenes/dictionary"))}
     seeing = {
         "hmax": {"kind": "hmax", **learned},
@@ -114,7 +124,11 @@ def write_grid() -> None:
         "models": {
             "category": {"kind": "category"},
             "features": {"kind": "features", "path": "features.csv"},
+            "wide": {"kind": "features", "path": "wide.csv"},
             **seeing,
+        },
+        "encoding": {
+            f"e{number}": {"dataset": written[size][0], **options} for number, (size, options) in enumerate(ENCODINGS)
         },
         "rsa": {
             f"r{number}": {"dataset": written[size][0], "models": ["category", "features"], **options}
@@ -122,6 +136,7 @@ def write_grid() -> None:
         }
         | {"images": {"dataset": "rdms", "models": list(seeing), "images": f"{objects}/images"}},
     }
+    config = {name: entries for name, entries in config.items() if name in sections or name not in ANALYSES}
     Path(cli.DEFAULT_CONFIG).write_text(yaml.safe_dump(config))
 
 
@@ -162,11 +177,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a scratch folder with 3 GB free")
     parser.add_argument("--again", action="store_true", help="compare with the logs that are there")
+    parser.add_argument("--only", nargs="+", choices=ANALYSES, default=ANALYSES, help="some kinds of analysis")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
     with chdir(arguments.folder):
         if not arguments.again:
-            write_grid()
+            write_grid(arguments.only)
             subprocess.run(cli.snakemake_command([]), stdout=sys.stderr, check=True)
         jobs = measured()
         jobs.round(2).to_csv("jobs.tsv", sep="\t", index=False)

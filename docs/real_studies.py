@@ -71,8 +71,17 @@ beats HMAX in inferior temporal cortex (by {gap[IT]}), and in early visual corte
 of its own in both. The studies differ: they had 72 scenes, four people and searchlights, and these are 92 objects on a grey
 ground, in whole regions, with dictionaries learned from 150 scenes.
 
-For the words, Mitchell et al. (2008) matched {mitchell:.0%} of left-out pairs from the verbs. That test needs repeated runs, which
-this copy lacks. As an RDM, the verbs have an r of only {verbs:.3f} here.
+## Which model predicts new words?
+
+The nine people's means, over 1,000 random voxels each.
+
+| Model | Pairs matched (95% interval) | p | R² alone | p | Unique R² | p |
+|---|---|---|---|---|---|---|
+{encoding}
+
+Mitchell et al. (2008) matched {mitchell:.0%} of left-out pairs from the verbs, in the 500 most stable voxels of the whole brain. Here
+most voxels have no signal, and 54 training words leave each fit noisy, so the mean R² is below zero although the patterns match.
+Neither model shows a part of its own by prediction, whereas the categories do as an RDM.
 """
 
 
@@ -168,6 +177,16 @@ def model_rows() -> str:
     return markdown(rows)
 
 
+def encoding_rows() -> str:
+    rows = []
+    for model, theirs in load_table(RESULTS / "encoding/meaning/group.tsv").groupby("model", sort=False):
+        pairs, *parts = (theirs.set_index("effect").loc[effect] for effect in ("pairwise", "total", "unique"))
+        matched = f"{pairs['mean']:.3f} ({pairs.ci_low:.2f} to {pairs.ci_high:.2f})"
+        variance = [cell for part in parts for cell in (f"{part['mean']:.3f}", p_text(part.p))]
+        rows.append([f"`{model}`", matched, p_text(pairs.p), *variance])
+    return markdown(rows)
+
+
 def markdown(rows: list[list[object]]) -> str:
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
 
@@ -192,7 +211,7 @@ def page() -> str:
         paper_bow=early["voxels"]["bow"],
         gap={row.region: f"{-row.difference:.2f}, p = {p_text(row.pfwe)}" for row in pairs.itertuples()},
         mitchell=decoding.query("split == 'leave-two-out'")["published"].mean(),
-        verbs=load_table(RESULTS / "rsa/meaning/partition_group.tsv").set_index("model")["r"]["verbs"],
+        encoding=encoding_rows(),
     )
 
 

@@ -55,3 +55,6 @@ rsa:
   vision: {dataset: objects, models: [hmax, bow], images: data/objects92/images}
   classes: {dataset: animals, models: [category], regions: *masks, searchlight: false}
   meaning: {dataset: words, models: [verbs, category]}
+
+encoding:
+  meaning: {dataset: words, models: [verbs, category]}

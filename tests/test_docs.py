@@ -26,6 +26,7 @@ def test_the_notebook_examples_run(tmp_path):
     assert names["tests"]["true_unique"].pfwe.min() < 0.05
     assert names["decoding"].scores["p"][0] < 0.05
     assert names["comparison"].partition.set_index("model")["unique_p"]["shape"] < 0.05
+    assert names["encoding"].scores.set_index("model")["unique_p"]["shape"] < 0.05
 
 
 def test_the_decoder_and_the_reader_for_contributors_run_to_the_report(here, monkeypatch):

@@ -72,7 +72,7 @@ def test_a_group_finds_each_models_half_both_ways_and_the_report_says_so(here):
     assert "The model comparison “geometry” agrees on all 8 tests by region" in lead
     for phrase in (
         "Whole stimuli were held out in 10 folds",
-        "an indicator of each category; 2 features",
+        "2 features, was an indicator of each category",
         "(2019). Voxelwise",
     ):
         assert phrase in page_text()

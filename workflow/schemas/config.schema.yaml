@@ -16,8 +16,8 @@ properties:
     description: Whether networks ask for a GPU. `auto` does if the cluster or this machine has one that they can use.
     default: auto
     enum: [auto, true, false]
-  job_hours: {description: Networks' folds and maps' centres are split among jobs of about this many core-hours. It changes
-      no result., default: 2.0, exclusiveMinimum: 0, type: number}
+  job_hours: {description: Long trainings and maps are split among jobs of about this many core-hours. It changes no result.,
+    default: 2.0, exclusiveMinimum: 0, type: number}
   published:
     description: A table of published scores to print beside ours, or `nathawani` for that paper's.
     default: null

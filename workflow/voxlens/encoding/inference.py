@@ -10,6 +10,7 @@ from voxlens.files.large import release
 from voxlens.parallel import blocks, in_threads
 from voxlens.stats.correction import MAXIMUM, Correction, Outcome, Tally
 from voxlens.stats.draws import sign_flips
+from voxlens.stats.people import across_people
 from voxlens.stats.pvalues import uncorrected_p
 from voxlens.types import Array
 
@@ -91,6 +92,14 @@ class Pooled:
         excess = (between - residual * units / (units - 1)).clip(min=0) / np.maximum(count * (count - 1), 1)
         return (deviations * np.sqrt(excess / np.maximum(between, 1e-30))[:, None]).astype(np.float32)
 
+    def _across_people(self, draws: int, correction: Correction, seed: int, threads: int | None) -> Outcome:
+        effects = np.nan_to_num(self.effects).astype(np.float32)
+        if correction.space is None:
+            return across_people(effects, draws, correction, seed, threads)
+        # Where a model only overfits, everybody's R² is a little negative. Scaled by the spread between people, those
+        # voxels would set the maximum of the flips.
+        return _flipped(effects.T, effects.sum(axis=0), self.squares, draws, correction, seed, threads)
+
     def test(
         self, draws: int, correction: Correction = MAXIMUM, seed: int = 0, threads: int | None = None
     ) -> GroupOutcome:
@@ -112,10 +121,7 @@ class Pooled:
 
         list(in_threads(add, blocks(places, BLOCK), threads))
         summed = tally.finish(1 / len(signs), threads)
-        # Where a model only overfits, everybody's R² is a little negative. Scaled by the spread between people, those
-        # places would set the maximum of the flips.
-        effects = np.nan_to_num(self.effects).T.astype(np.float32)
-        people = _flipped(effects, effects.sum(axis=1), self.squares, draws, correction, seed + 1, threads)
+        people = self._across_people(draws, correction, seed + 1, threads)
         # The summed null treats its variance between people as known. The flip of people is exact however few they are.
         p, pfwe = np.max([summed.p, people.p, p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
         pfwe = pfwe if correction.is_spatial else np.maximum(pfwe, p)

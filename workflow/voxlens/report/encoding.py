@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from voxlens.encoding.candidates import Lineup
@@ -77,6 +78,7 @@ class EncodingReport:
         rows = rows.drop_duplicates(["region", "model", "effect"]).assign(
             effect=lambda rows: rows["effect"].map(_EFFECTS)
         )
+        rows = rows.iloc[np.lexsort((rows["model"] == "all", rows["region"].factorize()[0]))]
         caption = "R² is a mean over the region's voxels, in stimuli that the fit never saw."
         summary = table(with_floors(with_intervals(rows, "+.3f")), _GROUP | {"ceiling": "Ceiling|.2f"}, caption)
         if len(self.people) == 1:

@@ -83,7 +83,9 @@ class GroupPlot:
         handles = [] if is_listed else handles
         if self._has_ceiling:
             low, high = rows.groupby("place")[["ceiling_lower", "ceiling_upper"]].first().loc[places].to_numpy(float).T
-            axes.barh(range(len(places)), high - low, 0.9, low, color=_CEILING, edgecolor=_CEILING, zorder=0)
+            axes.barh(
+                range(len(places)), high - low, 0.9, low, color=_CEILING, edgecolor=_CEILING, linewidth=3, zorder=0
+            )
             axes.use_sticky_edges = False
             handles.append(Patch(color=_CEILING, label="noise ceiling"))
         for height, place in enumerate(places):

@@ -28,14 +28,15 @@ def encoding_methods(analyses: Sequence[EncodingReport]) -> list[str]:
 def _opening(analysis: EncodingReport) -> str:
     options, people = analysis.options, analysis.people
     models = (
-        f"{quoted(name)} ({words}; {span(facts['widths'][name] for facts in people)} features)"
+        f"{quoted(name)}, with {span(facts['widths'][name] for facts in people)} features, was {words}."
         for name, words in analysis.results.descriptions.items()
     )
-    return (
+    opening = (
         f"The encoding analysis {quoted(analysis.name)} predicted each voxel's mean response to "
         f"{span(facts['stimuli'] for facts in people)} stimuli in "
-        f"{data_phrase(options.dataset, options.subjects, options.only)} from {in_prose(models)}."
+        f"{data_phrase(options.dataset, options.subjects, options.only)} from each model's features."
     )
+    return " ".join([opening, *(f"The model {sentence}" for sentence in models)])
 
 
 def _fitting(analysis: EncodingReport) -> Iterator[str]:

@@ -151,7 +151,7 @@ class Config(Options):
     gpu: Literal["auto", True, False] = "auto"
     """Whether networks ask for a GPU. `auto` does if the cluster or this machine has one that they can use."""
     job_hours: float = Field(default=2.0, gt=0)
-    """Networks' folds and maps' centres are split among jobs of about this many core-hours. It changes no result."""
+    """Long trainings and maps are split among jobs of about this many core-hours. It changes no result."""
     published: File | None = None
     """A table of published scores to print beside ours, or `nathawani` for that paper's."""
     demo: Folder | None = None
