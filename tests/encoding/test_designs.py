@@ -31,10 +31,10 @@ def test_folds_keep_stimuli_whole_and_runs_too_where_they_fall_into_sets(rng):
 
 
 def test_no_trial_of_a_test_stimulus_is_trained_on():
-    trials = table(np.tile(np.arange(20), 2), np.arange(40) // 20, task=["seen"] * 35 + ["imagined"] * 5)
+    trials = table(np.tile(np.arange(20), 2), np.arange(40) // 20, task=["seen"] * 30 + ["imagined"] * 10)
     design = Design.of(trials, Choosing(test={"task": ["imagined"]}))
-    assert list(design.rows[design.held[0][design.stimulus]]) == list(range(35, 40))
-    assert len(design.rows) == 35
+    assert list(design.rows[design.held[0][design.stimulus]]) == list(range(30, 40))
+    assert len(design.rows) == 30
 
 
 @pytest.mark.parametrize(
@@ -43,6 +43,7 @@ def test_no_trial_of_a_test_stimulus_is_trained_on():
         (table(range(9), 1), {}, "needs 10 or more"),
         (table(range(20), range(20)), {}, "runs of one stimulus"),
         (table(np.tile(range(20), 2), np.arange(40) // 20), {"test": {"run": 1}}, "0 others to train on"),
+        (table(range(20), np.arange(20) // 18), {"test": {"run": 1}}, "10 or more on each side"),
         (table(range(20_001), 1), {}, "the limit is 20,000"),
     ],
 )
@@ -60,6 +61,11 @@ def test_run_offsets_and_a_raw_baseline_change_no_result(rng, separate):
     )
     assert first["a_total"].mean() > 0.4
     assert_allclose(first["a_total"], second["a_total"], atol=0.01)
+
+
+def test_a_model_that_only_tells_the_runs_apart_is_refused(rng):
+    with pytest.raises(InputError, match="cannot be told from the run's offset"):
+        voxlens.encode(rng.normal(size=(40, 5)), {"a": pd.Series(np.arange(40) // 20)}, runs=np.arange(40) // 10)
 
 
 def test_the_ceiling_is_the_share_of_variance_that_was_planted(rng):

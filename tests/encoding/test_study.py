@@ -78,6 +78,22 @@ def test_a_group_finds_each_models_half_both_ways_and_the_report_says_so(here):
         assert phrase in page_text()
 
 
+def test_people_with_their_own_masks_and_stimuli_make_a_group_that_says_what_it_lacks(here):
+    config = write_study(6)[0]
+    for subject in range(1, 7):
+        save_image(f"mask-{subject}.nii", np.uint8(LEFT | (subject > 3)))
+        trials = pd.read_csv(f"sub-{subject}.csv")
+        trials.assign(kept=trials["stimulus"] != NAMES[subject]).to_csv(f"sub-{subject}.csv", index=False)
+    config["datasets"]["main"]["mask"] = "mask-{subject}.nii"
+    config["encoding"]["fit"]["only"] = {"kept": True}
+    run_jobs(config)
+    lead = page_text(part="article")
+    assert "shape predicted the responses to new stimuli in left" in lead
+    assert "category did best in right" in lead
+    assert "no p below 0.13 in right (3 subjects)" in lead
+    assert "only the 60 voxels that all subjects have" in lead
+
+
 def test_python_and_a_divided_fit_give_the_workflows_maps(here):
     config = write_study()[0]
     seed = run_jobs(config).encoding["fit"].seed
@@ -113,6 +129,7 @@ def test_a_saved_model_predicts_from_tables_whose_columns_come_in_any_order(here
         ("new.csv", "a.nii"): "also needs the features of shape, category",
         ("new.csv", "a.tsv", "--features", "category=kinds.csv"): "ends in .nii.gz",
         ("new.csv", "new.nii", "--features", "category=kinds.csv"): "new_stimuli.tsv exists",
+        ("new.csv", "a.nii", "--features", "category"): "NAME=TABLE",
         ("other.csv", "a.nii", "--features", "category=kinds.csv"): "differ in wide",
     }.items():
         with pytest.raises(SystemExit, match=message):

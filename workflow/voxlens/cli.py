@@ -4,6 +4,7 @@ import argparse
 import os
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 from voxlens import ROOT, SNAKEFILE, __version__
@@ -64,6 +65,10 @@ def _apply(saved: Path, new: Path, path: Path, features: list[str]) -> None:
     from voxlens.encoding.saved import is_encoder
     from voxlens.files.storage import save_table
 
+    if not zipfile.is_zipfile(saved):
+        raise InputError(f"{saved} is no saved model. First give the .npz file that `save: true` writes.")
+    if malformed := [entry for entry in features if not all(entry.partition("="))]:
+        raise InputError(f"--features {malformed[0]} lacks a name or a table. Write --features NAME=TABLE.")
     if is_encoder(saved):
         write_predictions(saved, new, dict(entry.partition("=")[::2] for entry in features), path)
     elif features:

@@ -12,9 +12,12 @@ from voxlens import limits
 from voxlens.datasets.conditions import in_words, matching
 from voxlens.encoding.options import Choosing
 from voxlens.errors import InputError
+from voxlens.models.table import FeatureTable
+from voxlens.options import planning
+from voxlens.parallel import blocks
 from voxlens.types import Array
 
-FEWEST_STIMULI, FEWEST_TESTED = 10, 2
+FEWEST_STIMULI = 10  # To train on, and to test: with fewer, some voxels have next to no variance to explain.
 LARGEST_SET = 0.6  # Separate sets of runs are held out only if none has a larger share of the stimuli.
 
 Scheme = Literal["stimuli", "sets", "fixed"]
@@ -43,10 +46,10 @@ class Design:
         scheme: Scheme
         if options.test:
             held, scheme = np.isin(np.arange(count), stimulus[tested[used]])[None], "fixed"
-            if held.sum() < FEWEST_TESTED or count - held.sum() < FEWEST_STIMULI:
+            if min(held.sum(), count - held.sum()) < FEWEST_STIMULI:
                 raise InputError(
                     f"{whose} have {held.sum()} stimuli with {in_words(options.test)}, and {count - held.sum()} others "
-                    f"to train on. A `test` set needs {FEWEST_TESTED} of its own, and {FEWEST_STIMULI} others."
+                    f"to train on. A `test` set needs {FEWEST_STIMULI} or more on each side."
                 )
         elif count < FEWEST_STIMULI:
             raise InputError(f"{whose} have {count} stimuli, and an encoding model needs {FEWEST_STIMULI} or more.")
@@ -59,6 +62,20 @@ class Design:
                 "If they share a baseline, give them one `run`."
             )
         return cls(list(trials["stimulus"][used].iloc[first]), np.flatnonzero(used), stimulus, run, held, scheme)
+
+    @planning
+    def refuse_useless(self, table: FeatureTable) -> None:
+        """Take a model's features of these stimuli."""
+        sets = separate_sets(self.stimulus, self.run)
+        first = np.unique(sets, return_index=True)[1][sets]
+        if any((values != values[first]).any() for values in map(table.band, blocks(table.width, 1000))):
+            return
+        if sets.max():
+            raise InputError(
+                f"{table.source} gives the same features to all stimuli of a run, so their effect cannot be told from "
+                "the run's offset. Leave the model out."
+            )
+        raise InputError(f"{table.source} gives all stimuli the same features, which predict nothing. Check it.")
 
     @cached_property
     def tested(self) -> Array:
@@ -82,7 +99,7 @@ def separate_sets(stimulus: Array, run: Array) -> Array:
 
 
 def _folds(sets: Array, asked: int | None, rng: np.random.Generator) -> tuple[Array, Scheme]:
-    count, sizes = min(asked or default_folds(len(sets)), len(sets) // FEWEST_TESTED), np.bincount(sets)
+    count, sizes = min(asked or default_folds(len(sets)), len(sets) // 2), np.bincount(sets)
     if sizes.max() > LARGEST_SET * len(sets):
         return rng.permutation(len(sets)) % count == np.arange(count)[:, None], "stimuli"
     held = np.zeros((min(count, len(sizes)), len(sets)), bool)

@@ -39,6 +39,7 @@ class Group:
         if not shares_space:
             return Maps({}, facts)
         space = shared_space([person.space for person in self.people])
+        facts |= {"voxels": space.size, "usual_voxels": int(np.median([person.space.size for person in self.people]))}
         return Maps.on(space, self._maps(space), simulated, facts)
 
     def _withheld(self, effect: str) -> str | None:

@@ -50,6 +50,8 @@ def new_features(encoder: Encoder, stimuli: Path, tables: Mapping[str, str]) -> 
     found = {}
     for name in given:
         model, path = models[name], tables.get(name, str(stimuli))
+        if not Path(path).is_file():
+            raise InputError(f"{path} is no file. Give the table of the new stimuli for {name}.")
         reader = model.but(path=path, groups={}) if isinstance(model, CategoryModel) else FeaturesModel(path=path)
         found[name] = reader.features()
     images = find_images(stimuli) if seeing else []

@@ -50,6 +50,11 @@ def matching_scores(gains: Gains, draws: int, seed: int) -> Array:
     return accuracies(gains.arrays["products"], gains.arrays["groups"], draws, seed, gains.facts["folds"])
 
 
+def matching_floor(scores: Array) -> Array:
+    """Return the p that perfect matching would get, from (regions, draws) scores."""
+    return (1 + np.sum(scores[:, 1:] >= 1, axis=1)) / scores.shape[1]
+
+
 def _rows(gains: Gains, draws: int, seed: int) -> Iterator[Facts]:
     about: Columns = {
         "voxels": np.array(list(gains.facts["regions"].values())),
@@ -64,7 +69,7 @@ def _rows(gains: Gains, draws: int, seed: int) -> Iterator[Facts]:
                 "withheld": reason,
             }
             if draws and not reason and part == PAIRWISE:
-                columns |= dict(zip(TESTS, family_p(matching))) | {"smallest_p": 1 / matching.shape[1]}
+                columns |= dict(zip(TESTS, family_p(matching))) | {"smallest_p": matching_floor(matching)}
             elif draws and not reason:
                 outcome = flip_test(regions, draws, seed=seed)
                 columns |= {"p": outcome.p, "pfwe": outcome.pfwe, "smallest_p": outcome.smallest_p}

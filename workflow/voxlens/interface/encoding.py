@@ -124,7 +124,7 @@ def encode(
     design = Design.of(dataset.trials, method, seed)
     tables = {name: table.of(design.stimuli) for name, table in _tables(models).items()}
     for table in tables.values():
-        table.refuse_constant()
+        design.refuse_useless(table)
     (lineup := Lineup({name: name for name in tables})).check(method)
 
     named = {str(name): region_features(region, str(name), dataset.space) for name, region in (regions or {}).items()}

@@ -10,7 +10,6 @@ import numpy as np
 from voxlens.errors import InputError, listing
 from voxlens.files.large import release
 from voxlens.files.names import positions
-from voxlens.parallel import blocks
 from voxlens.types import Array, PathLike
 
 
@@ -42,10 +41,6 @@ class FeatureTable:
         values = np.asarray(self.values[:, columns][slice(None) if self.rows is None else self.rows], float)
         release(self.values)
         return values
-
-    def refuse_constant(self) -> None:
-        if not any(np.ptp(self.band(band), axis=0).any() for band in blocks(self.width, 1000)):
-            raise InputError(f"{self.source} gives all stimuli the same features, which predict nothing. Check it.")
 
     def laid_out_as(self, columns: Sequence[str], width: int) -> Array:
         """Return the features in the order of another table's columns, matched by name where both have names."""

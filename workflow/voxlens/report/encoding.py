@@ -68,6 +68,8 @@ class EncodingReport:
                 "" if GROUP in units or len(self.people) == 1 else f" in subject {in_prose(map(subject_of, units), 4)}"
             )
             yield f"There is no p-value for {in_prose(models, 4)}{who}, and R² may be too high, as {reason}."
+        if self.options.penalties and self.lineup.has_rivals:
+            yield "The penalties were fixed, so a model can seem to have a part of its own by making up for a rival's."
         if self.options.p_map == "p":
             yield "The threshold is uncorrected, so pure noise also passes it in places."
 

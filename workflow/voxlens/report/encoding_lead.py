@@ -58,7 +58,7 @@ class RegionScores:
             if not self.has_rivals:
                 return text
             return text + (f", with a part of its own in {own_places}" if len(own) else ", with no part of its own")
-        if totals["test"].isna().all() or totals["smallest_p"].min() > self.criterion.alpha:
+        if totals["test"].isna().all() or totals["smallest_p"].iloc[0] > self.criterion.alpha:
             return f"{model} did best in {_places(totals[:1])}"
         text = f"{model} predicted no significant share of the variance, and did best in {_places(totals[:1])}"
         return text + (f", though it had a part of its own in {own_places}" if len(own) else "")
@@ -79,9 +79,12 @@ class RegionScores:
             p = p_phrase(passed["test"], passed["smallest_p"], several and self.criterion.p_map == "pfwe")
             claim = "new people and new stimuli" if rows["n"].max() > 1 else "new stimuli in this subject"
             yield f"These hold for {claim}, with {'uncorrected ' * (several and self.criterion.p_map == 'p')}{p}."
-        elif self.criterion.draws and (floor := rows["smallest_p"].min()) > self.criterion.alpha:
-            cause = "So few subjects allow" if rows["n"].max() > 1 else "So few stimuli allow"
-            yield f"{floor_clause(floor, cause, self.criterion.draws)}, which is no evidence of absence."
+        totals = self._rows("total").drop_duplicates("region")
+        if self.criterion.draws and len(capped := totals[totals["smallest_p"] > self.criterion.alpha]):
+            places = (f"{named_region(row.region)} ({counted(int(row.n), 'subject')})" for row in capped.itertuples())
+            where = "" if len(capped) == len(totals) else f" in {in_prose(places, MOST_REGIONS)}"
+            limit = floor_clause(capped["smallest_p"].min(), "So few subjects allow", self.criterion.draws)
+            yield f"{limit}{where}, which is no evidence of absence."
 
 
 def _places(rows: pd.DataFrame) -> str:

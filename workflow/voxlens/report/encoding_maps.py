@@ -60,6 +60,9 @@ class EncodingMaps:
         level = f"{'corrected p ≤' if self.options.p_map == 'pfwe' else 'p <'} {self.options.alpha:g}"
         yield f"In {whose} maps, {in_prose(map(' '.join, zip(models, verbs, counts)), 4)} ({level})."
 
+        if self.leading == [GROUP] and (facts := self.facts[GROUP])["voxels"] < 0.8 * facts["usual_voxels"]:
+            yield f"They hold only the {facts['voxels']:,} voxels that all subjects have."
+
     def _is_withheld(self, effect: str) -> bool:
         return all(self.facts[unit]["withheld"][effect] for unit in self.leading)
 

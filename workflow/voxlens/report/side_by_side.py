@@ -31,7 +31,7 @@ def side_by_side(
     """Return a section for each model comparison of the same people and trials that shares a model."""
     families: dict[str, list[ComparisonReport]] = {}
     for each in comparisons:
-        is_alike = (each.options.dataset, each.options.only) == (options.dataset, options.only)
+        is_alike = all(getattr(each.options, name) == getattr(options, name) for name in ("dataset", "only", "exclude"))
         if (
             is_alike
             and set(each.options.subjects) == set(options.subjects)

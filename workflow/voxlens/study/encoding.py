@@ -91,8 +91,10 @@ class EncodingAnalysis:
         for name, model in self.given.items():
             with problems.noting(where):
                 self.setting.refuse_among_results(*model.files())
-                for subject in tables:
-                    self._features(name, subject).of(self._design(subject).stimuli).refuse_constant()
+            for subject in tables:
+                with problems.noting(f"{where}, subject {subject}" if model.from_trials else where):
+                    design = self._design(subject)
+                    design.refuse_useless(self._features(name, subject).of(design.stimuli))
 
     def _check_images(self, inspection: ImageInspection) -> set[str]:
         """Return all of the folder's stimuli."""
