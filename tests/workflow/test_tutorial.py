@@ -61,6 +61,17 @@ def test_each_unique_map_peaks_in_its_own_planted_region(folder, unit):
         assert planted.flat[np.nanargmax(unique)] == region
 
 
+def test_the_demos_encoding_models_find_the_planted_regions_too(folder):
+    results = folder / "results/demo/encoding/prediction"
+    own = load_table(results / "group.tsv").query("effect == 'unique' and pfwe <= 0.05")
+    planted = nib.load(folder / "results/demo/simulated/planted.nii.gz").get_fdata()
+    for number, (model, region) in enumerate({"hmax": "HMAX alone", "bow": "Bag of words alone"}.items(), start=1):
+        assert set(own["region"][own["model"] == model]) == {region, "Both"}
+        passed = nib.load(results / f"group/{model}_unique_pfwe.nii.gz").get_fdata() <= 0.05
+        assert passed.sum() > 10
+        assert set(planted[passed]) <= {number, 3}
+
+
 def test_the_demos_report_says_that_it_is_simulated_and_shows_the_truth(folder):
     with opened(folder / "results/demo/report.html") as page:
         assert "Simulated data: nouns, scenes" in page.locator(".banner").first.inner_text()

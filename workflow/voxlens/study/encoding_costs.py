@@ -40,7 +40,7 @@ class EncodingCosts:
         mixtures = {each for theirs in self._lineup.candidates(self.options).values() for each in theirs}
         sides = [min(sum(self.widths[model] for model in mixture.weights), known) for mixture in mixtures]
         preparing = width * (3e-8 * size.trials + 2 * FLOP * size.stimuli * min(known, width))
-        decomposing = sum(2e-3 + 1e-7 * side**2 + 1.2e-10 * side**3 for side in sides)
+        decomposing = sum(5e-4 + 1e-7 * side**2 + 1.2e-10 * side**3 for side in sides)
         per_voxel = 2e-8 * size.trials + 2 * FLOP * known * min(width, known)
         per_voxel += sum(2e-6 + side * (6e-9 + 2 * FLOP * side) for side in sides)
         held = sum(min(4e-6 * side**2, 200 * (side < 7000)) + 4e-6 * side * (size.stimuli - known) for side in sides)
@@ -69,7 +69,7 @@ class EncodingCosts:
         size, draws, tests = self.size, self.options.draws, len(self._lineup.effects)
         is_spatial = self.options.correction != "max"
         flips = tests * size.voxels * draws * (6e-9 + 2 * FLOP * min(size.stimuli, MOST_UNITS) + 1e-7 * is_spatial)
-        matching = 1e-7 * self.regions * len(self.widths) * size.stimuli * min(draws, 1000)
+        matching = 5e-8 * self.regions * len(self.widths) * size.stimuli * min(draws, 1000)
         seconds = 0.3 + flips * (3 if people > 1 else 1) + people * (matching + 0.01 * self._gains)
         megabytes = 150 + 2 * self._gains + (3 + people) * self._matching + 4e-6 * size.voxels * draws * is_spatial
         return Cost(megabytes + 3e-5 * people * size.voxels, seconds + 3e-6 * tests * size.voxels, 0.03 * draws)
