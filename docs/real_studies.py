@@ -80,7 +80,7 @@ The nine people's means, over 1,000 random voxels each.
 {encoding}
 
 Mitchell et al. (2008) matched {mitchell:.0%} of left-out pairs from the verbs, in the 500 most stable voxels of the whole brain. Here
-most voxels have no signal, and 54 training words leave each fit noisy, so the mean R² is below zero although the patterns match.
+the voxels were drawn at random, and 54 training words leave each fit noisy, so the mean R² is below zero although the patterns match.
 Neither model shows a part of its own by prediction, whereas the categories do as an RDM.
 """
 
