@@ -32,3 +32,11 @@ def test_a_large_import_streams_through_the_disk_to_the_same_dataset(here, rng, 
     tracemalloc.stop()
     assert peak < betas.nbytes / 3
     assert_array_equal(Dataset.load("dataset.npz").responses, betas[[3, 4, *range(7, 40)], ..., :99].reshape(-1, 99).T)
+
+
+def test_a_callers_array_on_disk_keeps_its_changes(tmp_path):
+    np.save(tmp_path / "zeros.npy", np.zeros((50, 1000), np.float32))
+    values = np.load(tmp_path / "zeros.npy", mmap_mode="c")
+    values += 1
+    assert large.take(np.asarray(values)).all()
+    assert values.all()

@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 from typing import Literal
 
+import h5py
 import jsonschema
+import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,6 +111,10 @@ def test_every_option_is_read_by_the_code_that_does_the_work(here, reads):
     write_model([(["face"], [10, 90]), (["house"], [50])])
     bids = {"format": "bids", "subjects": ["01"], "root": "prep", "task": "see", "confounds": ["trans_x"]}
     config["datasets"] |= {"bids": bids, "spm": {"format": "spm", "subjects": ["01"], "path": "."}}
+    with h5py.File("TYPED.hdf5", "w") as file:
+        file["betasmd"] = nib.load("the data/sub-01_betas.nii.gz").get_fdata()
+    files = {"path": "TYPED.hdf5", "trials": "the data/sub-01_trials.tsv", "reference": "atlas.nii"}
+    config["datasets"]["single"] = {"format": "glmsingle", "subjects": ["01"], **files}
     study = run_jobs(config)
     shared = {name for name, data in study.data.items() if data.source.shares_space}
     assert shared == {"main", "four", "nouns"}

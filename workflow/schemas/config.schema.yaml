@@ -146,10 +146,12 @@ properties:
             - {type: 'null'}
           condition: {description: The events column that names the stimulus., default: trial_type, type: string}
           betas:
-            description: One beta per run and condition, or one per event.
+            description: 'One beta per run and condition, or per event: from one model or [each from its own](inputs.md#single-trials).'
             default: condition
-            enum: [condition, trial]
+            enum: [condition, trial, lss]
             type: string
+          smoothing: {description: 'The full width at half maximum, in millimetres, of a Gaussian that smooths the scans within
+              the mask.', default: 0, maximum: 30, minimum: 0, type: number}
           confounds:
             description: 'What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
               `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.'
@@ -251,9 +253,13 @@ properties:
           simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
-        required: [format, subjects, path]
+        required: [format, subjects, path, trials, reference]
         properties:
-          path: {description: 'A `.mat` file in the layout of Mitchell et al., version 5 or 7.3.', format: path, type: string}
+          path: {description: A `.mat` or `.hdf5` file such as `TYPED_FITHRF_GLMDENOISE_RR.mat`., format: path, type: string}
+          trials: {description: 'A table of `run`, `stimulus` and any label columns, with a row for each event in the order
+              of time.', format: path, type: string}
+          reference: {description: 'An image on the grid of the data that GLMsingle was given, such as one of those runs.',
+            format: path, type: string}
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
@@ -261,6 +267,51 @@ properties:
               minItems: 1
               type: array
             - *id008
+          format: {default: glmsingle, const: glmsingle, type: string}
+          mask:
+            description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          anatomy:
+            description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
+              By default, data in an MNI `space` get its template.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          labels:
+            description: A table with one row per `stimulus`, whose other columns are added to the trials.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          space:
+            description: The space that subjects share, such as MNI152NLin2009cAsym. Results across subjects need it.
+            default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+          participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
+      - type: object
+        additionalProperties: false
+        required: [format, subjects, path]
+        properties:
+          path: {description: 'A `.mat` file in the layout of Mitchell et al., version 5 or 7.3.', format: path, type: string}
+          subjects:
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+            anyOf:
+            - items: &id009 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id009
           format: {default: mitchell, const: mitchell, type: string}
           affine:
             description: From voxels, counted from 0, to MNI millimetres. Without it, coordinates are not atlas coordinates.
@@ -303,10 +354,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id009 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id010 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id009
+            - *id010
           format: {default: array, const: array, type: string}
           variable:
             description: The array's name, in a file that holds several.
@@ -340,18 +391,18 @@ properties:
           regions:
             description: Names that replace `{region}` in the path.
             anyOf:
-            - items: &id010 {type: string}
+            - items: &id011 {type: string}
               minItems: 1
               type: array
-            - *id010
+            - *id011
           path: {description: The file of each subject's and region's RDM; one file may hold them all., format: path, type: string}
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id011 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id012 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id011
+            - *id012
           format: {default: rdm, const: rdm, type: string}
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
@@ -388,90 +439,90 @@ properties:
             description: The layer that gives the features. C1 needs no dictionary.
             default: c2
             anyOf:
-            - &id012
+            - &id013
               enum: [c2, c1]
               type: string
             - type: array
-              items: *id012
+              items: *id013
           prototypes:
             description: The number of S2 prototypes.
             default: 4000
             anyOf:
-            - &id013 {maximum: 100000, minimum: 4, type: integer}
+            - &id014 {maximum: 100000, minimum: 4, type: integer}
             - type: array
-              items: *id013
+              items: *id014
           prototype_sizes:
             description: Their sides, in C1 units.
             default: [4, 8, 12, 16]
             anyOf:
-            - &id015
-              items: &id014 {minimum: 1, type: integer}
+            - &id016
+              items: &id015 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id014
+            - *id015
             - type: array
-              items: *id015
+              items: *id016
           sparse:
             description: Prototypes keep only their strongest orientation at each place.
             default: false
             anyOf:
-            - &id016 {type: boolean}
+            - &id017 {type: boolean}
             - type: array
-              items: *id016
+              items: *id017
           inhibition:
             description: Lateral inhibition in S1 and C1; Mutch and Lowe use 0.5.
             default: 0.0
             anyOf:
-            - &id017 {maximum: 1, minimum: 0, type: number}
+            - &id018 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id017
+              items: *id018
           size:
             description: The image's short side at the first scale, in pixels.
             default: 140
             anyOf:
-            - &id018 {maximum: 1024, minimum: 32, type: integer}
+            - &id019 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id018
+              items: *id019
           scales:
             description: Levels of the pyramid, four to an octave.
             default: 10
             anyOf:
-            - &id019 {maximum: 20, minimum: 2, type: integer}
+            - &id020 {maximum: 20, minimum: 2, type: integer}
             - type: array
-              items: *id019
+              items: *id020
           orientations:
             description: Gabor orientations.
             default: 4
             anyOf:
-            - &id020 {maximum: 16, minimum: 2, type: integer}
+            - &id021 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id020
+              items: *id021
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id021
+            - &id022
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id021
+              items: *id022
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id022 {minimum: 0, type: integer}
+            - &id023 {minimum: 0, type: integer}
             - type: array
-              items: *id022
+              items: *id023
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id023
+            - &id024
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id023
+              items: *id024
       - type: object
         additionalProperties: false
         required: [kind]
@@ -481,92 +532,92 @@ properties:
             description: The size of the dictionary.
             default: 4000
             anyOf:
-            - &id024 {maximum: 100000, minimum: 8, type: integer}
+            - &id025 {maximum: 100000, minimum: 8, type: integer}
             - type: array
-              items: *id024
+              items: *id025
           size:
             description: Images are resized to this short side, in pixels.
             default: 256
             anyOf:
-            - &id025 {maximum: 1024, minimum: 32, type: integer}
+            - &id026 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id025
+              items: *id026
           step:
             description: Pixels between descriptors.
             default: 2
             anyOf:
-            - &id026 {minimum: 1, type: integer}
+            - &id027 {minimum: 1, type: integer}
             - type: array
-              items: *id026
+              items: *id027
           sizes:
             description: The scales, as pixels per SIFT bin; a patch is four bins wide.
             default: [4, 6, 8, 10]
             anyOf:
-            - &id028
-              items: &id027 {minimum: 2, type: integer}
+            - &id029
+              items: &id028 {minimum: 2, type: integer}
               minItems: 1
               type: array
-            - *id027
+            - *id028
             - type: array
-              items: *id028
+              items: *id029
           sift:
             description: Whose SIFT code computes the descriptors.
             default: voxlens
             anyOf:
-            - &id029
+            - &id030
               enum: [voxlens, opencv]
               type: string
             - type: array
-              items: *id029
+              items: *id030
           assignment:
             description: A descriptor counts for its nearest word, or its nearest five.
             default: hard
             anyOf:
-            - &id030
+            - &id031
               enum: [hard, soft]
               type: string
             - type: array
-              items: *id030
+              items: *id031
           softness:
             description: The width of soft assignment's kernel, as a share of the dictionary's mean squared error.
             default: 0.25
             anyOf:
-            - &id031 {exclusiveMinimum: 0, type: number}
+            - &id032 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id031
+              items: *id032
           pyramid:
             description: Levels of a spatial pyramid; 2 adds 2 × 2 and 4 × 4 cells.
             default: 0
             anyOf:
-            - &id032 {maximum: 3, minimum: 0, type: integer}
+            - &id033 {maximum: 3, minimum: 0, type: integer}
             - type: array
-              items: *id032
+              items: *id033
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id033
+            - &id034
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id033
+              items: *id034
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id034 {minimum: 0, type: integer}
+            - &id035 {minimum: 0, type: integer}
             - type: array
-              items: *id034
+              items: *id035
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id035
+            - &id036
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id035
+              items: *id036
       - type: object
         additionalProperties: false
         required: [kind]
@@ -576,18 +627,18 @@ properties:
             description: Images are resized to this square.
             default: 64
             anyOf:
-            - &id036 {maximum: 1024, minimum: 2, type: integer}
+            - &id037 {maximum: 1024, minimum: 2, type: integer}
             - type: array
-              items: *id036
+              items: *id037
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id037
+            - &id038
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id037
+              items: *id038
       - type: object
         additionalProperties: false
         required: [kind]
@@ -597,32 +648,32 @@ properties:
             description: Pooling cells a side, of 16 pixels each.
             default: 8
             anyOf:
-            - &id038 {maximum: 32, minimum: 2, type: integer}
+            - &id039 {maximum: 32, minimum: 2, type: integer}
             - type: array
-              items: *id038
+              items: *id039
           scales:
             description: Octaves, from a wavelength of 4 pixels.
             default: 4
             anyOf:
-            - &id039 {maximum: 5, minimum: 1, type: integer}
+            - &id040 {maximum: 5, minimum: 1, type: integer}
             - type: array
-              items: *id039
+              items: *id040
           orientations:
             description: Gabor orientations.
             default: 8
             anyOf:
-            - &id040 {maximum: 16, minimum: 2, type: integer}
+            - &id041 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id040
+              items: *id041
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id041
+            - &id042
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id041
+              items: *id042
       - type: object
         additionalProperties: false
         required: [kind, name, layer]
@@ -630,35 +681,35 @@ properties:
           name:
             description: A timm network, such as `resnet18.a1_in1k`.
             anyOf:
-            - &id042 {pattern: '^(timm/)?[\w.-]+$', type: string}
+            - &id043 {pattern: '^(timm/)?[\w.-]+$', type: string}
             - type: array
-              items: *id042
+              items: *id043
           layer:
             description: Any of its modules, such as `layer3` or `blocks.5`.
             anyOf:
-            - &id043 {type: string}
+            - &id044 {type: string}
             - type: array
-              items: *id043
+              items: *id044
           kind: {default: network, const: network, type: string}
           weights:
             description: A safetensors file. Without it, the published weights are downloaded from huggingface.co.
             default: null
             anyOf:
-            - &id044
+            - &id045
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id044
+              items: *id045
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id045
+            - &id046
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id045
+              items: *id046
       - type: object
         additionalProperties: false
         required: [kind, path]
@@ -666,29 +717,29 @@ properties:
           path:
             description: Numbers for each stimulus.
             anyOf:
-            - &id046 {format: path, type: string}
+            - &id047 {format: path, type: string}
             - type: array
-              items: *id046
+              items: *id047
           kind: {default: features, const: features, type: string}
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id047
+            - &id048
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id047
+              items: *id048
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
             default: null
             anyOf:
-            - &id048
+            - &id049
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id048
+              items: *id049
       - type: object
         additionalProperties: false
         required: [kind, path]
@@ -696,31 +747,31 @@ properties:
           path:
             description: An RDM with its stimulus names.
             anyOf:
-            - &id049 {format: path, type: string}
+            - &id050 {format: path, type: string}
             - type: array
-              items: *id049
+              items: *id050
           kind: {default: rdm, const: rdm, type: string}
           rdm:
             description: The name or number of the RDM, in a file of several. All that a pattern with `*` fits are averaged.
             default: null
             anyOf:
-            - &id050
+            - &id051
               anyOf:
               - {type: string}
               - {type: integer}
               - {type: 'null'}
             - type: array
-              items: *id050
+              items: *id051
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
             default: null
             anyOf:
-            - &id051
+            - &id052
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id051
+              items: *id052
       - type: object
         additionalProperties: false
         required: [kind]
@@ -730,31 +781,31 @@ properties:
             description: The column whose equal values are at distance 0 and others at 1.
             default: category
             anyOf:
-            - &id052 {type: string}
+            - &id053 {type: string}
             - type: array
-              items: *id052
+              items: *id053
           path:
             description: A table with `stimulus` and that column, in place of the trials.
             default: null
             anyOf:
-            - &id053
+            - &id054
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id053
+              items: *id054
           groups:
             description: 'The stimuli of each category, in place of a column: `{animate: [face, cat], …}`.'
             default: {}
             anyOf:
-            - &id054
+            - &id055
               additionalProperties:
                 items: {type: string}
                 minItems: 1
                 type: array
               type: object
             - type: array
-              items: *id054
+              items: *id055
     type: object
   decoders:
     description: Decoders, by name. A list in place of one value is a sweep.
@@ -770,17 +821,17 @@ properties:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id055
+            - &id056
               enum: [auto, true, false]
             - type: array
-              items: *id055
+              items: *id056
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id056 {minimum: 0, type: integer}
+            - &id057 {minimum: 0, type: integer}
             - type: array
-              items: *id056
+              items: *id057
       - type: object
         additionalProperties: false
         required: [kind]
@@ -790,17 +841,17 @@ properties:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id057
+            - &id058
               enum: [auto, true, false]
             - type: array
-              items: *id057
+              items: *id058
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id058 {minimum: 0, type: integer}
+            - &id059 {minimum: 0, type: integer}
             - type: array
-              items: *id058
+              items: *id059
       - type: object
         additionalProperties: false
         required: [kind]
@@ -810,67 +861,67 @@ properties:
             description: 'The penalty per voxel: scikit-learn''s `alpha` is this times the number of voxels.'
             default: 0.3
             anyOf:
-            - &id059 {exclusiveMinimum: 0, type: number}
+            - &id060 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id059
+              items: *id060
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: none
             anyOf:
-            - &id060
+            - &id061
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id060
+              items: *id061
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id061
+            - &id062
               enum: [auto, true, false]
             - type: array
-              items: *id061
+              items: *id062
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id062
+            - &id063
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id062
+              items: *id063
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id063 {type: boolean}
+            - &id064 {type: boolean}
             - type: array
-              items: *id063
+              items: *id064
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id064 {minimum: 2, type: integer}
+            - &id065 {minimum: 2, type: integer}
             - type: array
-              items: *id064
+              items: *id065
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id065
+            - &id066
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id065
+              items: *id066
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id066 {minimum: 0, type: integer}
+            - &id067 {minimum: 0, type: integer}
             - type: array
-              items: *id066
+              items: *id067
       - type: object
         additionalProperties: false
         required: [kind]
@@ -880,67 +931,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id067 {exclusiveMinimum: 0, type: number}
+            - &id068 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id067
+              items: *id068
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id068
+            - &id069
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id068
+              items: *id069
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id069
+            - &id070
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id069
+              items: *id070
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id070 {type: boolean}
+            - &id071 {type: boolean}
             - type: array
-              items: *id070
+              items: *id071
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id071 {minimum: 2, type: integer}
+            - &id072 {minimum: 2, type: integer}
             - type: array
-              items: *id071
+              items: *id072
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id072
+            - &id073
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id072
+              items: *id073
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id073 {minimum: 0, type: integer}
+            - &id074 {minimum: 0, type: integer}
             - type: array
-              items: *id073
+              items: *id074
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id074
+            - &id075
               enum: [auto, true, false]
             - type: array
-              items: *id074
+              items: *id075
       - type: object
         additionalProperties: false
         required: [kind]
@@ -950,60 +1001,60 @@ properties:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id075
+            - &id076
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id075
+              items: *id076
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id076
+            - &id077
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id076
+              items: *id077
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id077 {type: boolean}
+            - &id078 {type: boolean}
             - type: array
-              items: *id077
+              items: *id078
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id078 {minimum: 2, type: integer}
+            - &id079 {minimum: 2, type: integer}
             - type: array
-              items: *id078
+              items: *id079
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id079
+            - &id080
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id079
+              items: *id080
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id080 {minimum: 0, type: integer}
+            - &id081 {minimum: 0, type: integer}
             - type: array
-              items: *id080
+              items: *id081
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id081
+            - &id082
               enum: [auto, true, false]
             - type: array
-              items: *id081
+              items: *id082
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1013,67 +1064,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id082 {exclusiveMinimum: 0, type: number}
+            - &id083 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id082
+              items: *id083
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id083
+            - &id084
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id083
+              items: *id084
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id084
+            - &id085
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id084
+              items: *id085
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id085 {type: boolean}
+            - &id086 {type: boolean}
             - type: array
-              items: *id085
+              items: *id086
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id086 {minimum: 2, type: integer}
+            - &id087 {minimum: 2, type: integer}
             - type: array
-              items: *id086
+              items: *id087
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id087
+            - &id088
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id087
+              items: *id088
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id088 {minimum: 0, type: integer}
+            - &id089 {minimum: 0, type: integer}
             - type: array
-              items: *id088
+              items: *id089
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id089
+            - &id090
               enum: [auto, true, false]
             - type: array
-              items: *id089
+              items: *id090
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1083,177 +1134,177 @@ properties:
             description: Which defaults the other options take.
             default: paper
             anyOf:
-            - &id090
+            - &id091
               enum: [paper, deep, compact, shallow]
               type: string
             - type: array
-              items: *id090
+              items: *id091
           dimensions:
             description: 2 sees the mean along z, and 3 the volume.
             default: 2
             anyOf:
-            - &id091
+            - &id092
               enum: [2, 3]
               type: integer
             - type: array
-              items: *id091
+              items: *id092
           filters:
             description: Kernels in each unit of convolution, pooling and dropout.
             default: [32, 64, 128]
             anyOf:
-            - &id093
-              items: &id092 {minimum: 1, type: integer}
+            - &id094
+              items: &id093 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id092
+            - *id093
             - type: array
-              items: *id093
+              items: *id094
           kernels:
             description: The kernels' side in each unit.
             default: [3, 3, 3]
             anyOf:
-            - &id095
-              items: &id094 {minimum: 1, type: integer}
+            - &id096
+              items: &id095 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id094
+            - *id095
             - type: array
-              items: *id095
+              items: *id096
           convolutions:
             description: Convolutions in each unit.
             default: [1, 1, 1]
             anyOf:
-            - &id097
-              items: &id096 {minimum: 1, type: integer}
+            - &id098
+              items: &id097 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id096
+            - *id097
             - type: array
-              items: *id097
+              items: *id098
           pool:
             description: The side of each unit's max pooling; 1 keeps every voxel.
             default: 2
             anyOf:
-            - &id098 {minimum: 1, type: integer}
+            - &id099 {minimum: 1, type: integer}
             - type: array
-              items: *id098
+              items: *id099
           dense:
             description: Units of the dense layer. With 0, the classes are read straight from the last unit.
             default: 625
             anyOf:
-            - &id099 {minimum: 0, type: integer}
+            - &id100 {minimum: 0, type: integer}
             - type: array
-              items: *id099
+              items: *id100
           leak:
             description: The leaky ReLU's slope below zero.
             default: 0.1
             anyOf:
-            - &id100 {maximum: 1, minimum: 0, type: number}
+            - &id101 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id100
+              items: *id101
           dropout:
             description: 'After each unit: the paper''s α.'
             default: 0.25
             anyOf:
-            - &id101 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id102 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id101
+              items: *id102
           dense_dropout:
             description: 'After the dense layer: β.'
             default: 0.5
             anyOf:
-            - &id102 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id103 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id102
+              items: *id103
           rho:
             description: 'RMSprop''s decay: ρ.'
             default: 0.85
             anyOf:
-            - &id103 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id104 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id103
+              items: *id104
           learning_rate:
             description: RMSprop's step size.
             default: 0.001
             anyOf:
-            - &id104 {exclusiveMinimum: 0, type: number}
+            - &id105 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id104
+              items: *id105
           loss:
             description: The cross-entropy of the softmax outputs.
             default: categorical
             anyOf:
-            - &id105
+            - &id106
               enum: [categorical, binary]
               type: string
             - type: array
-              items: *id105
+              items: *id106
           batch:
             description: Trials per step.
             default: 128
             anyOf:
-            - &id106 {minimum: 1, type: integer}
+            - &id107 {minimum: 1, type: integer}
             - type: array
-              items: *id106
+              items: *id107
           steps:
             description: Training steps.
             default: 1500
             anyOf:
-            - &id107 {minimum: 1, type: integer}
+            - &id108 {minimum: 1, type: integer}
             - type: array
-              items: *id107
+              items: *id108
           patience:
             description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
             default: 0
             anyOf:
-            - &id108 {minimum: 0, type: integer}
+            - &id109 {minimum: 0, type: integer}
             - type: array
-              items: *id108
+              items: *id109
           noise:
             description: The standard deviation of noise added to the input in training.
             default: 0.0
             anyOf:
-            - &id109 {minimum: 0, type: number}
-            - type: array
-              items: *id109
-          initialisations:
-            description: Trainings per fold; their accuracies are averaged.
-            default: 1
-            anyOf:
-            - &id110 {minimum: 1, type: integer}
+            - &id110 {minimum: 0, type: number}
             - type: array
               items: *id110
-          snapshots:
-            description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
+          initialisations:
+            description: Trainings per fold; their accuracies are averaged.
             default: 1
             anyOf:
             - &id111 {minimum: 1, type: integer}
             - type: array
               items: *id111
+          snapshots:
+            description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
+            default: 1
+            anyOf:
+            - &id112 {minimum: 1, type: integer}
+            - type: array
+              items: *id112
           precision:
             description: bfloat16 is faster only on hardware that has it.
             default: float32
             anyOf:
-            - &id112
+            - &id113
               enum: [float32, bfloat16]
               type: string
             - type: array
-              items: *id112
+              items: *id113
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id113 {minimum: 0, type: integer}
+            - &id114 {minimum: 0, type: integer}
             - type: array
-              items: *id113
+              items: *id114
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id114
+            - &id115
               enum: [auto, true, false]
             - type: array
-              items: *id114
+              items: *id115
     type: object
   decoding:
     description: Decoding analyses, by name.
@@ -1269,21 +1320,21 @@ properties:
             description: Names of decoders, or kinds with their defaults. The others are compared with the first.
             default: [auto]
             anyOf:
-            - items: &id115 {type: string}
+            - items: &id116 {type: string}
               minItems: 1
               type: array
-            - *id115
+            - *id116
           searchlight: {description: Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight
               or regions., default: false, type: boolean}
           splits:
             description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
             default: []
             anyOf:
-            - items: &id116
+            - items: &id117
                 enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
                 type: string
               type: array
-            - *id116
+            - *id117
           repeats: {description: Random test sets of the `paper` and `paper-pooled` splits., default: 10, minimum: 1, type: integer}
           permutations: {description: For p-values; 0 gives none., default: 200, maximum: 100000, minimum: 0, type: integer}
           save: {description: 'Also trains on all of each subject''s trials, and saves the decoder and its map.', default: false,
@@ -1298,9 +1349,9 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id117 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id118 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id117
+            - *id118
           target: {description: The trials column to predict. Trials with no value are left out., default: category, type: string}
           predict:
             description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
@@ -1311,9 +1362,9 @@ properties:
             description: Some of the target's values; by default all.
             default: []
             anyOf:
-            - items: &id118 {type: string}
+            - items: &id119 {type: string}
               type: array
-            - *id118
+            - *id119
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1401,10 +1452,10 @@ properties:
           models:
             description: Names of the models to compare.
             anyOf:
-            - items: &id119 {type: string}
+            - items: &id120 {type: string}
               minItems: 1
               type: array
-            - *id119
+            - *id120
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1434,27 +1485,27 @@ properties:
             description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
             default: [pearson]
             anyOf:
-            - items: &id120
+            - items: &id121
                 enum: [pearson, spearman, kendall, whitened, whitened_cosine]
                 type: string
               minItems: 1
               type: array
-            - *id120
+            - *id121
           subjects:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id121 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id122 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id121
+            - *id122
           noise_ceiling: {description: Writes noise-ceiling maps., default: true, type: boolean}
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id122 {type: string}
+            - items: &id123 {type: string}
               type: array
-            - *id122
+            - *id123
           distance:
             description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
               more; otherwise, and under `dbrda`, it is `correlation`.
@@ -1537,10 +1588,10 @@ properties:
           models:
             description: Names of models that have features. A sweep's points all join this one analysis.
             anyOf:
-            - items: &id123 {type: string}
+            - items: &id124 {type: string}
               minItems: 1
               type: array
-            - *id123
+            - *id124
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1554,16 +1605,16 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id124 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id125 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id124
+            - *id125
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id125 {type: string}
+            - items: &id126 {type: string}
               type: array
-            - *id125
+            - *id126
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1666,25 +1717,25 @@ properties:
           analysis:
             description: The analysis whose regions' scores are compared, or two to compare within people.
             anyOf:
-            - items: &id126 {type: string}
+            - items: &id127 {type: string}
               maxItems: 2
               minItems: 1
               type: array
-            - *id126
+            - *id127
           regions:
             description: Compares each two of these regions within people.
-            default: []
-            anyOf:
-            - items: &id127 {type: string}
-              type: array
-            - *id127
-          decoders:
-            description: Compares each two of these decoders within people.
             default: []
             anyOf:
             - items: &id128 {type: string}
               type: array
             - *id128
+          decoders:
+            description: Compares each two of these decoders within people.
+            default: []
+            anyOf:
+            - items: &id129 {type: string}
+              type: array
+            - *id129
           between:
             description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
             default: null
@@ -1695,12 +1746,12 @@ properties:
             description: Two of that column's values, needed if it has more.
             default: []
             anyOf:
-            - items: &id129
+            - items: &id130
                 anyOf:
                 - {type: string}
                 - {type: boolean}
                 - {type: integer}
                 - {type: number}
               type: array
-            - *id129
+            - *id130
     type: object

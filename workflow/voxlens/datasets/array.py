@@ -26,6 +26,7 @@ class ArrayReader(Reader):
     def survey(self) -> Outline:
         trials = read_table(self.trials, ["run", "stimulus"])
         values = read_array(self.betas, self.variable, len(trials), [*trials, "trial", "subject"])
+        values = values.squeeze() if values.ndim > 2 else values  # GLMsingle writes voxels by 1 by 1 by trials.
         if values.ndim != 2 or len(trials) not in values.shape:
             raise InputError(
                 f"{self.betas} has shape {values.shape}, and {self.trials} has {len(trials)} rows. "

@@ -17,7 +17,7 @@ from voxlens.datasets.bids_layout import Choice, Run, find_runs, missing_runs
 from voxlens.datasets.confounds import read_confounds
 from voxlens.datasets.copies import noise_signature, refuse_copied_scans, sampled
 from voxlens.datasets.events import read_events
-from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable
+from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable, holds_signal
 from voxlens.datasets.reader import Betas, GLMReader, Outline
 from voxlens.errors import InputError, Problems, in_prose, reading
 from voxlens.options import File, planning
@@ -50,8 +50,10 @@ class BIDSReader(GLMReader):
     sidecars say."""
     condition: str = "trial_type"
     """The events column that names the stimulus."""
-    betas: Literal["condition", "trial"] = "condition"
-    """One beta per run and condition, or one per event."""
+    betas: Literal["condition", "trial", "lss"] = "condition"
+    """One beta per run and condition, or per event: from one model or [each from its own](inputs.md#single-trials)."""
+    smoothing: float = Field(default=0, ge=0, le=30)
+    """The full width at half maximum, in millimetres, of a Gaussian that smooths the scans within the mask."""
     confounds: tuple[str, ...] = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
     """What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`, `wm_csf`,
     `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`."""
@@ -115,7 +117,7 @@ class BIDSReader(GLMReader):
         return Outline(
             trials[marks].reset_index(drop=True),
             space,
-            partial(_fit, models, kept, space),
+            partial(_fit, models, kept, space, self.smoothing),
             source=runs[0].bold.parent,
             trials_source=runs[0].events.parent,
             simulated=is_simulated(first),
@@ -144,9 +146,10 @@ class BIDSReader(GLMReader):
             raise InputError(f"{run.bold} has no desc-confounds_timeseries.tsv. Add it, or set `confounds: []`.")
         times = self._scan_times(run, scans)
         seconds = times[-1] + times[1] - times[0]
-        events, trials = read_events(run, seconds, self.condition, self.ignore, per_event=self.betas == "trial")
+        events, trials = read_events(run, seconds, self.condition, self.ignore, per_event=self.betas != "condition")
         confounds = read_confounds(run.confounds, scans, self.confounds)
-        return RunModel.of(run, times, events, trials, confounds, self.hrf, self.high_pass), set(events["condition"])
+        model = RunModel.of(run, times, events, trials, confounds, self.hrf, self.high_pass, self.betas == "lss")
+        return model, set(events["condition"])
 
     def _unmatched(self, models: list[RunModel]) -> frozenset[str]:
         patterns = frozenset.intersection(*(model.confounds.unmatched for model in models))
@@ -175,7 +178,7 @@ class BIDSReader(GLMReader):
     @planning
     def cost(self, size: Size) -> Cost:
         run = 4e-6 * size.voxels * max(size.scans, default=0)  # Megabytes.
-        fitting = sum(size.scans) * (6e-7 * size.voxels + 2e-8 * prod(size.shape))
+        fitting = sum(size.scans) * (6e-7 * size.voxels + (8e-8 if self.smoothing else 2e-8) * prod(size.shape))
         return Cost(100 + 5 * size.megabytes + 4 * run, 1.3 + fitting)
 
     @planning
@@ -185,9 +188,18 @@ class BIDSReader(GLMReader):
         parts += [f"cosine drifts slower than {1 / self.high_pass:.3g} s"] if self.high_pass else []
         parts += [f"the confounds {in_prose(self.confounds)}"] if self.confounds else []
         ignored = f" Events of {in_prose(self.ignore)} were modelled and not analysed." if self.ignore else ""
+        smoothing = "without further smoothing"
+        if self.smoothing:
+            smoothing = f"after smoothing with a Gaussian of {self.smoothing:g} mm FWHM within the mask"
+        each, model = self.betas, "a general linear model in nilearn (Abraham et al. 2014)"
+        if self.betas == "lss":
+            each, model = (
+                "trial",
+                "a general linear model of that trial and the sum of the others (Mumford et al. 2012)",
+            )
         return (
-            f"One response to each {self.betas} in each run was estimated without further smoothing, by a general "
-            f"linear model in nilearn (Abraham et al. 2014), with {in_prose(parts)}.{ignored}"
+            f"One response to each {each} in each run was estimated "
+            f"{smoothing}, by {model}, with {in_prose(parts)}.{ignored}"
         )
 
 
@@ -197,17 +209,19 @@ def _steps(models: list[RunModel]) -> tuple[str, ...]:
     return ("Each scan that was flagged as non-steady-state had a regressor of its own.",)
 
 
-def _fit(models: list[RunModel], kept: list[Array], space: Volume) -> Betas:
+def _fit(models: list[RunModel], kept: list[Array], space: Volume, smoothing: float) -> Betas:
     """Estimate the kept trials of every run, and refuse runs that are copies or differ in unit."""
     betas, run_in, signatures, checksums = [], {}, {}, {}
     for model, trials in zip(models, kept):
         path = model.run.bold
         bold = space.read_values(path)
+        sample, checksums[path] = sampled(bold), hashlib.sha256(bold.data).digest()
+        signatures[path] = noise_signature(model.residuals(sample - sample[0]))
+        if smoothing:
+            space.smooth(bold, holds_signal(bold), smoothing)
         values, unit = model.fit(bold, trials)
         betas.append(values)
-        run_in[unit], checksums[path] = path, hashlib.sha256(bold.data).digest()
-        sample = sampled(bold)
-        signatures[path] = noise_signature(model.residuals(sample - sample[0]))
+        run_in[unit] = path
     refuse_copied_scans(signatures, checksums)
     if len(run_in) > 1:
         raise InputError(

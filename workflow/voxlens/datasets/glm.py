@@ -18,6 +18,7 @@ from voxlens.datasets.design_matrix import (
     lone_sizes,
     span,
 )
+from voxlens.datasets.separate import separate_axes, separate_betas
 from voxlens.errors import InputError, Problems
 from voxlens.types import Array
 
@@ -33,6 +34,7 @@ class RunModel:
     sizes: Array  # The norm of one whole event of each trial.
     fixed: Array  # (scans, regressors): the ignored conditions and the drifts.
     confounds: Confounds
+    separate: bool = False  # Is each trial fitted by itself, beside the sum of the others?
 
     @classmethod
     def of(
@@ -44,6 +46,7 @@ class RunModel:
         confounds: Confounds,
         hrf: str,
         high_pass: float,
+        separate: bool = False,
     ) -> "RunModel":
         repetition, durations = times[1] - times[0], events["duration"].to_numpy(float)
         responses = event_responses(times, events["onset"].to_numpy(float), durations, hrf)
@@ -51,22 +54,35 @@ class RunModel:
         sizes = pd.Series(lone_sizes(durations, repetition, hrf), events.index).groupby(events["regressor"]).max()
         fixed = np.hstack([regressors.drop(trials.index).T, drifts(len(times), repetition, high_pass)])
         wanted = regressors.loc[trials.index].to_numpy().T
-        return cls(run, trials, wanted, sizes[trials.index].to_numpy(), fixed, confounds)
+        return cls(run, trials, wanted, sizes[trials.index].to_numpy(), fixed, confounds, separate)
 
     @cached_property
     def inflation_by_events(self) -> Array:
-        return inflation(self.wanted, self.sizes, span(self.fixed))
+        return self.inflation_beside(span(self.fixed))
+
+    def inflation_beside(self, nuisance: Array) -> Array:
+        if not self.separate:
+            return inflation(self.wanted, self.sizes, nuisance)
+        return self.sizes / np.linalg.norm(separate_axes(self.wanted, nuisance)[1], axis=0).clip(min=1e-12)
+
+    @property
+    def _in_one_fit(self) -> Array:
+        """Return the regressors of trials that one fit holds."""
+        return np.column_stack([self.wanted[:, 0], self.wanted.sum(axis=1)]) if self.separate else self.wanted
 
     def check(self) -> None:
         """Refuse a model that cannot be fitted, and blame the part that is too large."""
         scans, confounds = len(self.wanted), self.confounds.values
         recorded = np.linalg.norm(self.wanted, axis=0) > self.sizes / 2  # Not cut off by the run's end.
-        if span(self.wanted, self.fixed).shape[1] >= scans or (self.inflation_by_events[recorded] > SINGULAR).any():
+        if (
+            span(self._in_one_fit, self.fixed).shape[1] >= scans
+            or (self.inflation_by_events[recorded] > SINGULAR).any()
+        ):
             raise InputError(
                 f"{self.run.events} has events that the {scans} scans cannot tell apart, from each other or from "
                 "drifts. Merge or remove them, or lower `high_pass`."
             )
-        if span(self.wanted, self.fixed, confounds).shape[1] >= scans:
+        if span(self._in_one_fit, self.fixed, confounds).shape[1] >= scans:
             raise InputError(
                 f"{self.run.confounds} gives {confounds.shape[1]} confounds for {scans} scans, "
                 "which leaves too few to estimate the events. Choose fewer `confounds`."
@@ -74,10 +90,7 @@ class RunModel:
 
     def fit(self, bold: Array, kept: Array) -> tuple[Array, str]:
         """Turn (scans, voxels) into the kept trials' (trials, voxels) betas, and name their unit."""
-        from nilearn.glm.first_level import run_glm
-
-        matrix = np.hstack([self.wanted[:, kept], span(self.wanted[:, ~kept], self.fixed, self.confounds.values)])
-        usable = np.isfinite(bold).all(axis=0) & (bold != bold[0]).any(axis=0)
+        usable = holds_signal(bold)
         steady = self.confounds.steady[:, None] & usable
         means = np.sum(bold, axis=0, dtype=float, where=steady) / self.confounds.steady.sum()
         spreads = np.sqrt(np.sum(np.square(bold - means.astype(np.float32)), axis=0, where=steady) / len(bold))
@@ -87,14 +100,27 @@ class RunModel:
         for start in range(0, len(columns), _FITTED_AT_ONCE):
             voxels = columns[start : start + _FITTED_AT_ONCE]
             scale = 100 / means[voxels] if has_baseline else 1
-            labels, fits = run_glm((bold[:, voxels] - means[voxels]) * scale, matrix, noise_model="ar1")
-            for label, fit in fits.items():
-                betas[:, voxels[labels == label]] = fit.theta[: len(betas)]
+            betas[:, voxels] = self._betas((bold[:, voxels] - means[voxels]) * scale, kept)
         return betas, PERCENT if has_baseline else OWN_UNITS
 
+    def _betas(self, bold: Array, kept: Array) -> Array:
+        if self.separate:
+            return separate_betas(bold, self.wanted, span(self.fixed, self.confounds.values))[kept]
+        from nilearn.glm.first_level import run_glm
+
+        matrix = np.hstack([self.wanted[:, kept], span(self.wanted[:, ~kept], self.fixed, self.confounds.values)])
+        betas, (labels, fits) = np.empty((kept.sum(), bold.shape[1])), run_glm(bold, matrix, noise_model="ar1")
+        for label, fit in fits.items():
+            betas[:, labels == label] = fit.theta[: len(betas)]
+        return betas
+
     def residuals(self, bold: Array) -> Array:
-        basis = span(self.wanted, self.fixed, self.confounds.values)
+        basis = span(self._in_one_fit, self.fixed, self.confounds.values)
         return bold - basis @ (basis.T @ bold)
+
+
+def holds_signal(bold: Array) -> Array:
+    return np.isfinite(bold).all(axis=0) & (bold != bold[0]).any(axis=0)
 
 
 def estimable(models: Sequence[RunModel]) -> list[Array]:
@@ -105,9 +131,7 @@ def estimable(models: Sequence[RunModel]) -> list[Array]:
             model.check()
     problems.raise_all()
     limit = min(inflation_limit(np.concatenate([model.inflation_by_events for model in models])), SINGULAR)
-    kept = [
-        inflation(model.wanted, model.sizes, span(model.fixed, model.confounds.values)) <= limit for model in models
-    ]
+    kept = [model.inflation_beside(span(model.fixed, model.confounds.values)) <= limit for model in models]
     if np.concatenate(kept).mean() < 0.5:
         worst = min(zip(models, kept), key=lambda pair: pair[1].mean())[0]
         if (worst.inflation_by_events > limit).mean() > 0.5:

@@ -9,6 +9,7 @@ FORMATS = Registry[Source](
         "nifti": "voxlens.datasets.nifti:NiftiReader",
         "bids": "voxlens.datasets.bids:BIDSReader",
         "spm": "voxlens.datasets.spm:SPMReader",
+        "glmsingle": "voxlens.datasets.glmsingle:GLMsingleReader",
         "mitchell": "voxlens.datasets.mitchell:MitchellReader",
         "array": "voxlens.datasets.array:ArrayReader",
         "rdm": "voxlens.datasets.region_rdms:RegionRDMs",

@@ -41,10 +41,11 @@ def row_blocks(*arrays: Array) -> Iterator[slice]:
 
 def release(array: object) -> None:
     """Leave the pages of an array on disk to the system's cache. Nothing that was written to them is lost."""
-    while isinstance(array, np.ndarray):
+    while isinstance(array, np.ndarray) and isinstance(array.base, np.ndarray):
         array = array.base
-    if isinstance(array, mmap.mmap):
-        array.madvise(mmap.MADV_DONTNEED)
+    # A caller's copy-on-write array holds its changes in those pages alone.
+    if isinstance(array, np.memmap) and array.mode != "c" and isinstance(array.base, mmap.mmap):
+        array.base.madvise(mmap.MADV_DONTNEED)
 
 
 def take(values: Array, rows: Array | None = None, columns: Array | slice = slice(None)) -> Array:

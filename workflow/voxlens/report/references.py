@@ -50,6 +50,10 @@ REFERENCES = {
         "Kanitz A, Wilm A, Holtgrewe M, Rahmann S, Nahnsen S, Köster J (2021). Sustainable data analysis with "
         "Snakemake. F1000Research 10, 33. doi:10.12688/f1000research.29032.2"
     ),
+    "Mumford et al. 2012": (
+        "Mumford JA, Turner BO, Ashby FG, Poldrack RA (2012). Deconvolving BOLD activation in event-related designs "
+        "for multivoxel pattern classification analyses. NeuroImage 59, 2636–2643. doi:10.1016/j.neuroimage.2011.08.076"
+    ),
     "Mutch and Lowe 2008": (
         "Mutch J, Lowe DG (2008). Object class recognition and localization using sparse features with limited "
         "receptive fields. International Journal of Computer Vision 80, 45–57."
@@ -66,6 +70,10 @@ REFERENCES = {
     "Nunez-Elizalde et al. 2019": (
         "Nunez-Elizalde AO, Huth AG, Gallant JL (2019). Voxelwise encoding models with non-spherical multivariate "
         "normal priors. NeuroImage 197, 482–492. doi:10.1016/j.neuroimage.2019.04.012"
+    ),
+    "Prince et al. 2022": (
+        "Prince JS, Charest I, Kurzawski JW, Pyles JA, Tarr MJ, Kay KN (2022). Improving the accuracy of single-trial "
+        "fMRI response estimates using GLMsingle. eLife 11, e77599. doi:10.7554/eLife.77599"
     ),
     "Ramakrishnan et al. 2014": (
         "Ramakrishnan K, et al. (2014). Visual dictionaries in the brain: comparing HMAX and BOW. IEEE International "

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import nibabel as nib
 import numpy as np
+import scipy
 from nibabel.affines import apply_affine, voxel_sizes
 
 from voxlens.errors import InputError, reading
@@ -111,6 +112,19 @@ class Volume(Space):
             row[:] = image.dataobj[..., *index].reshape(self.grid.shape)[self.mask]
             release(values)
         return values
+
+    def smooth(self, rows: Array, among: Array, fwhm: float) -> None:
+        """Replace the marked features of each row by their Gaussian-weighted mean, to which no others contribute."""
+        inside, sigma = self.subset(among).mask, fwhm / np.sqrt(8 * np.log(2)) / voxel_sizes(self.grid.affine)
+
+        def blurred(values: Array | float) -> Array:
+            volume = np.zeros(self.grid.shape, np.float32)
+            volume[inside] = values
+            return scipy.ndimage.gaussian_filter(volume, sigma, mode="constant")[inside]
+
+        weights = blurred(1)
+        for row in rows:
+            row[among] = blurred(row[among]) / weights
 
     def to_image(self, values: Array, simulated: bool = False) -> Any:
         volume = np.full(self.grid.shape + values.shape[:-1], np.nan, np.float32)
