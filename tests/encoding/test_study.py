@@ -47,6 +47,11 @@ def read(name, folder="results"):
     return nib.load(f"{folder}/encoding/fit/{name}.nii.gz").get_fdata()
 
 
+def hours_for(config, shares):
+    cost = Study(config).encoding["fit"]._costs("1").fit
+    return (cost(1).seconds - cost(0).seconds) / 3600 / shares
+
+
 def apply(monkeypatch, *arguments):
     monkeypatch.setattr(sys, "argv", ["voxlens", "apply", "results/encoding/fit/sub-1/model.npz", *arguments])
     cli.main()
@@ -97,7 +102,7 @@ def test_people_with_their_own_masks_and_stimuli_make_a_group_that_says_what_it_
 def test_python_and_a_divided_fit_give_the_workflows_maps(here):
     config = write_study()[0]
     seed = run_jobs(config).encoding["fit"].seed
-    divided = run_jobs(config | {"output": "divided", "job_hours": 3e-6})
+    divided = run_jobs(config | {"output": "divided", "job_hours": hours_for(config, 15)})
     assert sum(job.name.startswith("fit_encoding_share") for job in divided.jobs) >= 20  # Within folds too.
     assert_same_results("results", "divided")
 
@@ -191,7 +196,9 @@ def test_other_draws_redo_the_tests_and_no_fit(here):
     config["encoding"]["fit"]["draws"] = 100
     redone = {name.split("/")[0] for name in jobs_run(snakemake(here, config, "--dry-run"))}
     assert redone == {"judge_encoding", "tabulate_encoding", "write_report", "write_manifest"}
-    assert "fit_encoding_share/fit/sub-1/2" in jobs_run(snakemake(here, config | {"job_hours": 1e-5}, "--dry-run"))
+    assert "fit_encoding_share/fit/sub-1/2" in jobs_run(
+        snakemake(here, config | {"job_hours": hours_for(config, 2)}, "--dry-run")
+    )
 
 
 def test_mitchells_verbs_match_the_words_in_the_group(here, real):

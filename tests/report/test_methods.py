@@ -144,4 +144,4 @@ def test_every_citation_in_the_code_has_its_reference_and_no_reference_is_spare(
     code = "".join(path.read_text() for path in PACKAGE.glob("**/*.py") if path.name != "references.py")
     joined = re.sub(r'"\s+f?"', "", code)
     phrases = "".join(re.findall(r'(?<!")"(?!")[^"\n]*"', joined))
-    assert set(re.findall(r"\(([A-Z][\w .]+ (?:19|20)\d\d)\)", phrases)) == set(REFERENCES)
+    assert set(re.findall(r"\(([A-Z][\w .-]+ (?:19|20)\d\d)\)", phrases)) == set(REFERENCES)
