@@ -9,6 +9,7 @@ min_version("9.27")
 # In a clone the library lies beside the rules, and need not be installed.
 sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow")))
 
+from voxlens.spaces.hemispheres import CIFTI, GIFTI, MGH, map_files
 from voxlens.study.engine import Engine
 from voxlens.study.rules import one_of, rule_suffixes
 

@@ -6,7 +6,7 @@ datasets:
     # raw: data # The raw BIDS folder, if the events are there.
     task: objects
     subjects: ["01"]
-    # space: MNI152NLin2009cAsym
+    # space: MNI152NLin2009cAsym # Or a surface: fsaverage5, fsaverage, fsnative or fsLR.
 decoders:
   svm: {kind: svm}
 decoding:

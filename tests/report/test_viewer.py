@@ -18,8 +18,8 @@ from voxlens.files.storage import load_table
 from voxlens.report.backdrops import Backdrop
 from voxlens.report.maps import Layer
 from voxlens.report.viewer import JOINT_SHARES, VIEWER_CHARACTERS, ZERO, Views
-from voxlens.spaces.anatomy import mni_template
 from voxlens.spaces.grid import Grid
+from voxlens.spaces.templates import mni_template
 from voxlens.spaces.volume import Volume
 from voxlens.stats.options import Criterion
 from voxlens.study.study import Study

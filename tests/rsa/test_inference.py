@@ -159,14 +159,14 @@ def test_cluster_sizes_and_tfce_equal_a_loop_over_thresholds(seed):
 
     levels = np.unique(volume.clip(min=0))
     expected = sum(np.sqrt(sizes(low)) * (high**3 - low**3) / 3 for low, high in pairwise(levels))
-    assert_allclose(tfce(volume[mask], neighbours(mask, faces())), expected)
-    assert_array_equal(cluster_sizes(volume[mask], neighbours(mask, faces()), 0.5), sizes(0.5))
+    assert_allclose(tfce(volume[mask], neighbours(mask, faces()), np.ones(mask.sum())), expected)
+    assert_array_equal(cluster_sizes(volume[mask], neighbours(mask, faces()), np.ones(mask.sum()), 0.5), sizes(0.5))
 
 
 def test_tfce_agrees_with_nilearn(rng):
     volume, mask = 10 * ndimage.gaussian_filter(rng.normal(size=(9, 9, 9)), 1), np.ones((9, 9, 9), bool)
     theirs = calculate_tfce(volume[..., None], ndimage.generate_binary_structure(3, 1), two_sided_test=False).ravel()
-    assert np.corrcoef(tfce(volume.ravel(), neighbours(mask, faces())), theirs)[0, 1] > 0.999
+    assert np.corrcoef(tfce(volume.ravel(), neighbours(mask, faces()), np.ones(mask.size)), theirs)[0, 1] > 0.999
 
 
 def test_the_papers_rule_keeps_large_positive_clusters_and_is_called_uncorrected():

@@ -16,6 +16,7 @@ from scipy.spatial.distance import squareform
 import api_reference
 import config_reference
 import samples
+import surfaces
 from datasets.test_bold import write_run
 from datasets.test_spm import write_model
 from samples import SHAPE, STIMULI, run_jobs, save_image, write_study
@@ -115,9 +116,10 @@ def test_every_option_is_read_by_the_code_that_does_the_work(here, reads):
         file["betasmd"] = nib.load("the data/sub-01_betas.nii.gz").get_fdata()
     files = {"path": "TYPED.hdf5", "trials": "the data/sub-01_trials.tsv", "reference": "atlas.nii"}
     config["datasets"]["single"] = {"format": "glmsingle", "subjects": ["01"], **files}
+    config["datasets"] |= {name: surfaces.write_dataset(name) for name in ("gifti", "cifti")}
     study = run_jobs(config)
     shared = {name for name, data in study.data.items() if data.source.shares_space}
-    assert shared == {"main", "four", "nouns"}
+    assert shared == {"main", "four", "nouns", "gifti", "cifti"}
     Path("empty.safetensors").touch()
     network = {"kind": "network", "name": "resnet18", "layer": "fc", "weights": "empty.safetensors"}
     seeing = {"dataset": "given", "models": ["net"], "images": "the data/stimuli"}

@@ -107,18 +107,18 @@ rule gather_folds:
 
 
 # Maps are written in the input's kind of file.
-for name, suffix in {"save_linear": ".nii.gz", "save_linear_array": ".npy"}.items():
-    analyses = [analysis for analysis, each in study.decoding.items() if each.data.source.map_suffix == suffix]
+for kind, suffix in {"": ".nii.gz", "_array": ".npy", "_gifti": GIFTI, "_mgh": MGH, "_cifti": CIFTI}.items():
+    analyses = [analysis for analysis, each in study.decoding.items() if each.data.map_suffix == suffix]
 
     # Fit a linear decoder to all of a subject's trials, and map its activation patterns.
     rule:
         name:
-            name
+            f"save_linear{kind}"
         input:
             sample=saving.input("sample"),
         output:
             saved=layout.saved(".npz"),
-            map=layout.saved(f"_map{suffix}"),
+            map=map_files(layout.saved(f"_map{suffix}")),
         log:
             layout.log("save_linear/{analysis}/{decoder}/sub-{subject}"),
         wildcard_constraints:

@@ -66,7 +66,7 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
         input:
             gains=judging.input("gains"),
         output:
-            maps=list(encoding.maps().values()),
+            maps=map_files(*encoding.maps().values()),
             facts=layout.encoded("json", analysis),
         log:
             layout.log(f"judge_encoding/{analysis}/{{unit}}"),
@@ -90,7 +90,7 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
         input:
             gains=pooling.input("gains"),
         output:
-            maps=list(encoding.maps("group").values()),
+            maps=map_files(*encoding.maps("group").values()),
             facts=layout.encoded("json", analysis, "group"),
         log:
             layout.log(f"group_encoding/{analysis}"),

@@ -142,7 +142,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
             models=effects.input("models"),
             shares=effects.input("shares"),
         output:
-            maps=list(comparison.effect_maps().values()),
+            maps=map_files(*comparison.effect_maps().values()),
             facts=layout.facts("effects", analysis),
         log:
             layout.log(f"map_effects/{analysis}/{{unit}}"),
@@ -168,7 +168,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
             models=tests.input("models"),
             shares=tests.input("shares"),
         output:
-            maps=list(comparison.inference_maps().values()),
+            maps=map_files(*comparison.inference_maps().values()),
             facts=layout.facts("tests", analysis),
         log:
             layout.log(f"map_tests/{analysis}/{{unit}}"),
@@ -194,7 +194,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
             effects=group_effects.input("effects"),
             shares=group_effects.input("shares"),
         output:
-            maps=list(comparison.effect_maps("group").values()),
+            maps=map_files(*comparison.effect_maps("group").values()),
             facts=layout.facts("effects", analysis, "group"),
         log:
             layout.log(f"group_effects/{analysis}"),
@@ -218,7 +218,7 @@ for analysis, suffix in rule_suffixes(study.maps).items():
             models=group_tests.input("models"),
             shares=group_tests.input("shares"),
         output:
-            maps=list(comparison.inference_maps("group").values()),
+            maps=map_files(*comparison.inference_maps("group").values()),
             facts=layout.facts("tests", analysis, "group"),
         log:
             layout.log(f"group_tests/{analysis}"),

@@ -88,10 +88,11 @@ properties:
           simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
-        required: [format, subjects, root, task]
+        required: [format, subjects, betas, trials]
         properties:
-          root: {description: 'The folder of preprocessed runs, as fMRIPrep writes it.', format: path, type: string}
-          task: {description: The `task-` label., type: string}
+          betas: {description: 'GIFTI or MGH files with one map per row of `trials`. `{hemi}` stands for L and R, or lh and
+              rh.', format: path, type: string}
+          trials: {description: 'A table of `run`, `stimulus` and any label columns.', format: path, type: string}
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
@@ -99,6 +100,96 @@ properties:
               minItems: 1
               type: array
             - *id002
+          format: {default: gifti, const: gifti, type: string}
+          mesh:
+            description: The midthickness or white surface, with `{hemi}`. Searchlights and clusters need it, except in fsaverage5.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          mask:
+            description: The vertices to use, in a file on the data's mesh. Without it, all that vary and are no medial wall.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          space:
+            description: The mesh that subjects share, such as fsaverage5 or fsLR. Results across subjects need it.
+            default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+          labels:
+            description: A table with one row per `stimulus`, whose other columns are added to the trials.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
+      - type: object
+        additionalProperties: false
+        required: [format, subjects, betas, trials]
+        properties:
+          betas: {description: A `.dscalar.nii` or `.dtseries.nii` with one map per row of `trials`., format: path, type: string}
+          trials: {description: 'A table of `run`, `stimulus` and any label columns.', format: path, type: string}
+          subjects:
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+            anyOf:
+            - items: &id003 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id003
+          format: {default: cifti, const: cifti, type: string}
+          mesh:
+            description: The midthickness or white surface, with `{hemi}`. Searchlights and clusters need it, except in fsaverage5.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          mask:
+            description: The vertices to use, in a file on the data's mesh. Without it, all that vary and are no medial wall.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          space:
+            description: The mesh that subjects share, such as fsaverage5 or fsLR. Results across subjects need it.
+            default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+          labels:
+            description: A table with one row per `stimulus`, whose other columns are added to the trials.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
+      - type: object
+        additionalProperties: false
+        required: [format, subjects, root, task]
+        properties:
+          root: {description: 'The folder of preprocessed runs, as fMRIPrep writes it.', format: path, type: string}
+          task: {description: The `task-` label., type: string}
+          subjects:
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+            anyOf:
+            - items: &id004 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id004
           format: {default: bids, const: bids, type: string}
           raw:
             description: The raw BIDS folder, if the events are there.
@@ -110,11 +201,12 @@ properties:
             description: The `ses-` labels to use; by default all.
             default: []
             anyOf:
-            - items: &id003 {type: string}
+            - items: &id005 {type: string}
               type: array
-            - *id003
+            - *id005
           space:
-            description: The `space-` label, needed if there are several. Naming a template declares it shared.
+            description: The `space-` label, needed if there are several. Naming a template declares it shared. `fsaverage5`,
+              `fsaverage`, `fsnative` and `fsLR` choose [the surface](surfaces.md).
             default: null
             anyOf:
             - {type: string}
@@ -157,9 +249,9 @@ properties:
               `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.'
             default: [trans_x, trans_y, trans_z, rot_x, rot_y, rot_z]
             anyOf:
-            - items: &id004 {type: string}
+            - items: &id006 {type: string}
               type: array
-            - *id004
+            - *id006
           hrf:
             description: The haemodynamic response.
             default: glover
@@ -172,13 +264,19 @@ properties:
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
+          mesh:
+            description: On the surface, its midthickness or white mesh, with `{hemi}`. By default the one that fMRIPrep left.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
           ignore:
             description: Conditions that are modelled but give no responses, such as button presses.
             default: []
             anyOf:
-            - items: &id005 {type: string}
+            - items: &id007 {type: string}
               type: array
-            - *id005
+            - *id007
           anatomy:
             description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
               By default, data in an MNI `space` get its template.
@@ -207,18 +305,18 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id006 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id008 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id006
+            - *id008
           format: {default: spm, const: spm, type: string}
           ignore:
             description: Conditions that are modelled but give no responses, such as button presses.
             default: []
             anyOf:
-            - items: &id007 {type: string}
+            - items: &id009 {type: string}
               type: array
-            - *id007
+            - *id009
           mask:
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
             default: null
@@ -263,10 +361,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id008 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id010 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id008
+            - *id010
           format: {default: glmsingle, const: glmsingle, type: string}
           mask:
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
@@ -308,10 +406,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id009 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id011 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id009
+            - *id011
           format: {default: mitchell, const: mitchell, type: string}
           affine:
             description: From voxels, counted from 0, to MNI millimetres. Without it, coordinates are not atlas coordinates.
@@ -354,10 +452,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id010 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id012 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id010
+            - *id012
           format: {default: array, const: array, type: string}
           variable:
             description: The array's name, in a file that holds several.
@@ -391,18 +489,18 @@ properties:
           regions:
             description: Names that replace `{region}` in the path.
             anyOf:
-            - items: &id011 {type: string}
+            - items: &id013 {type: string}
               minItems: 1
               type: array
-            - *id011
+            - *id013
           path: {description: The file of each subject's and region's RDM; one file may hold them all., format: path, type: string}
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id012 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id014 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id012
+            - *id014
           format: {default: rdm, const: rdm, type: string}
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
@@ -439,90 +537,90 @@ properties:
             description: The layer that gives the features. C1 needs no dictionary.
             default: c2
             anyOf:
-            - &id013
+            - &id015
               enum: [c2, c1]
               type: string
             - type: array
-              items: *id013
+              items: *id015
           prototypes:
             description: The number of S2 prototypes.
             default: 4000
             anyOf:
-            - &id014 {maximum: 100000, minimum: 4, type: integer}
+            - &id016 {maximum: 100000, minimum: 4, type: integer}
             - type: array
-              items: *id014
+              items: *id016
           prototype_sizes:
             description: Their sides, in C1 units.
             default: [4, 8, 12, 16]
             anyOf:
-            - &id016
-              items: &id015 {minimum: 1, type: integer}
+            - &id018
+              items: &id017 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id015
+            - *id017
             - type: array
-              items: *id016
+              items: *id018
           sparse:
             description: Prototypes keep only their strongest orientation at each place.
             default: false
             anyOf:
-            - &id017 {type: boolean}
+            - &id019 {type: boolean}
             - type: array
-              items: *id017
+              items: *id019
           inhibition:
             description: Lateral inhibition in S1 and C1; Mutch and Lowe use 0.5.
             default: 0.0
             anyOf:
-            - &id018 {maximum: 1, minimum: 0, type: number}
+            - &id020 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id018
+              items: *id020
           size:
             description: The image's short side at the first scale, in pixels.
             default: 140
             anyOf:
-            - &id019 {maximum: 1024, minimum: 32, type: integer}
+            - &id021 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id019
+              items: *id021
           scales:
             description: Levels of the pyramid, four to an octave.
             default: 10
             anyOf:
-            - &id020 {maximum: 20, minimum: 2, type: integer}
+            - &id022 {maximum: 20, minimum: 2, type: integer}
             - type: array
-              items: *id020
+              items: *id022
           orientations:
             description: Gabor orientations.
             default: 4
             anyOf:
-            - &id021 {maximum: 16, minimum: 2, type: integer}
+            - &id023 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id021
+              items: *id023
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id022
+            - &id024
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id022
+              items: *id024
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id023 {minimum: 0, type: integer}
+            - &id025 {minimum: 0, type: integer}
             - type: array
-              items: *id023
+              items: *id025
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id024
+            - &id026
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id024
+              items: *id026
       - type: object
         additionalProperties: false
         required: [kind]
@@ -532,102 +630,81 @@ properties:
             description: The size of the dictionary.
             default: 4000
             anyOf:
-            - &id025 {maximum: 100000, minimum: 8, type: integer}
+            - &id027 {maximum: 100000, minimum: 8, type: integer}
             - type: array
-              items: *id025
+              items: *id027
           size:
             description: Images are resized to this short side, in pixels.
             default: 256
             anyOf:
-            - &id026 {maximum: 1024, minimum: 32, type: integer}
+            - &id028 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id026
+              items: *id028
           step:
             description: Pixels between descriptors.
             default: 2
             anyOf:
-            - &id027 {minimum: 1, type: integer}
+            - &id029 {minimum: 1, type: integer}
             - type: array
-              items: *id027
+              items: *id029
           sizes:
             description: The scales, as pixels per SIFT bin; a patch is four bins wide.
             default: [4, 6, 8, 10]
             anyOf:
-            - &id029
-              items: &id028 {minimum: 2, type: integer}
+            - &id031
+              items: &id030 {minimum: 2, type: integer}
               minItems: 1
               type: array
-            - *id028
+            - *id030
             - type: array
-              items: *id029
+              items: *id031
           sift:
             description: Whose SIFT code computes the descriptors.
             default: voxlens
             anyOf:
-            - &id030
+            - &id032
               enum: [voxlens, opencv]
               type: string
             - type: array
-              items: *id030
+              items: *id032
           assignment:
             description: A descriptor counts for its nearest word, or its nearest five.
             default: hard
             anyOf:
-            - &id031
+            - &id033
               enum: [hard, soft]
               type: string
             - type: array
-              items: *id031
+              items: *id033
           softness:
             description: The width of soft assignment's kernel, as a share of the dictionary's mean squared error.
             default: 0.25
             anyOf:
-            - &id032 {exclusiveMinimum: 0, type: number}
+            - &id034 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id032
+              items: *id034
           pyramid:
             description: Levels of a spatial pyramid; 2 adds 2 × 2 and 4 × 4 cells.
             default: 0
             anyOf:
-            - &id033 {maximum: 3, minimum: 0, type: integer}
+            - &id035 {maximum: 3, minimum: 0, type: integer}
             - type: array
-              items: *id033
+              items: *id035
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id034
+            - &id036
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id034
+              items: *id036
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id035 {minimum: 0, type: integer}
-            - type: array
-              items: *id035
-          distance:
-            description: 'Between stimuli: 1 − r, or squared Euclidean.'
-            default: correlation
-            anyOf:
-            - &id036
-              enum: [correlation, euclidean]
-              type: string
-            - type: array
-              items: *id036
-      - type: object
-        additionalProperties: false
-        required: [kind]
-        properties:
-          kind: {default: pixels, const: pixels, type: string}
-          size:
-            description: Images are resized to this square.
-            default: 64
-            anyOf:
-            - &id037 {maximum: 1024, minimum: 2, type: integer}
+            - &id037 {minimum: 0, type: integer}
             - type: array
               items: *id037
           distance:
@@ -643,37 +720,58 @@ properties:
         additionalProperties: false
         required: [kind]
         properties:
+          kind: {default: pixels, const: pixels, type: string}
+          size:
+            description: Images are resized to this square.
+            default: 64
+            anyOf:
+            - &id039 {maximum: 1024, minimum: 2, type: integer}
+            - type: array
+              items: *id039
+          distance:
+            description: 'Between stimuli: 1 − r, or squared Euclidean.'
+            default: correlation
+            anyOf:
+            - &id040
+              enum: [correlation, euclidean]
+              type: string
+            - type: array
+              items: *id040
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
           kind: {default: gabor, const: gabor, type: string}
           grid:
             description: Pooling cells a side, of 16 pixels each.
             default: 8
             anyOf:
-            - &id039 {maximum: 32, minimum: 2, type: integer}
+            - &id041 {maximum: 32, minimum: 2, type: integer}
             - type: array
-              items: *id039
+              items: *id041
           scales:
             description: Octaves, from a wavelength of 4 pixels.
             default: 4
             anyOf:
-            - &id040 {maximum: 5, minimum: 1, type: integer}
+            - &id042 {maximum: 5, minimum: 1, type: integer}
             - type: array
-              items: *id040
+              items: *id042
           orientations:
             description: Gabor orientations.
             default: 8
             anyOf:
-            - &id041 {maximum: 16, minimum: 2, type: integer}
+            - &id043 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id041
+              items: *id043
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id042
+            - &id044
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id042
+              items: *id044
       - type: object
         additionalProperties: false
         required: [kind, name, layer]
@@ -681,46 +779,26 @@ properties:
           name:
             description: A timm network, such as `resnet18.a1_in1k`.
             anyOf:
-            - &id043 {pattern: '^(timm/)?[\w.-]+$', type: string}
+            - &id045 {pattern: '^(timm/)?[\w.-]+$', type: string}
             - type: array
-              items: *id043
+              items: *id045
           layer:
             description: Any of its modules, such as `layer3` or `blocks.5`.
             anyOf:
-            - &id044 {type: string}
+            - &id046 {type: string}
             - type: array
-              items: *id044
+              items: *id046
           kind: {default: network, const: network, type: string}
           weights:
             description: A safetensors file. Without it, the published weights are downloaded from huggingface.co.
             default: null
             anyOf:
-            - &id045
+            - &id047
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id045
-          distance:
-            description: 'Between stimuli: 1 − r, or squared Euclidean.'
-            default: correlation
-            anyOf:
-            - &id046
-              enum: [correlation, euclidean]
-              type: string
-            - type: array
-              items: *id046
-      - type: object
-        additionalProperties: false
-        required: [kind, path]
-        properties:
-          path:
-            description: Numbers for each stimulus.
-            anyOf:
-            - &id047 {format: path, type: string}
-            - type: array
               items: *id047
-          kind: {default: features, const: features, type: string}
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
@@ -730,16 +808,36 @@ properties:
               type: string
             - type: array
               items: *id048
+      - type: object
+        additionalProperties: false
+        required: [kind, path]
+        properties:
+          path:
+            description: Numbers for each stimulus.
+            anyOf:
+            - &id049 {format: path, type: string}
+            - type: array
+              items: *id049
+          kind: {default: features, const: features, type: string}
+          distance:
+            description: 'Between stimuli: 1 − r, or squared Euclidean.'
+            default: correlation
+            anyOf:
+            - &id050
+              enum: [correlation, euclidean]
+              type: string
+            - type: array
+              items: *id050
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
             default: null
             anyOf:
-            - &id049
+            - &id051
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id049
+              items: *id051
       - type: object
         additionalProperties: false
         required: [kind, path]
@@ -747,31 +845,31 @@ properties:
           path:
             description: An RDM with its stimulus names.
             anyOf:
-            - &id050 {format: path, type: string}
+            - &id052 {format: path, type: string}
             - type: array
-              items: *id050
+              items: *id052
           kind: {default: rdm, const: rdm, type: string}
           rdm:
             description: The name or number of the RDM, in a file of several. All that a pattern with `*` fits are averaged.
             default: null
             anyOf:
-            - &id051
+            - &id053
               anyOf:
               - {type: string}
               - {type: integer}
               - {type: 'null'}
             - type: array
-              items: *id051
+              items: *id053
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
             default: null
             anyOf:
-            - &id052
+            - &id054
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id052
+              items: *id054
       - type: object
         additionalProperties: false
         required: [kind]
@@ -781,31 +879,31 @@ properties:
             description: The column whose equal values are at distance 0 and others at 1.
             default: category
             anyOf:
-            - &id053 {type: string}
+            - &id055 {type: string}
             - type: array
-              items: *id053
+              items: *id055
           path:
             description: A table with `stimulus` and that column, in place of the trials.
             default: null
             anyOf:
-            - &id054
+            - &id056
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id054
+              items: *id056
           groups:
             description: 'The stimuli of each category, in place of a column: `{animate: [face, cat], …}`.'
             default: {}
             anyOf:
-            - &id055
+            - &id057
               additionalProperties:
                 items: {type: string}
                 minItems: 1
                 type: array
               type: object
             - type: array
-              items: *id055
+              items: *id057
     type: object
   decoders:
     description: Decoders, by name. A list in place of one value is a sweep.
@@ -817,26 +915,6 @@ properties:
         required: [kind]
         properties:
           kind: {default: auto, const: auto, type: string}
-          centre:
-            description: Centres each run on its own mean; `auto` does where the runs are balanced.
-            default: auto
-            anyOf:
-            - &id056
-              enum: [auto, true, false]
-            - type: array
-              items: *id056
-          components:
-            description: Keeps this many principal components; 0 keeps all.
-            default: 0
-            anyOf:
-            - &id057 {minimum: 0, type: integer}
-            - type: array
-              items: *id057
-      - type: object
-        additionalProperties: false
-        required: [kind]
-        properties:
-          kind: {default: correlation, const: correlation, type: string}
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
@@ -856,72 +934,92 @@ properties:
         additionalProperties: false
         required: [kind]
         properties:
+          kind: {default: correlation, const: correlation, type: string}
+          centre:
+            description: Centres each run on its own mean; `auto` does where the runs are balanced.
+            default: auto
+            anyOf:
+            - &id060
+              enum: [auto, true, false]
+            - type: array
+              items: *id060
+          components:
+            description: Keeps this many principal components; 0 keeps all.
+            default: 0
+            anyOf:
+            - &id061 {minimum: 0, type: integer}
+            - type: array
+              items: *id061
+      - type: object
+        additionalProperties: false
+        required: [kind]
+        properties:
           kind: {default: ridge, const: ridge, type: string}
           penalty:
             description: 'The penalty per voxel: scikit-learn''s `alpha` is this times the number of voxels.'
             default: 0.3
             anyOf:
-            - &id060 {exclusiveMinimum: 0, type: number}
+            - &id062 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id060
+              items: *id062
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: none
             anyOf:
-            - &id061
+            - &id063
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id061
+              items: *id063
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id062
+            - &id064
               enum: [auto, true, false]
             - type: array
-              items: *id062
+              items: *id064
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id063
+            - &id065
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id063
+              items: *id065
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id064 {type: boolean}
+            - &id066 {type: boolean}
             - type: array
-              items: *id064
+              items: *id066
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id065 {minimum: 2, type: integer}
+            - &id067 {minimum: 2, type: integer}
             - type: array
-              items: *id065
+              items: *id067
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id066
+            - &id068
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id066
+              items: *id068
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id067 {minimum: 0, type: integer}
+            - &id069 {minimum: 0, type: integer}
             - type: array
-              items: *id067
+              items: *id069
       - type: object
         additionalProperties: false
         required: [kind]
@@ -931,67 +1029,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id068 {exclusiveMinimum: 0, type: number}
+            - &id070 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id068
+              items: *id070
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id069
+            - &id071
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id069
+              items: *id071
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id070
+            - &id072
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id070
+              items: *id072
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id071 {type: boolean}
+            - &id073 {type: boolean}
             - type: array
-              items: *id071
+              items: *id073
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id072 {minimum: 2, type: integer}
+            - &id074 {minimum: 2, type: integer}
             - type: array
-              items: *id072
+              items: *id074
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id073
+            - &id075
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id073
+              items: *id075
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id074 {minimum: 0, type: integer}
+            - &id076 {minimum: 0, type: integer}
             - type: array
-              items: *id074
+              items: *id076
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id075
+            - &id077
               enum: [auto, true, false]
             - type: array
-              items: *id075
+              items: *id077
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1001,60 +1099,60 @@ properties:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id076
+            - &id078
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id076
+              items: *id078
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id077
+            - &id079
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id077
+              items: *id079
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id078 {type: boolean}
+            - &id080 {type: boolean}
             - type: array
-              items: *id078
+              items: *id080
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id079 {minimum: 2, type: integer}
+            - &id081 {minimum: 2, type: integer}
             - type: array
-              items: *id079
+              items: *id081
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id080
+            - &id082
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id080
+              items: *id082
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id081 {minimum: 0, type: integer}
+            - &id083 {minimum: 0, type: integer}
             - type: array
-              items: *id081
+              items: *id083
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id082
+            - &id084
               enum: [auto, true, false]
             - type: array
-              items: *id082
+              items: *id084
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1064,67 +1162,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id083 {exclusiveMinimum: 0, type: number}
+            - &id085 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id083
+              items: *id085
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id084
+            - &id086
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id084
+              items: *id086
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id085
+            - &id087
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id085
+              items: *id087
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id086 {type: boolean}
+            - &id088 {type: boolean}
             - type: array
-              items: *id086
+              items: *id088
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id087 {minimum: 2, type: integer}
+            - &id089 {minimum: 2, type: integer}
             - type: array
-              items: *id087
+              items: *id089
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id088
+            - &id090
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id088
+              items: *id090
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id089 {minimum: 0, type: integer}
+            - &id091 {minimum: 0, type: integer}
             - type: array
-              items: *id089
+              items: *id091
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id090
+            - &id092
               enum: [auto, true, false]
             - type: array
-              items: *id090
+              items: *id092
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1134,34 +1232,23 @@ properties:
             description: Which defaults the other options take.
             default: paper
             anyOf:
-            - &id091
+            - &id093
               enum: [paper, deep, compact, shallow]
               type: string
             - type: array
-              items: *id091
+              items: *id093
           dimensions:
             description: 2 sees the mean along z, and 3 the volume.
             default: 2
             anyOf:
-            - &id092
+            - &id094
               enum: [2, 3]
               type: integer
             - type: array
-              items: *id092
+              items: *id094
           filters:
             description: Kernels in each unit of convolution, pooling and dropout.
             default: [32, 64, 128]
-            anyOf:
-            - &id094
-              items: &id093 {minimum: 1, type: integer}
-              minItems: 1
-              type: array
-            - *id093
-            - type: array
-              items: *id094
-          kernels:
-            description: The kernels' side in each unit.
-            default: [3, 3, 3]
             anyOf:
             - &id096
               items: &id095 {minimum: 1, type: integer}
@@ -1170,9 +1257,9 @@ properties:
             - *id095
             - type: array
               items: *id096
-          convolutions:
-            description: Convolutions in each unit.
-            default: [1, 1, 1]
+          kernels:
+            description: The kernels' side in each unit.
+            default: [3, 3, 3]
             anyOf:
             - &id098
               items: &id097 {minimum: 1, type: integer}
@@ -1181,130 +1268,141 @@ properties:
             - *id097
             - type: array
               items: *id098
+          convolutions:
+            description: Convolutions in each unit.
+            default: [1, 1, 1]
+            anyOf:
+            - &id100
+              items: &id099 {minimum: 1, type: integer}
+              minItems: 1
+              type: array
+            - *id099
+            - type: array
+              items: *id100
           pool:
             description: The side of each unit's max pooling; 1 keeps every voxel.
             default: 2
             anyOf:
-            - &id099 {minimum: 1, type: integer}
+            - &id101 {minimum: 1, type: integer}
             - type: array
-              items: *id099
+              items: *id101
           dense:
             description: Units of the dense layer. With 0, the classes are read straight from the last unit.
             default: 625
             anyOf:
-            - &id100 {minimum: 0, type: integer}
+            - &id102 {minimum: 0, type: integer}
             - type: array
-              items: *id100
+              items: *id102
           leak:
             description: The leaky ReLU's slope below zero.
             default: 0.1
             anyOf:
-            - &id101 {maximum: 1, minimum: 0, type: number}
+            - &id103 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id101
+              items: *id103
           dropout:
             description: 'After each unit: the paper''s α.'
             default: 0.25
             anyOf:
-            - &id102 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id104 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id102
+              items: *id104
           dense_dropout:
             description: 'After the dense layer: β.'
             default: 0.5
             anyOf:
-            - &id103 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id105 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id103
+              items: *id105
           rho:
             description: 'RMSprop''s decay: ρ.'
             default: 0.85
             anyOf:
-            - &id104 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id106 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id104
+              items: *id106
           learning_rate:
             description: RMSprop's step size.
             default: 0.001
             anyOf:
-            - &id105 {exclusiveMinimum: 0, type: number}
+            - &id107 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id105
+              items: *id107
           loss:
             description: The cross-entropy of the softmax outputs.
             default: categorical
             anyOf:
-            - &id106
+            - &id108
               enum: [categorical, binary]
               type: string
             - type: array
-              items: *id106
+              items: *id108
           batch:
             description: Trials per step.
             default: 128
             anyOf:
-            - &id107 {minimum: 1, type: integer}
+            - &id109 {minimum: 1, type: integer}
             - type: array
-              items: *id107
+              items: *id109
           steps:
             description: Training steps.
             default: 1500
             anyOf:
-            - &id108 {minimum: 1, type: integer}
+            - &id110 {minimum: 1, type: integer}
             - type: array
-              items: *id108
+              items: *id110
           patience:
             description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
             default: 0
             anyOf:
-            - &id109 {minimum: 0, type: integer}
+            - &id111 {minimum: 0, type: integer}
             - type: array
-              items: *id109
+              items: *id111
           noise:
             description: The standard deviation of noise added to the input in training.
             default: 0.0
             anyOf:
-            - &id110 {minimum: 0, type: number}
+            - &id112 {minimum: 0, type: number}
             - type: array
-              items: *id110
+              items: *id112
           initialisations:
             description: Trainings per fold; their accuracies are averaged.
             default: 1
             anyOf:
-            - &id111 {minimum: 1, type: integer}
+            - &id113 {minimum: 1, type: integer}
             - type: array
-              items: *id111
+              items: *id113
           snapshots:
             description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
             default: 1
             anyOf:
-            - &id112 {minimum: 1, type: integer}
+            - &id114 {minimum: 1, type: integer}
             - type: array
-              items: *id112
+              items: *id114
           precision:
             description: bfloat16 is faster only on hardware that has it.
             default: float32
             anyOf:
-            - &id113
+            - &id115
               enum: [float32, bfloat16]
               type: string
             - type: array
-              items: *id113
+              items: *id115
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id114 {minimum: 0, type: integer}
+            - &id116 {minimum: 0, type: integer}
             - type: array
-              items: *id114
+              items: *id116
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id115
+            - &id117
               enum: [auto, true, false]
             - type: array
-              items: *id115
+              items: *id117
     type: object
   decoding:
     description: Decoding analyses, by name.
@@ -1320,21 +1418,21 @@ properties:
             description: Names of decoders, or kinds with their defaults. The others are compared with the first.
             default: [auto]
             anyOf:
-            - items: &id116 {type: string}
+            - items: &id118 {type: string}
               minItems: 1
               type: array
-            - *id116
+            - *id118
           searchlight: {description: Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight
               or regions., default: false, type: boolean}
           splits:
             description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
             default: []
             anyOf:
-            - items: &id117
+            - items: &id119
                 enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
                 type: string
               type: array
-            - *id117
+            - *id119
           repeats: {description: Random test sets of the `paper` and `paper-pooled` splits., default: 10, minimum: 1, type: integer}
           permutations: {description: For p-values; 0 gives none., default: 200, maximum: 100000, minimum: 0, type: integer}
           save: {description: 'Also trains on all of each subject''s trials, and saves the decoder and its map.', default: false,
@@ -1349,9 +1447,9 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id118 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id120 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id118
+            - *id120
           target: {description: The trials column to predict. Trials with no value are left out., default: category, type: string}
           predict:
             description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
@@ -1362,9 +1460,9 @@ properties:
             description: Some of the target's values; by default all.
             default: []
             anyOf:
-            - items: &id119 {type: string}
+            - items: &id121 {type: string}
               type: array
-            - *id119
+            - *id121
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1410,24 +1508,33 @@ properties:
             additionalProperties: {format: path, type: string}
             type: object
           atlas:
-            description: An image of region numbers in the data's space. It may contain `{subject}`.
+            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
             default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
           atlas_labels:
-            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
+              or `.dlabel.nii` atlas needs none.
             default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
+          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
+          atlas_hemispheres:
+            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
+              and `_R`.
+            default: joined
+            enum: [joined, separate]
+            type: string
           width:
             description: The searchlight's cube, in voxels a side.
             default: 3
             enum: [3, 5, 7, 9]
             type: integer
           radius:
-            description: Makes the searchlight a sphere of this many millimetres.
+            description: Makes the searchlight a sphere of this many millimetres. On the surface it is a disc, by default
+              of 8.
             default: null
             anyOf:
             - {exclusiveMinimum: 0, maximum: 30, type: number}
@@ -1452,10 +1559,10 @@ properties:
           models:
             description: Names of the models to compare.
             anyOf:
-            - items: &id120 {type: string}
+            - items: &id122 {type: string}
               minItems: 1
               type: array
-            - *id120
+            - *id122
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1485,27 +1592,27 @@ properties:
             description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
             default: [pearson]
             anyOf:
-            - items: &id121
+            - items: &id123
                 enum: [pearson, spearman, kendall, whitened, whitened_cosine]
                 type: string
               minItems: 1
               type: array
-            - *id121
+            - *id123
           subjects:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id122 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id124 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id122
+            - *id124
           noise_ceiling: {description: Writes noise-ceiling maps., default: true, type: boolean}
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id123 {type: string}
+            - items: &id125 {type: string}
               type: array
-            - *id123
+            - *id125
           distance:
             description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
               more; otherwise, and under `dbrda`, it is `correlation`.
@@ -1536,7 +1643,8 @@ properties:
             enum: [3, 5, 7, 9]
             type: integer
           radius:
-            description: Makes the searchlight a sphere of this many millimetres.
+            description: Makes the searchlight a sphere of this many millimetres. On the surface it is a disc, by default
+              of 8.
             default: null
             anyOf:
             - {exclusiveMinimum: 0, maximum: 30, type: number}
@@ -1564,17 +1672,25 @@ properties:
             additionalProperties: {format: path, type: string}
             type: object
           atlas:
-            description: An image of region numbers in the data's space. It may contain `{subject}`.
+            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
             default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
           atlas_labels:
-            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
+              or `.dlabel.nii` atlas needs none.
             default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
+          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
+          atlas_hemispheres:
+            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
+              and `_R`.
+            default: joined
+            enum: [joined, separate]
+            type: string
     type: object
   encoding:
     description: Encoding analyses, by name.
@@ -1588,10 +1704,10 @@ properties:
           models:
             description: Names of models that have features. A sweep's points all join this one analysis.
             anyOf:
-            - items: &id124 {type: string}
+            - items: &id126 {type: string}
               minItems: 1
               type: array
-            - *id124
+            - *id126
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1605,16 +1721,16 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id125 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id127 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id125
+            - *id127
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id126 {type: string}
+            - items: &id128 {type: string}
               type: array
-            - *id126
+            - *id128
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1693,17 +1809,25 @@ properties:
             additionalProperties: {format: path, type: string}
             type: object
           atlas:
-            description: An image of region numbers in the data's space. It may contain `{subject}`.
+            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
             default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
           atlas_labels:
-            description: A table of regions' `index` and `name`, or the one that the atlas ships with.
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
+              or `.dlabel.nii` atlas needs none.
             default: null
             anyOf:
             - {format: path, type: string}
             - {type: 'null'}
+          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
+          atlas_hemispheres:
+            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
+              and `_R`.
+            default: joined
+            enum: [joined, separate]
+            type: string
     type: object
   contrasts:
     description: Differences between regions, decoders, analyses or groups of people, by name.
@@ -1717,25 +1841,25 @@ properties:
           analysis:
             description: The analysis whose regions' scores are compared, or two to compare within people.
             anyOf:
-            - items: &id127 {type: string}
+            - items: &id129 {type: string}
               maxItems: 2
               minItems: 1
               type: array
-            - *id127
+            - *id129
           regions:
             description: Compares each two of these regions within people.
             default: []
             anyOf:
-            - items: &id128 {type: string}
+            - items: &id130 {type: string}
               type: array
-            - *id128
+            - *id130
           decoders:
             description: Compares each two of these decoders within people.
             default: []
             anyOf:
-            - items: &id129 {type: string}
+            - items: &id131 {type: string}
               type: array
-            - *id129
+            - *id131
           between:
             description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
             default: null
@@ -1746,12 +1870,12 @@ properties:
             description: Two of that column's values, needed if it has more.
             default: []
             anyOf:
-            - items: &id130
+            - items: &id132
                 anyOf:
                 - {type: string}
                 - {type: boolean}
                 - {type: integer}
                 - {type: number}
               type: array
-            - *id130
+            - *id132
     type: object

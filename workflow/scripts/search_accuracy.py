@@ -9,7 +9,7 @@ from voxlens.study.tasks.decoding import SearchAccuracy
 
 def main(task: SearchAccuracy, means: Means) -> None:
     sample, division = task.folds.sample.load(), task.division()
-    members, seed = task.neighbourhood.members(sample.space), task.folds.null_seed
+    members, seed = task.neighbourhood.members(sample.space, means.threads), task.folds.null_seed
     found = {
         direction: search(sample, split, task.decoder, members, task.permutations, seed, means.threads, division)
         for direction, split in task.folds.cut(sample).items()

@@ -8,7 +8,7 @@ import zipfile
 from pathlib import Path
 
 from voxlens import ROOT, SNAKEFILE, __version__
-from voxlens.errors import InputError
+from voxlens.errors import InputError, in_prose
 
 STUDIES = {path.stem: path for path in sorted((ROOT / "resources/studies").glob("*.yaml"))} | {
     "demo": ROOT / "config.yaml"
@@ -33,14 +33,15 @@ def main() -> None:
     apply.add_argument(
         "new",
         type=Path,
-        help="for a decoder, betas in its space, as NIfTI, a Mitchell file or an array; "
-        "for an encoding model, a folder of images or a table of features",
+        help="for a decoder, betas in its space, as NIfTI, CIFTI, GIFTI or MGH with {hemi}, a Mitchell file or an "
+        "array; for an encoding model, a folder of images or a table of features",
     )
     apply.add_argument("path", type=Path, help="the table to write or, for an encoding model, the maps")
     apply.add_argument(
         "--features", action="append", default=[], metavar="NAME=TABLE", help="a further model's table of the stimuli"
     )
     arguments = parser.parse_args()
+    written = [str(arguments.path)]
     try:
         if arguments.path.exists():
             raise InputError(f"{arguments.path} exists. Choose another name, or remove it.")
@@ -52,13 +53,14 @@ def main() -> None:
 
             write_study(arguments.path)
         else:
-            _apply(arguments.saved, arguments.new, arguments.path, arguments.features)
+            written = _apply(arguments.saved, arguments.new, arguments.path, arguments.features)
     except (InputError, OSError) as error:
         sys.exit(f"voxlens: {error}")
-    print(f"Wrote {arguments.path}.")
+    print(f"Wrote {in_prose(written)}.")
 
 
-def _apply(saved: Path, new: Path, path: Path, features: list[str]) -> None:
+def _apply(saved: Path, new: Path, path: Path, features: list[str]) -> list[str]:
+    """Return the files that were written."""
     from voxlens.datasets.scans import read_scans
     from voxlens.decoding.saved import apply_decoder
     from voxlens.encoding.new_stimuli import write_predictions
@@ -70,11 +72,11 @@ def _apply(saved: Path, new: Path, path: Path, features: list[str]) -> None:
     if malformed := [entry for entry in features if not all(entry.partition("="))]:
         raise InputError(f"--features {malformed[0]} lacks a name or a table. Write --features NAME=TABLE.")
     if is_encoder(saved):
-        write_predictions(saved, new, dict(entry.partition("=")[::2] for entry in features), path)
-    elif features:
+        return write_predictions(saved, new, dict(entry.partition("=")[::2] for entry in features), path)
+    if features:
         raise InputError(f"{saved} is no encoding model. Leave out --features.")
-    else:
-        save_table(path, apply_decoder(saved, read_scans(new)))
+    save_table(path, apply_decoder(saved, read_scans(new)))
+    return [str(path)]
 
 
 def snakemake_command(arguments: list[str]) -> list[str]:

@@ -40,7 +40,7 @@ def refuse_missing(path: str | Path) -> None:
         return
     if Path(path).is_symlink() and not Path(path).exists():
         raise InputError(f"{path} is a link to a missing file. In a DataLad dataset, {_FETCH}")
-    slots = " Of braces, only {subject} and {region} are filled in." if "{" in str(path) else ""
+    slots = " Of braces, only {subject}, {region} and {hemi} are filled in." if "{" in str(path) else ""
     raise InputError(f"{path} is missing. Correct its path in the config; paths start at the working directory.{slots}")
 
 

@@ -1,6 +1,6 @@
 """Patterns with no geometry: one array of trials by features."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 from voxlens.datasets.reader import Betas, Outline, Reader
 from voxlens.errors import InputError
@@ -12,9 +12,6 @@ from voxlens.spaces.unplaced import Unplaced
 
 
 class ArrayReader(Reader):
-    has_geometry: ClassVar[bool] = False
-    map_suffix: ClassVar[str] = ".npy"
-
     format: Literal["array"] = "array"
     betas: File
     """Trials by features, as `.npy`, `.npz`, `.mat`, `.h5` or a table."""
@@ -22,6 +19,14 @@ class ArrayReader(Reader):
     """A table of `run`, `stimulus` and any label columns."""
     variable: str | None = None
     """The array's name, in a file that holds several."""
+
+    @property
+    def has_geometry(self) -> bool:
+        return False
+
+    @property
+    def map_suffix(self) -> str:
+        return ".npy"
 
     def survey(self) -> Outline:
         trials = read_table(self.trials, ["run", "stimulus"])

@@ -3,17 +3,20 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from voxlens.costs import Cost, Size
-from voxlens.datasets.bids_layout import Choice, Run, find_runs, missing_runs
+from voxlens.datasets.bids_layout import Choice, Run, find_runs, is_surface, missing_runs
+from voxlens.datasets.bids_scans import surface_scans, volume_scans
+from voxlens.datasets.bids_surfaces import find_cortex, find_mesh
 from voxlens.datasets.confounds import read_confounds
 from voxlens.datasets.copies import noise_signature, refuse_copied_scans, sampled
 from voxlens.datasets.events import read_events
@@ -21,8 +24,9 @@ from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable, holds_
 from voxlens.datasets.reader import Betas, GLMReader, Outline
 from voxlens.errors import InputError, Problems, in_prose, reading
 from voxlens.options import File, planning
-from voxlens.spaces.grid import Grid
-from voxlens.spaces.nifti import is_simulated, open_image, volume_count
+from voxlens.spaces.fsaverage import is_fsaverage5
+from voxlens.spaces.hemispheres import CIFTI, GIFTI, is_cifti
+from voxlens.spaces.surface import Surface
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array, Facts
 
@@ -40,7 +44,8 @@ class BIDSReader(GLMReader):
     sessions: tuple[str, ...] = ()
     """The `ses-` labels to use; by default all."""
     space: str | None = None
-    """The `space-` label, needed if there are several. Naming a template declares it shared."""
+    """The `space-` label, needed if there are several. Naming a template declares it shared. `fsaverage5`,
+    `fsaverage`, `fsnative` and `fsLR` choose [the surface](surfaces.md)."""
     resolution: str | None = None
     """The `res-` label, needed if there are several."""
     entities: Entities = Field(default={})
@@ -63,6 +68,8 @@ class BIDSReader(GLMReader):
     """The cut-off of the cosine drift model, in Hz."""
     mask: File | None = None
     """A brain mask on any grid of the data's space. By default, what all runs' masks share."""
+    mesh: File | None = None
+    """On the surface, its midthickness or white mesh, with `{hemi}`. By default the one that fMRIPrep left."""
 
     @field_validator("entities")
     @classmethod
@@ -71,6 +78,39 @@ class BIDSReader(GLMReader):
         if {"space", "sub"} & entities.keys():
             raise InputError("choose those with `space` and `subjects`, not `entities`.")
         return entities
+
+    @model_validator(mode="after")
+    def _fits_the_space(self) -> Self:
+        if self.anatomy if self.is_surface else self.mesh:
+            raise InputError("`mesh` is for a `space` on the surface, and `anatomy` for a volume. Leave the other out.")
+        return self
+
+    @property
+    def is_surface(self) -> bool:
+        return is_surface(self.space)
+
+    @property
+    def has_geometry(self) -> bool:
+        with suppress(InputError):  # The check of inputs reports it.
+            return not self.is_surface or is_fsaverage5(self.space) or bool(self._mesh(self._runs()[0]))
+        return True
+
+    @property
+    def map_suffix(self) -> str:
+        if not self.is_surface:
+            return super().map_suffix
+        with suppress(InputError):
+            return CIFTI if is_cifti(self._runs()[0].bold) else GIFTI
+        return GIFTI
+
+    def _mesh(self, run: Run) -> str | None:
+        if self.mesh or not self.is_surface or is_fsaverage5(self.space):
+            return self.mesh
+        return find_mesh(Path(self.root), self.subjects[0], run.bold)
+
+    @property
+    def _mask(self) -> str | None:
+        return self.mask or (find_cortex(Path(self.root), self.subjects[0]) if self.space == "fsnative" else None)
 
     @property
     def subject_path(self) -> str:
@@ -81,34 +121,30 @@ class BIDSReader(GLMReader):
 
     def files(self) -> list[str]:
         paths: list[object] = []
-        for run in self._runs():
+        for run in (runs := self._runs()):
             paths += [run.bold, run.events, *run.sidecars, run.confounds, run.mask]
             if run.confounds and (sidecar := run.confounds.with_suffix(".json")).exists():
                 paths.append(sidecar)
         if self._description.exists():
             paths.append(self._description)
-        return list(dict.fromkeys(str(path) for path in [*paths, self.mask, self.labels] if path))
+        return list(dict.fromkeys(str(path) for path in [*paths, self._mask, self._mesh(runs[0]), self.labels] if path))
 
     def survey(self) -> Outline:
         runs, problems, models, conditions = self._runs(), Problems(), [], set()
-        first = open_image(runs[0].bold, 4)
-        grid = Grid.of(first)
-        mask = Volume.on(grid, self.mask).mask
-        for run in runs:
+        if self.is_surface:
+            scans = surface_scans(runs, self._mesh(runs[0]), self.space, self._mask, problems)
+        else:
+            scans = volume_scans(runs, self.mask, problems)
+        if self.smoothing and isinstance(scans.space, Surface) and not scans.space.mesh:
+            problems.add(f"{runs[0].bold} comes without its mesh, which `smoothing` needs. Give `mesh`.")
+        for run, count in scans.counts:
             with problems.noting():
-                image = open_image(run.bold, 4)
-                if not Grid.of(image).matches(grid):
-                    raise InputError(
-                        f"{run.bold} is on another grid than {runs[0].bold}. Choose a `space` that runs share."
-                    )
-                if run.mask and not self.mask:
-                    mask &= Volume.on(grid, run.mask).mask
-                model, modelled = self._model(run, volume_count(image))
+                model, modelled = self._model(run, count)
                 models.append(model)
                 conditions |= modelled
         problems.raise_all()
 
-        space, kept = Volume(mask, grid), estimable(models)
+        space, kept = scans.space, estimable(models)
         trials, marks = (
             pd.concat([model.trials for model in models], ignore_index=True).fillna(""),
             np.concatenate(kept),
@@ -120,11 +156,11 @@ class BIDSReader(GLMReader):
             partial(_fit, models, kept, space, self.smoothing),
             source=runs[0].bold.parent,
             trials_source=runs[0].events.parent,
-            simulated=is_simulated(first),
+            simulated=scans.simulated,
             conditions=frozenset(conditions),
             left_out=tuple(f"{row.stimulus} in run {row.run}, at {float(row.onset):g} s" for row in lost),
             scans=tuple(len(model.wanted) for model in models),
-            steps=_steps(models),
+            steps=(*scans.steps, *_steps(models)),
             unmatched=self._unmatched(models),
         )
 
@@ -179,6 +215,8 @@ class BIDSReader(GLMReader):
     def cost(self, size: Size) -> Cost:
         run = 4e-6 * size.voxels * max(size.scans, default=0)  # Megabytes.
         fitting = sum(size.scans) * (6e-7 * size.voxels + (8e-8 if self.smoothing else 2e-8) * prod(size.shape))
+        if self.is_surface:  # A denser mesh has more vertices in each kernel too.
+            fitting += 4e-12 * (self.smoothing * size.voxels) ** 2 * (5 * len(size.scans) + 0.01 * sum(size.scans))
         return Cost(100 + 5 * size.megabytes + 4 * run, 1.3 + fitting)
 
     @planning
@@ -190,7 +228,8 @@ class BIDSReader(GLMReader):
         ignored = f" Events of {in_prose(self.ignore)} were modelled and not analysed." if self.ignore else ""
         smoothing = "without further smoothing"
         if self.smoothing:
-            smoothing = f"after smoothing with a Gaussian of {self.smoothing:g} mm FWHM within the mask"
+            smoothing = f"after smoothing with a Gaussian of {self.smoothing:g} mm FWHM "
+            smoothing += "along the cortex" if self.is_surface else "within the mask"
         each, model = self.betas, "a general linear model in nilearn (Abraham et al. 2014)"
         if self.betas == "lss":
             each, model = (
@@ -209,7 +248,7 @@ def _steps(models: list[RunModel]) -> tuple[str, ...]:
     return ("Each scan that was flagged as non-steady-state had a regressor of its own.",)
 
 
-def _fit(models: list[RunModel], kept: list[Array], space: Volume, smoothing: float) -> Betas:
+def _fit(models: list[RunModel], kept: list[Array], space: Volume | Surface, smoothing: float) -> Betas:
     """Estimate the kept trials of every run, and refuse runs that are copies or differ in unit."""
     betas, run_in, signatures, checksums = [], {}, {}, {}
     for model, trials in zip(models, kept):

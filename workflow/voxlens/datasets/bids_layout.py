@@ -1,5 +1,6 @@
 """Find the files of each run in a preprocessed BIDS folder."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 from natsort import natsorted
 
 from voxlens.errors import InputError, listing
+from voxlens.spaces.hemispheres import HEMI
 
 _NIFTI = ("bold.nii.gz", "bold.nii")
+_CIFTI, _GIFTI = "bold.dtseries.nii", "bold.func.gii"
 _SCANS = ("ses", "acq", "ce", "dir", "run")  # Files that differ in any other entity are versions of one scan.
 _OPTIONS = {"task": "task", "ses": "sessions", "space": "space", "res": "resolution"}
 
@@ -16,7 +19,7 @@ _OPTIONS = {"task": "task", "ses": "sessions", "space": "space", "res": "resolut
 @dataclass(frozen=True)
 class Run:
     name: str
-    bold: Path
+    bold: Path  # With {hemi}, if each hemisphere has a file.
     events: Path
     sidecars: list[Path]  # From the most general to the most specific.
     confounds: Path | None
@@ -41,6 +44,14 @@ def _label(key: str, label: object) -> str:
     return (text.lstrip("0") or "0") if key in ("run", "echo") else text  # fMRIPrep has turned run-01 into run-1.
 
 
+def is_surface(space: str | None) -> bool:
+    return bool(re.fullmatch(r"fsaverage\d?|fsnative|fsLR|onavg", space or ""))
+
+
+def with_both_sides(left: Path) -> Path:
+    return left.with_name(left.name.replace("_hemi-L_", f"_hemi-{HEMI}_"))
+
+
 def find_runs(root: Path, raw: Path | None, subject: str, choice: Choice) -> list[Run]:
     """Find a subject's runs under `root`. Their events and sidecars may lie under `raw` instead."""
     roots = [raw, root] if raw else [root]
@@ -61,12 +72,27 @@ def _run(bold: Path, root: Path, roots: list[Path], varying: list[str]) -> Run:
     masks = [mask for mask in masks if entities(mask).get("space") == labels.get("space")]
     return Run(
         name="_".join(f"{key}-{labels[key]}" for key in varying if key in labels).removeprefix("run-") or "1",
-        bold=bold,
+        bold=with_both_sides(bold),
         events=events[-1],
-        sidecars=_inherited(roots, place, labels, ("bold.json",)),
+        sidecars=_sidecars(bold, roots, place),
         confounds=confounds[-1] if confounds else None,
         mask=masks[-1] if masks else None,
     )
+
+
+def _sidecars(bold: Path, roots: list[Path], place: Path) -> list[Path]:
+    """A surface run's own sidecar may lack its timing, which that of the same scan's volume then gives."""
+    labels = entities(bold)
+    inherited = _inherited(roots, place, labels, ("bold.json",))
+    if not is_surface(labels.get("space")):
+        return inherited
+    volumes = sorted(bold.parent.glob(f"sub-*_task-{labels['task']}_*desc-preproc_bold.json"))
+    own = [path for path in inherited if "space" in entities(path)]
+    return [
+        *(path for path in inherited if path not in own),
+        *[path for path in volumes if _scan(entities(path)) == _scan(labels)][:1],
+        *own,
+    ]
 
 
 def missing_runs(runs: list[Run], choice: Choice) -> set[str]:
@@ -75,12 +101,32 @@ def missing_runs(runs: list[Run], choice: Choice) -> set[str]:
     return chosen - {entities(run.bold).get("run", "none") for run in runs}
 
 
+def _candidates(folder: Path, choice: Choice) -> dict[Path, dict[str, str]]:
+    """Return the volumes or the surfaces, whichever `space` names. Of a pair of files, the left stands for both."""
+    paths = natsorted([*folder.glob("func/sub-*"), *folder.glob("ses-*/func/sub-*")], key=str)
+    (space,) = choice.by_option["space"]
+    surfaces = {path: entities(path) for path in paths if path.name.endswith((_CIFTI, _GIFTI))}
+    spaces = natsorted({labels.get("space", "none") for labels in surfaces.values()})
+    if not is_surface(space):
+        found = {path: entities(path) for path in paths if path.name.endswith(_NIFTI)}
+        if not any(labels.get("desc") == "preproc" or "desc" in choice.entities for labels in found.values()):
+            fix = f"Set `space` to a surface: {listing(spaces)}" if spaces else "Check `root` and `subjects`"
+            raise InputError(f"{folder} has no func/*_desc-preproc_bold.nii.gz. {fix}.")
+        return found
+    if space not in spaces:
+        others = f", only {listing(spaces)}" if spaces else ""
+        raise InputError(f"{folder} has no surface BOLD in space-{space}{others}. Correct `space`.")
+    found = {path: labels for path, labels in surfaces.items() if labels.get("space") == space}
+    if whole := {path: labels for path, labels in found.items() if path.name.endswith(_CIFTI)}:
+        return whole
+    lefts = (path.with_name(path.name.replace("_hemi-R_", "_hemi-L_")) for path in found)
+    return {path: entities(path) for path in lefts}
+
+
 def _bold_files(folder: Path, choice: Choice) -> list[Path]:
-    candidates = natsorted([*folder.glob("func/sub-*"), *folder.glob("ses-*/func/sub-*")], key=str)
-    found = {path: entities(path) for path in candidates if path.name.endswith(_NIFTI)}
-    if not any(labels.get("desc") == "preproc" or "desc" in choice.entities for labels in found.values()):
-        raise InputError(f"{folder} has no func/*_desc-preproc_bold.nii.gz. Check `root` and `subjects`.")
-    for key, given in {"desc": ["preproc"], **choice.by_option, **choice.entities}.items():
+    found = _candidates(folder, choice)
+    preprocessed = {} if is_surface(choice.by_option["space"][0]) else {"desc": ["preproc"]}
+    for key, given in {**preprocessed, **choice.by_option, **choice.entities}.items():
         wanted = [_label(key, label) for label in given if label is not None]
         present = natsorted({labels.get(key, "none") for labels in found.values()})
         # A subject may lack some of the chosen runs, but not all.

@@ -46,8 +46,8 @@ class Dataset:
             kept = np.flatnonzero(~spare | _harmless(responses, spare))
             responses, trials, spare = take(responses, kept), trials.iloc[kept], spare[kept]
         usable, vary = _usable_features(responses, trials, source)
-        # Without a mask, what never holds varying data is the background.
-        dropped = int((~usable & vary).sum() if space.mask.all() else (~usable).sum())
+        # What never holds varying data may be the background.
+        dropped = int((~usable & vary).sum() if space.has_background else (~usable).sum())
         if not (usable.all() and responses.dtype == np.float32 and responses.flags.c_contiguous):
             responses = take(responses, columns=np.flatnonzero(usable))
         trials = trials.reset_index(drop=True)

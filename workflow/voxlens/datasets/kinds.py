@@ -7,6 +7,8 @@ FORMATS = Registry[Source](
     "format",
     {
         "nifti": "voxlens.datasets.nifti:NiftiReader",
+        "gifti": "voxlens.datasets.surfaces:GiftiReader",
+        "cifti": "voxlens.datasets.surfaces:CiftiReader",
         "bids": "voxlens.datasets.bids:BIDSReader",
         "spm": "voxlens.datasets.spm:SPMReader",
         "glmsingle": "voxlens.datasets.glmsingle:GLMsingleReader",

@@ -35,6 +35,7 @@ def summarise(dataset: Dataset) -> Facts:
         "voxels": dataset.responses.shape[1],
         "dropped": dataset.dropped,
         "voxel_size": dataset.space.resolution,
+        "noun": dataset.space.noun,
         "outliers": [f"{row.stimulus} in run {row.run} (trial {row.Index + 1})" for row in outliers.itertuples()],
         "reliability": reliability,
         "unit": dataset.unit,

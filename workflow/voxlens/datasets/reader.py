@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
@@ -17,6 +17,7 @@ from voxlens.datasets.trials import tidy_trials, with_labels
 from voxlens.errors import InputError
 from voxlens.files.names import refuse_case_twins
 from voxlens.options import Distinct, File, Later, Name, Options, planning
+from voxlens.spaces.hemispheres import both_sides
 from voxlens.spaces.space import Space
 from voxlens.types import Array
 
@@ -93,7 +94,7 @@ class Source(Options):
     @property
     def subject_path(self) -> str:
         """Return a path with {subject} that exists for every subject."""
-        return self.main_path
+        return both_sides(self.main_path)[0]
 
     def tells_subjects_apart(self) -> bool:
         return "{subject}" in self.main_path
@@ -120,9 +121,6 @@ class Source(Options):
 class Reader(Source):
     """A source of responses to trials. Its methods are those of one subject: see `for_subject`."""
 
-    has_geometry: ClassVar[bool] = True
-    map_suffix: ClassVar[str] = ".nii.gz"
-
     labels: File | None = None
     """A table with one row per `stimulus`, whose other columns are added to the trials."""
     space: Later[str | None] = None
@@ -135,6 +133,19 @@ class Reader(Source):
     @property
     def shares_space(self) -> bool:
         return not _NATIVE.fullmatch(re.sub(r"[\W_]", "", str(self.space).lower()))
+
+    @property
+    def is_surface(self) -> bool:
+        return False
+
+    @property
+    def has_geometry(self) -> bool:
+        """Do the features have the positions that searchlights and clusters need?"""
+        return True
+
+    @property
+    def map_suffix(self) -> str:
+        return ".nii.gz"
 
     def files(self) -> list[str]:
         return [path for name in self.path_options() if name not in _UNREAD and (path := getattr(self, name))]

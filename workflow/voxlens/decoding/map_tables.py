@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from voxlens.spaces.maps import Map
 from voxlens.stats.options import Criterion
-from voxlens.stats.peaks import Thresholded
+from voxlens.stats.peaks import ON_SURFACE, Thresholded
 
 CLUSTER_COLUMNS = ["subject", "split", "direction", "decoder", "voxels", "peak", "peak_x", "peak_y", "peak_z", "p"]
-CLUSTER_COLUMNS += ["peak_p", "criterion", "simulated"]
+CLUSTER_COLUMNS += ["peak_p", "criterion", "simulated", *ON_SURFACE, "area"]
 
 
 def above_chance(map_named: Callable[[str], Map], chance: float, criterion: Criterion) -> Thresholded:

@@ -70,7 +70,9 @@ def apply_decoder(path: PathLike, scans: Dataset) -> pd.DataFrame:
     responses = replace(scans, space=scans.space.placed_as(trained.space)).on(trained.space).responses
     missing = _missing(responses)
     if (share := missing.mean(axis=1).max()) > MOST_MISSING:
-        raise InputError(f"The scans lack {share:.0%} of the voxels of {path}. Give scans in its space.")
+        raise InputError(
+            f"The scans lack {share:.0%} of the {trained.space.noun.many} of {path}. Give scans in its space."
+        )
     scores = trained.scores(np.where(missing, trained.transform.mean, responses))
     table = pd.DataFrame(scores, columns=[f"score_{name}" for name in trained.classes])
     table.insert(0, "predicted", trained.classes[scores.argmax(axis=1)])

@@ -1,5 +1,6 @@
 """The features of new stimuli, for a saved encoding model: from their images, or from tables."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,20 +19,32 @@ from voxlens.models.image_model import ImageModel
 from voxlens.models.images import find_images, on_one_scale
 from voxlens.models.kinds import MODELS
 from voxlens.models.table import FeatureTable
+from voxlens.spaces.hemispheres import HEMI, map_files
 
 
-def write_predictions(saved: Path, stimuli: Path, tables: Mapping[str, str], path: Path) -> None:
-    """Write a map for each stimulus to one file, and their names to a table beside it."""
+def write_predictions(saved: Path, stimuli: Path, tables: Mapping[str, str], path: Path) -> list[str]:
+    """Write a map for each stimulus to one file or one for each hemisphere, and their names to a table beside it."""
     encoder = Encoder.load(saved)
-    if not (suffix := next((each for each in encoder.space.suffixes if path.name.endswith(each)), None)):
-        raise InputError(f"The predictions of {saved} are maps. Give a name that ends in {encoder.space.suffixes[0]}.")
-    if (listed := path.with_name(path.name.removesuffix(suffix) + "_stimuli.tsv")).exists():
-        raise InputError(f"{listed} exists. Choose another name, or remove it.")
+    stem, suffix = _stem_and_suffix(path, encoder.space.suffixes, saved)
+    path, listed = path.with_name(stem + suffix), path.with_name(f"{stem}_stimuli.tsv")
+    if taken := [file for file in [*map_files(path), str(listed)] if os.path.lexists(file)]:
+        raise InputError(f"{taken[0]} exists. Choose another name, or remove it.")
     features = new_features(encoder, stimuli, tables)
     encoder.predict(features).write(path)
     save_table(
         listed, pd.DataFrame({"stimulus": next(iter(features.values())).stimuli, "simulated": encoder.simulated})
     )
+    return map_files(path)
+
+
+def _stem_and_suffix(path: Path, suffixes: tuple[str, ...], saved: Path) -> tuple[str, str]:
+    """The name of a pair of files may be given with its hemisphere, or without."""
+    for suffix in suffixes:
+        plain = suffix.removeprefix("_hemi-L")
+        for ending in (suffix, suffix.replace("-L", f"-{HEMI}"), plain):
+            if path.name.endswith(ending):
+                return path.name.removesuffix(ending), suffix
+    raise InputError(f"The predictions of {saved} are maps. Give a name that ends in {suffixes[0]}.")
 
 
 def new_features(encoder: Encoder, stimuli: Path, tables: Mapping[str, str]) -> dict[str, FeatureTable]:

@@ -8,7 +8,7 @@ from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.names import GROUP_TESTS, PARTS, TESTS
 from voxlens.spaces.maps import Map
 from voxlens.stats.options import Criterion
-from voxlens.stats.peaks import Thresholded, cluster_rows
+from voxlens.stats.peaks import ON_SURFACE, Thresholded, cluster_rows
 from voxlens.types import Facts
 
 SCORE_COLUMNS = ["subject", "region", "model", "voxels", *PARTS, "ceiling"]
@@ -16,7 +16,7 @@ SCORE_COLUMNS += [*(f"{part}_{test}" for part in PARTS for test in TESTS), "with
 GROUP_COLUMNS = ["region", "model", "effect", "n", "mean", "ci_low", "ci_high", *GROUP_TESTS, "smallest_p", "ceiling"]
 GROUP_COLUMNS += ["withheld", "simulated"]
 CLUSTER_COLUMNS = ["subject", "model", "effect", "voxels", "peak", "peak_x", "peak_y", "peak_z", "p", "peak_p"]
-CLUSTER_COLUMNS += ["criterion", "simulated"]
+CLUSTER_COLUMNS += ["criterion", "simulated", *ON_SURFACE, "area"]
 
 MapByName = Callable[[str], Map]
 

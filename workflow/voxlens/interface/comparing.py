@@ -11,7 +11,12 @@ from scipy.spatial.distance import is_valid_y, squareform
 from voxlens.errors import InputError
 from voxlens.files.matrices import RDM, square_rdm
 from voxlens.files.names import Wanted, refuse_repeats, stimulus_name
-from voxlens.interface.inputs import as_name, dataset_of, read_responses, refuse_unknown, region_features, trial_table
+from voxlens.interface.inputs import (
+    as_name,
+    refuse_unknown,
+    region_features,
+    stimulus_dataset,
+)
 from voxlens.models.category import category_rdm
 from voxlens.models.rdms import feature_rdm
 from voxlens.rsa.brain import Brain
@@ -54,6 +59,7 @@ def compare_models(
     runs: Any = None,
     *,
     mask: Any = None,
+    mesh: Any = None,
     regions: Mapping[str, Any] | None = None,
     searchlight: bool | None = None,
     onsets: Any = None,
@@ -66,7 +72,7 @@ def compare_models(
     Parameters
     ----------
     responses : 4D image, list of images, or array of shape (trials, voxels) or (trials, x, y, z)
-        One response for each trial. Images are nibabel's, or their files.
+        One response for each trial. Images are nibabel's, or their files. [Surface data](surfaces.md) are a path.
     models : dict from name to model
         A DataFrame of shape (stimuli, features) whose index names the stimuli; a square one with those names as its
         columns too, which is an RDM; or a Series or dict of each stimulus's category. In a plain array, row i is the
@@ -78,6 +84,8 @@ def compare_models(
         Each trial's run. By default there is one.
     mask : image, file, or array of shape (x, y, z), optional
         The voxels to use or, for a (trials, voxels) array, where its columns lie.
+    mesh : file or "fsaverage5", optional
+        For surface data, the midthickness surfaces, with `{hemi}` in their path.
     regions : dict from name to mask, optional
         The regions whose whole RDM is partitioned, by default the whole mask. Without a mask or images, each is an
         array of shape (voxels,) that marks columns.
@@ -99,13 +107,7 @@ def compare_models(
         Tables, and images that nilearn plots.
     """
     method = Method.of(options, "compare_models")
-    values, space, simulated = read_responses(responses, mask)
-    columns = {
-        "run": np.ones(len(values), int) if runs is None else runs,
-        "stimulus": np.arange(len(values)) if stimuli is None else stimuli,
-        "onset": onsets,
-    }
-    dataset = dataset_of(values, trial_table(len(values), columns), space, simulated)
+    dataset = stimulus_dataset(responses, mask, mesh, stimuli, runs, onset=onsets)
     if not models:
         raise InputError("`models` is empty. Give at least one, by its name.")
     refuse_unknown(method.exclude, dataset)
@@ -120,8 +122,8 @@ def compare_models(
     named = {str(name): region_features(region, str(name), brain.space) for name, region in (regions or {}).items()}
     atlas = Atlas(named or {WHOLE_MASK: np.arange(brain.space.size)}, unlisted=0)
     rows = Measured.in_brain(brain, atlas, rdms).partition(method, method.draws, seed, threads)["rows"]
-    partition = pd.DataFrame(rows).assign(simulated=simulated)
-    if searchlight is False or (searchlight is None and not isinstance(brain.space, Volume)):
+    partition = pd.DataFrame(rows).assign(simulated=dataset.simulated)
+    if searchlight is False or (searchlight is None and not (mesh or isinstance(brain.space, Volume))):
         return ComparisonResult(partition)
     return _with_maps(partition, brain, rdms, named, method, seed, threads)
 

@@ -83,7 +83,7 @@ def decode(
     Parameters
     ----------
     responses : 4D image, list of images, or array of shape (trials, voxels) or (trials, x, y, z)
-        One response for each trial. Images are nibabel's, or their files.
+        One response for each trial. Images are nibabel's, or their files. [Surface data](surfaces.md) are a path.
     labels : array of shape (trials,)
         Each trial's class. Trials with a missing one are left out.
     runs : array of shape (trials,)

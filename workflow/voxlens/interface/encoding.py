@@ -17,7 +17,12 @@ from voxlens.encoding.saved import Encoder
 from voxlens.encoding.tables import scores_table
 from voxlens.errors import InputError
 from voxlens.files.names import refuse_repeats, stimulus_name
-from voxlens.interface.inputs import as_name, dataset_of, read_responses, refuse_unknown, region_features, trial_table
+from voxlens.interface.inputs import (
+    as_name,
+    refuse_unknown,
+    region_features,
+    stimulus_dataset,
+)
 from voxlens.models.category import one_hot
 from voxlens.models.table import FeatureTable
 from voxlens.spaces.places import WHOLE
@@ -67,6 +72,7 @@ def encode(
     runs: Any = None,
     *,
     mask: Any = None,
+    mesh: Any = None,
     regions: Mapping[str, Any] | None = None,
     test: Any = None,
     onsets: Any = None,
@@ -79,7 +85,7 @@ def encode(
     Parameters
     ----------
     responses : 4D image, list of images, or array of shape (trials, voxels) or (trials, x, y, z)
-        One response for each trial. Images are nibabel's, or their files.
+        One response for each trial. Images are nibabel's, or their files. [Surface data](surfaces.md) are a path.
     models : dict from name to features
         A DataFrame of shape (stimuli, features) whose index names the stimuli, or a Series or dict of each stimulus's
         category. In a plain array, row i is the stimulus i.
@@ -89,6 +95,8 @@ def encode(
         Each trial's run. By default there is one.
     mask : image, file, or array of shape (x, y, z), optional
         The voxels to use or, for a (trials, voxels) array, where its columns lie.
+    mesh : file or "fsaverage5", optional
+        For surface data, the midthickness surfaces, with `{hemi}` in their path.
     regions : dict from name to mask, optional
         The regions of the table, by default the whole mask. Without a mask or images, each is an array of shape
         (voxels,) that marks columns.
@@ -112,14 +120,7 @@ def encode(
     if test is not None and np.asarray(test).dtype != bool:
         raise InputError("`test` must mark each trial as True or False.")
     method = Method.of(options if test is None else options | {"test": {"test": True}}, "encode")
-    values, space, simulated = read_responses(responses, mask)
-    columns = {
-        "run": np.ones(len(values), int) if runs is None else runs,
-        "stimulus": np.arange(len(values)) if stimuli is None else stimuli,
-        "onset": onsets,
-        "test": test,
-    }
-    dataset = dataset_of(values, trial_table(len(values), columns), space, simulated)
+    dataset = stimulus_dataset(responses, mask, mesh, stimuli, runs, onset=onsets, test=test)
     refuse_unknown(method.exclude, dataset)
     design = Design.of(dataset.trials, method, seed)
     tables = {name: table.of(design.stimuli) for name, table in _tables(models).items()}

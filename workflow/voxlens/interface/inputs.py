@@ -5,24 +5,34 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
 
 from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.trials import tidy_trials
 from voxlens.errors import InputError, listing, suggestion
+from voxlens.spaces.fsaverage import is_fsaverage5
 from voxlens.spaces.grid import Grid
+from voxlens.spaces.hemispheres import HEMI, is_surface_file
 from voxlens.spaces.loading import as_space, space_of_array
 from voxlens.spaces.nifti import is_simulated, open_image
 from voxlens.spaces.space import Space
+from voxlens.spaces.surface import Surface
+from voxlens.spaces.surface_files import open_responses
+from voxlens.spaces.surface_loading import surface_of
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array
 
 SOURCE = "`responses`"
 
 
-def read_responses(responses: Any, mask: Any) -> tuple[Array, Space, bool]:
+def read_responses(responses: Any, mask: Any, mesh: Any = None) -> tuple[Array, Space, bool]:
     """Return (trials, features) values, their space, and whether they are marked as simulated."""
+    if isinstance(responses, str | PathLike) and is_surface_file(str(responses)):
+        return _on_surface(str(responses), mask, mesh and str(mesh))
+    if mesh or isinstance(responses, nib.GiftiImage | nib.Cifti2Image):
+        raise InputError(f"Give surface data as the path of their CIFTI file, or of both hemispheres' with {HEMI}.")
     if images := _images(responses):
         grid = Grid.of(images[0])
         if not all(Grid.of(image).matches(grid) for image in images):
@@ -40,6 +50,25 @@ def read_responses(responses: Any, mask: Any) -> tuple[Array, Space, bool]:
             f"{SOURCE} has shape {values.shape}, and the mask {space.mask.shape}. Put the trials along the first axis."
         )
     return values[:, space.mask], space, False
+
+
+def _on_surface(path: str, mask: Any, mesh: str | None) -> tuple[Array, Space, bool]:
+    image, is_template = open_responses(path), is_fsaverage5(mesh)
+    surface = surface_of(image, None if is_template else mesh, mesh if is_template else None)
+    if mask is not None:
+        surface = surface.subset(np.isin(np.arange(surface.size), region_features(mask, "mask", surface)))
+    return surface.values_of(image), surface, image.simulated
+
+
+def stimulus_dataset(responses: Any, mask: Any, mesh: Any, stimuli: Any, runs: Any, **columns: Any) -> Dataset:
+    """Read one subject, whose trials by default lie in one run and each show a stimulus of their own."""
+    values, space, simulated = read_responses(responses, mask, mesh)
+    columns = {
+        "run": np.ones(len(values), int) if runs is None else runs,
+        "stimulus": np.arange(len(values)) if stimuli is None else stimuli,
+        **columns,
+    }
+    return dataset_of(values, trial_table(len(values), columns), space, simulated)
 
 
 def mask_on(grid: Grid, mask: Any, name: str) -> Volume:
@@ -88,6 +117,8 @@ def region_features(region: Any, name: str, space: Space) -> Array:
     """Return a region's features."""
     if isinstance(space, Volume):
         return np.flatnonzero(mask_on(space.grid, region, f"Region '{name}'").mask[space.mask])
+    if isinstance(space, Surface) and isinstance(region, str | PathLike):
+        return np.flatnonzero(space.read_mask(str(region)))
     if np.shape(region) != space.mask.shape:
         raise InputError(f"Region '{name}' has shape {np.shape(region)}. Give one mark for each of the columns.")
     return np.flatnonzero(np.asarray(region, bool)[space.mask])

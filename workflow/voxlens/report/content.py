@@ -34,6 +34,7 @@ class Gallery:
 class Viewer:
     views: list[Facts]
     backdrops: list[Facts]
+    cortices: dict[str, Facts]
     clusters: Table | None = None
     targets: list[Facts | None] = field(default_factory=list)  # The view, layer and place of each row of that table.
     note: str = ""

@@ -9,7 +9,11 @@ from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_json
 from voxlens.report.backdrops import Backdrop
 from voxlens.report.content import Lead, Section
+from voxlens.report.nouns import worded, worded_section
+from voxlens.report.sheets import Sheets
 from voxlens.report.tables import table
+from voxlens.spaces.space import Noun
+from voxlens.spaces.surface import GRAYORDINATE
 from voxlens.study.tasks.summary import DataResults
 
 MANY_DROPPED, FEW_VOXELS = 0.1, 0.6  # Shares of a subject's mask, and of the usual number of voxels.
@@ -34,9 +38,14 @@ class DataReport:
         self.rows = pd.DataFrame(quality)
         self.simulated = results.simulated or any(facts["simulated"] for facts in quality)
         self.units = sorted({facts["unit"] for facts in quality if facts["unit"]})  # Of betas that voxlens estimated.
+        self.noun = Noun(*quality[0]["noun"]) if quality else Noun()
+        self.is_surface, self.has_subcortex = self.noun != Noun(), self.noun == GRAYORDINATE
+        self.sheets = Sheets(name, results.space)
 
     def backdrop(self, unit: str) -> Backdrop | None:
-        return Backdrop.of(unit, self.results.anatomy, self.results.space)
+        space = self.results.space
+        is_standard_cifti = self.has_subcortex and (space or "").lower() == "fslr"  # Whose voxels are in MNI space.
+        return Backdrop.of(unit, self.results.anatomy, "MNI" if is_standard_cifti else space)
 
     def _named(self, column: str) -> pd.DataFrame:
         return self.rows[["subject", column]].explode(column).dropna()
@@ -94,9 +103,9 @@ class DataReport:
 def data_section(datasets: Iterable[DataReport]) -> Section:
     section, verdicts = Section("Data"), defaultdict(list)
     for dataset in datasets:
-        section.blocks.append(dataset.section())
-        section.warnings += (concerns := list(dataset.concerns()))
+        section.blocks.append(worded_section(dataset.section(), dataset.noun))
+        section.warnings += (concerns := [worded(text, dataset.noun) for text in dataset.concerns()])
         if not concerns:
-            verdicts[dataset.verdict()].append(f"“{dataset.name}”")
+            verdicts[worded(dataset.verdict(), dataset.noun)].append(f"“{dataset.name}”")
     section.lead = Lead(" ".join(f"{in_prose(names)} {verdict}." for verdict, names in verdicts.items()))
     return section

@@ -55,7 +55,7 @@ class DecodingReport:
             self._table(table) if results.tables else pd.DataFrame() for table in ("scores", "group")
         )
         self.procedures = load_json(results.facts)["procedures"] if results.facts else []
-        self.simulated = data.simulated
+        self.simulated, self.noun = data.simulated, data.noun
 
     def _table(self, name: str) -> pd.DataFrame:
         return load_table(self.results.tables[name])

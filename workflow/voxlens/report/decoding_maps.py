@@ -8,11 +8,12 @@ import pandas as pd
 from voxlens.decoding.map_tables import above_chance
 from voxlens.errors import counted
 from voxlens.files.storage import load_table
-from voxlens.report.content import Gallery, Lead, Picture, Section, Viewer, unit_name
+from voxlens.report.content import Gallery, Lead, Picture, Section, Viewer
 from voxlens.report.data import DataReport
 from voxlens.report.decoding_lead import setting
 from voxlens.report.figures import Figures
-from voxlens.report.maps import PROJECTED, Layer, layer_figure
+from voxlens.report.map_figures import MapFigures
+from voxlens.report.maps import ON_SURFACE, Layer
 from voxlens.report.pvalues import floor_clause
 from voxlens.report.tables import table
 from voxlens.report.viewer import Views
@@ -35,7 +36,7 @@ class _Found:
 
 class AccuracyReport:
     def __init__(self, name: str, results: AccuracyResults, numeric: bool, data: DataReport, figures: Figures) -> None:
-        self.name, self.results, self.data, self.figures = name, results, data, figures
+        self.results, self.data, self.figures = results, data, MapFigures(f"{name}_map", data, figures)
         self.criterion, self.numeric, self.style = results.criterion, numeric, "+.3f" if numeric else ".1%"
         self.facts = [one.about() for one in results.mapped]
 
@@ -58,7 +59,7 @@ class AccuracyReport:
 
     def section(self, target: str, allowance: int) -> Section:
         simulated, by_unit = self.data.simulated, defaultdict(list)
-        views, pictures = Views(allowance, simulated), list[Picture]()
+        views, pictures, on_template = Views(allowance, simulated), list[Picture](), list[Gallery]()
         found: dict[str, dict[str, _Found]] = defaultdict(dict)  # By layer and unit.
         for one, facts in zip(self.results.mapped, self.facts):
             by_unit[one.unit].append((one, facts))
@@ -69,14 +70,16 @@ class AccuracyReport:
                 layers.append(layer)
                 found[layer.title][unit] = _Found(int(layer.shown.sum()), layer.top, facts)
                 if len(pictures) < MOST_PICTURES:
-                    name, title = f"{self.name}_map_{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}"
-                    pictures.append(self.figures.add(layer_figure(layer, space), name, title, simulated))
-            views.add(unit, layers, space, self.data.backdrop(unit))
+                    pictures.append(self.figures.layer(unit, layer, space))
+            on_template = on_template or self.figures.on_template(unit, layers, space)
+            views.add(unit, layers, space, self.data.backdrop(unit), self.data.sheets.of(space))
         sentences = [self._finding(target, title, units) for title, units in found.items()]
         leading = min(len(sentences), MOST_LEADING)
-        lead = Lead(" ".join(sentences[:leading]), pictures[:leading], PROJECTED)
-        blocks: list = [Gallery(pictures[leading:], PROJECTED)] if pictures[leading:] else []
-        return Section("Searchlights", [*blocks, self._viewer(views)], lead, [], sentences[leading:], simulated)
+        lead = Lead(" ".join(sentences[:leading]), pictures[:leading], self.figures.caption)
+        blocks: list = [Gallery(pictures[leading:], self.figures.caption)] if pictures[leading:] else []
+        return Section(
+            "Searchlights", [*blocks, *on_template, self._viewer(views)], lead, [], sentences[leading:], simulated
+        )
 
     def _viewer(self, views: Views) -> Viewer:
         if (rows := load_table(self.results.clusters)).empty:
@@ -90,7 +93,7 @@ class AccuracyReport:
         rows = rows.sort_values("subject", key=lambda who: ~who.isin([ALL, GROUP]), kind="stable")
         columns = {key: key.title() for key in ("subject", "split", "direction", "decoder")}
         columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | {f"peak_{a}": f"{a}|g" for a in "xyz"}
-        listed = table(rows, columns | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.")
+        listed = table(rows, columns | ON_SURFACE | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.")
         return views.viewer(listed, rows)
 
     def _finding(self, target: str, title: str, units: dict[str, _Found]) -> str:

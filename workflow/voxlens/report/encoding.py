@@ -28,7 +28,7 @@ _GROUP |= {"p": "p|p", "pfwe": "Corrected|p", "p_people": "p, people only|p", "p
 class EncodingReport:
     def __init__(self, name: str, results: EncodingResults, data: DataReport, figures: Figures) -> None:
         self.name, self.results, self.options, self.data, self.figures = name, results, results.options, data, figures
-        self.lineup, self.colours = Lineup(self.options.families), model_colours(results.kinds)
+        self.lineup, self.colours, self.noun = Lineup(self.options.families), model_colours(results.kinds), data.noun
         self.facts = {unit: files.about() for unit, files in results.units.items()}
         self.people = [facts for unit, facts in self.facts.items() if is_subject(unit)]
         self.scores, self.group = load_table(results.tables["scores"]), load_table(results.tables["group"])

@@ -9,10 +9,11 @@ from voxlens.encoding.names import BEST
 from voxlens.encoding.tables import drawn_parts, thresholded
 from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_table
-from voxlens.report.content import Gallery, Picture, Section, Viewer, unit_name
+from voxlens.report.content import Gallery, Section, Viewer
 from voxlens.report.data import DataReport
 from voxlens.report.figures import GREEN, Figures
-from voxlens.report.maps import PROJECTED, Layer, layer_figure, winners_figure
+from voxlens.report.map_figures import MapFigures
+from voxlens.report.maps import ON_SURFACE, Layer
 from voxlens.report.tables import table
 from voxlens.report.viewer import Views
 from voxlens.spaces.space import Space
@@ -22,6 +23,7 @@ from voxlens.types import Array, Facts
 
 MOST_PICTURES = 6  # The viewer has the others.
 _WINNERS = "Along each line of sight, the best model of the best predicted voxel, among those where that model passes."
+_WINNERS_ON_SURFACE = "The model that predicted best, where it passes."
 
 
 class EncodingMaps:
@@ -94,30 +96,26 @@ class EncodingMaps:
 
     def section(self, figures: Figures, allowance: int) -> Section:
         section = Section("Maps", simulated=self.data.simulated)
-        views = Views(allowance, section.simulated)
+        views, drawing = Views(allowance, section.simulated), MapFigures(f"{self.name}_encoding", self.data, figures)
         for unit in self.units:
             layers, space = self._layers(unit)
-            views.add(unit, layers, space, self.data.backdrop(unit))
+            views.add(unit, layers, space, self.data.backdrop(unit), self.data.sheets.of(space))
             if unit == self.leading[0]:
-                pictures = [self._picture(figures, unit, layer, space) for layer in layers[:MOST_PICTURES]]
-                section.blocks += [Gallery(pictures, PROJECTED), *self._winners(figures, unit, layers, space)]
+                pictures = [drawing.layer(unit, layer, space) for layer in layers[:MOST_PICTURES]]
+                section.blocks += [Gallery(pictures, drawing.caption), *drawing.on_template(unit, layers, space)]
+                section.blocks += self._winners(drawing, unit, layers, space)
         section.blocks.append(self._viewer(views))
         return section
 
-    def _picture(self, figures: Figures, unit: str, layer: Layer, space: Space) -> Picture:
-        name, title = f"{self.name}_encoding_{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}"
-        return figures.add(layer_figure(layer, space), name, title, self.data.simulated)
-
-    def _winners(self, figures: Figures, unit: str, layers: list[Layer], space: Space) -> Iterator[Gallery]:
+    def _winners(self, drawing: MapFigures, unit: str, layers: list[Layer], space: Space) -> Iterator[Gallery]:
         totals = [layer for layer in layers if layer.key.endswith("_total")]
         best = np.nan_to_num(self.units[unit].load(BEST).values).astype(int)
         strength = np.select(
             [(best == n) & each.shown for n, each in enumerate(totals, 1)], [t.values for t in totals], np.nan
         )
         if len(totals) > 1 and np.isfinite(strength).any():
-            figure = winners_figure(best, strength, np.isfinite(totals[0].values), space, self.colours)
-            name, title = f"{self.name}_encoding_{unit}_best", f"{unit_name(unit)}: the best model"
-            yield Gallery([figures.add(figure, name, title, self.data.simulated)], _WINNERS)
+            picture = drawing.winners(unit, best, strength, np.isfinite(totals[0].values), space, self.colours)
+            yield Gallery([picture], _WINNERS_ON_SURFACE if self.data.is_surface else _WINNERS)
 
     def _viewer(self, views: Views) -> Viewer:
         if (rows := load_table(self.results.tables["clusters"])).empty:
@@ -131,5 +129,5 @@ class EncodingMaps:
             "voxels": "Voxels|,",
             "peak": "Peak R²|.3f",
         }
-        columns |= {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | {"p": "Smallest p|p"}
+        columns |= {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | ON_SURFACE | {"p": "Smallest p|p"}
         return views.viewer(table(rows, columns, f"Clusters at {self.options.wording}."), rows)

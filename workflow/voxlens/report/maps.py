@@ -1,27 +1,20 @@
-"""Brain maps, and their projections for the page."""
+"""Brain maps, as the page shows them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from textwrap import fill
 from typing import Literal
 
 import numpy as np
-from matplotlib.colors import Colormap, LinearSegmentedColormap, ListedColormap, to_rgb
-from matplotlib.figure import Figure
-from matplotlib.image import AxesImage
-from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
-from voxlens.report.figures import GREEN, new_figure
+from voxlens.report.figures import GREEN
 from voxlens.report.pvalues import floor_clause, p_text
 from voxlens.rsa.map_tables import MapByName, thresholded
 from voxlens.spaces.space import Space
-from voxlens.spaces.views import projections
 from voxlens.stats.options import Criterion
 from voxlens.types import Array, Facts
 
 Measure = Literal["partial", "r", "gain", "accuracy", "r2", "unique"]
-PROJECTED = "Maps show the largest value along each line of sight."
+ON_SURFACE = {"structure": "Structure|s", "peak_vertex": "Vertex|.0f", "area": "mm²|,.0f"}  # Columns of tables.
 LABELS = {"partial": "Partial", "r": "Correlation r", "gain": "Gain in variance", "accuracy": "Balanced accuracy"}
 LABELS |= {"r2": "Held-out R²", "unique": "Unique R²"}
 
@@ -102,55 +95,3 @@ def read_layers(
         gain = map_named("gain").values
         layers.append(Layer("gain", title, GREEN, "gain", gain, clusters, criterion, floor=floor, withheld=withheld))
     return layers, found.space
-
-
-def _project(
-    values: Array, inside: Array, space: Space, colours: Colormap, limits: tuple[float, float], figure: Figure
-) -> AxesImage:
-    """Draw the largest value along each line of sight, over the outline of the mask."""
-    sides = projections(space, values, inside)
-    panels = figure.subplots(1, len(sides), width_ratios=[side.millimetres for side in sides], squeeze=False)[0]
-    for axes, side in zip(panels, sides):
-        style: Facts = {"origin": "lower", "aspect": side.aspect, "interpolation": "none"}
-        deepest = side.depth.max()
-        axes.imshow(np.where(side.depth, side.depth, np.nan), "Greys", vmin=-2 * deepest, vmax=11 * deepest, **style)
-        image = axes.imshow(side.values, colours, vmin=limits[0], vmax=limits[1], **style)
-        axes.set_axis_off()
-        for x, letter in zip((0.03, 0.97), side.ends):
-            axes.text(x, 0, letter, transform=axes.transAxes, ha="center", color="0.4", fontsize=7)
-    return image
-
-
-def layer_figure(layer: Layer, space: Space) -> Figure:
-    figure, rgb = new_figure(1.75), np.array(to_rgb(layer.colour))
-    ramp = LinearSegmentedColormap.from_list("", [0.55 + 0.45 * rgb, rgb, 0.45 * rgb])
-    values, inside = np.where(layer.shown, layer.values, np.nan), np.isfinite(layer.values)
-    image = _project(values, inside if inside.any() else ~inside, space, ramp, (layer.base, layer.top), figure)
-    if layer.shown.any():
-        style = PercentFormatter(1) if layer.is_share else None
-        figure.colorbar(image, ax=figure.axes, format=style, label=LABELS[layer.measure], shrink=0.9, pad=0.02)
-    figure.supxlabel(fill(f"Threshold: {layer.criterion.wording}. {layer.why_empty}", 72), fontsize=7)
-    return figure
-
-
-def planted_figure(regions: Mapping[str, Array], inside: Array, space: Space) -> Figure:
-    figure, colours = new_figure(1.75), ["#d7191c", "#2166ac", "#7b3294", "#666666"]
-    values = np.full(space.size, np.nan)
-    for number, voxels in enumerate(regions.values()):
-        values[voxels] = number + 0.5
-    _project(values, inside, space, ListedColormap(colours), (0, len(colours)), figure)
-    patches = [Patch(color=colour, label=name) for name, colour in zip(regions, colours)]
-    figure.legend(handles=patches, loc="outside lower center", ncols=4, handlelength=1, columnspacing=1, fontsize=7)
-    return figure
-
-
-def winners_figure(best: Array, strength: Array, inside: Array, space: Space, colours: Mapping[str, str]) -> Figure:
-    """Colour each line of sight by the model, numbered from 1 in `best`, of its strongest feature."""
-    figure, shown = new_figure(1.75 + 0.14 * (len(colours) // 3)), np.flatnonzero(np.isfinite(strength))
-    ranked, ranks = shown[strength[shown].argsort()], np.full(space.size, np.nan)
-    ranks[ranked] = np.arange(len(ranked)) + 0.5
-    by_rank = ListedColormap(np.array(list(map(to_rgb, colours.values())))[best[ranked] - 1])
-    _project(ranks, inside, space, by_rank, (0, len(ranked)), figure)
-    patches = [Patch(color=colour, label=name) for name, colour in colours.items()]
-    figure.legend(handles=patches, loc="outside lower center", ncols=3, handlelength=1, columnspacing=1, fontsize=7)
-    return figure

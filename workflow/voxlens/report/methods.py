@@ -14,6 +14,7 @@ from voxlens.report.methods_decoding import decoding_methods
 from voxlens.report.methods_encoding import encoding_methods
 from voxlens.report.methods_phrases import MAXIMUM, paragraph, quoted, span
 from voxlens.report.methods_rsa import comparison_methods
+from voxlens.report.nouns import worded
 from voxlens.report.references import REFERENCES
 from voxlens.report.rsa import ComparisonReport
 from voxlens.stats.contrasts import DRAWS
@@ -30,7 +31,11 @@ def methods_section(
     software = f"Analyses used voxlens {__version__} on Snakemake (Mölder et al. 2021), with the random seed {seed}."
     preparation = paragraph({name: _preparation(dataset) for name, dataset in data.items()})
     paragraphs = [" ".join([software, *map(_dataset, data.values()), preparation]).strip()]
-    paragraphs += [*decoding_methods(decodings), *comparison_methods(comparisons), *encoding_methods(encodings)]
+    for noun in dict.fromkeys(dataset.noun for dataset in data.values()):
+        texts = decoding_methods([each for each in decodings if each.noun == noun])
+        texts += comparison_methods([each for each in comparisons if each.noun == noun])
+        texts += encoding_methods([each for each in encodings if each.noun == noun])
+        paragraphs += [worded(text, noun) for text in texts]
     paragraphs += [] if contrasts is None else [" ".join(_contrasts(contrasts))]
     paragraphs = list(filter(None, paragraphs))
     cited = [reference for key, reference in REFERENCES.items() if any(key in text for text in paragraphs)]
@@ -54,6 +59,9 @@ def _dataset(dataset: DataReport) -> str:
         else "the subject's own space"
     )
     features = f"voxels of {' or '.join(sizes)} mm in {space}" if sizes else "features without positions"
+    if dataset.is_surface:
+        subcortex = f", which are vertices and subcortical voxels of {' or '.join(sizes)} mm," if sizes else ""
+        features = f"{dataset.noun.many}{subcortex} in {space}"
     runs = f"{span(rows['runs'])} run{'s' * int(rows['runs'].max() > 1)}"
     return (
         f"{opening} {people}, {'each ' * (results.used > 1)}with {span(rows['trials'])} responses to "
@@ -71,7 +79,7 @@ def _preparation(dataset: DataReport) -> Iterator[str]:
     if count := rows["left_out"].map(len).sum():
         yield f"The design could hardly estimate {counted(count, 'response')}, which stayed out."
     if rows["dropped"].any():
-        yield "Voxels that were missing in a trial, constant, or zero throughout a run were dropped."
+        yield f"{dataset.noun.many.capitalize()} were dropped if missing in a trial, constant, or zero in a run."
 
 
 def _contrasts(rows: pd.DataFrame) -> Iterator[str]:

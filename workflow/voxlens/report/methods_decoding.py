@@ -46,7 +46,7 @@ def _phrase(split: str, ran: pd.DataFrame) -> str:
 class _Analysis:
     def __init__(self, report: DecodingReport) -> None:
         self.name, self.results, self.options = report.name, report.results, report.results.options
-        self.scores, self.group, maps = report.scores, report.group, report.results.maps
+        self.noun, self.scores, self.group, maps = report.noun, report.scores, report.group, report.results.maps
         ran = [facts | {"mapped": False} for facts in report.procedures]
         for one, facts in zip(maps.mapped, report.maps.facts) if maps and report.maps else []:
             ran += [facts | {"decoder": one.decoder, "split": one.split, "mapped": True}] if "folds" in facts else []
@@ -75,7 +75,7 @@ class _Analysis:
         if ran.empty:
             return f"The analysis {phrases.quoted(self.name)} had no region with data."
         places = [phrases.regions_phrase(self.group["region"])] if len(self.group) else []
-        places += [phrases.searchlight_phrase(options)] if self.results.maps else []
+        places += [phrases.searchlight_phrase(options, self.noun)] if self.results.maps else []
         kind = "a number" if self.results.numeric else f"{phrases.span(ran['classes'])} classes"
         kind = in_prose(options.classes, 12) or kind
         splits = [
@@ -154,10 +154,8 @@ class _Analysis:
             rough = f", or by {phrases.HOLM} where they came from a t-test" if "refit-t" in kinds else ""
             yield f"P-values were corrected over regions by {phrases.MAXIMUM}{rough}."
         if self.has_tested_maps:
-            yield (
-                f"Maps were corrected by {phrases.correction_phrase(options)}, and thresholded at a family-wise p "
-                "of 0.05."
-            )
+            how = phrases.correction_phrase(options, self.noun)
+            yield f"Maps were corrected by {how}, and thresholded at a family-wise p of 0.05."
 
     def _intervals(self, tested: bool) -> Iterator[str]:
         floor = ", and was no narrower than the null distribution implied" if tested else ""

@@ -99,4 +99,4 @@ def _testing(analysis: EncodingReport) -> Iterator[str]:
     if options.p_map == "pfwe" and analysis.group["region"].nunique() > 1:
         yield f"P-values were corrected over regions by {MAXIMUM}."
     if options.p_map == "pfwe" and analysis.maps:
-        yield f"Maps were corrected by {correction_phrase(options)}."
+        yield f"Maps were corrected by {correction_phrase(options, analysis.noun)}."

@@ -6,6 +6,8 @@ from voxlens.datasets.conditions import Selection, in_words
 from voxlens.errors import counted, in_prose
 from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.places import WHOLE
+from voxlens.spaces.space import Noun
+from voxlens.spaces.surface import GRAYORDINATE, RADIUS
 from voxlens.stats.options import Correcting
 
 MAXIMUM = "the maximum statistic (Nichols and Holmes 2002)"
@@ -47,14 +49,21 @@ def regions_phrase(regions: Iterable[str]) -> str:
     )
 
 
-def searchlight_phrase(near: Neighbourhood) -> str:
+def searchlight_phrase(near: Neighbourhood, noun: Noun) -> str:
+    if noun != Noun():
+        disc = f"a geodesic disc of {near.radius or RADIUS:g} mm radius around each vertex (Oosterhof et al. 2011)"
+        return f"a searchlight, {disc}" + " or such a sphere within a subcortical structure" * (noun == GRAYORDINATE)
     shape = f"a sphere of {near.radius:g} mm radius" if near.radius else f"a cube of {near.width**3} voxels"
     return f"a searchlight, {shape} around each voxel (Kriegeskorte et al. 2006)"
 
 
-def correction_phrase(options: Correcting) -> str:
-    return {
+def correction_phrase(options: Correcting, noun: Noun) -> str:
+    phrase = {
         "max": MAXIMUM,
         "cluster": f"the maximum cluster size, at a cluster-forming tail of {options.cluster_threshold:g}",
         "tfce": "threshold-free cluster enhancement (Smith and Nichols 2009)",
     }[options.correction]
+    if noun == Noun():
+        return phrase
+    by_area = "" if options.correction == "max" else ", with vertices weighed by their area"
+    return f"{phrase}{by_area}, over both hemispheres{' and the subcortex' * (noun == GRAYORDINATE)} at once"

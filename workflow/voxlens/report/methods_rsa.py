@@ -33,7 +33,7 @@ def _name(model: str, comparison: ComparisonReport) -> str:
 def _design(comparison: ComparisonReport) -> str:
     options = comparison.options
     places = [phrases.regions_phrase(comparison.regions.subjects["region"])] if comparison.regions else []
-    places += [phrases.searchlight_phrase(options)] if comparison.maps else []
+    places += [phrases.searchlight_phrase(options, comparison.noun)] if comparison.maps else []
     stimuli = phrases.span(facts["stimuli"] for facts in comparison.facts())
     excluded = f" It excluded {in_prose(options.exclude, 8)}." if options.exclude else ""
     return (
@@ -123,10 +123,8 @@ def _permutations(comparison: ComparisonReport) -> Iterator[str]:
     if comparison.maps:
         size = f", in clusters of {options.min_cluster} voxels or more" if options.min_cluster > 1 else ""
         if options.p_map == "pfwe":
-            yield (
-                f"Maps were corrected by {phrases.correction_phrase(options)}, and thresholded at a family-wise p "
-                f"of {options.alpha:g}{size}."
-            )
+            how = phrases.correction_phrase(options, comparison.noun)
+            yield f"Maps were corrected by {how}, and thresholded at a family-wise p of {options.alpha:g}{size}."
         else:
             yield f"Maps were thresholded at an uncorrected p of {options.alpha:g}{size}."
 

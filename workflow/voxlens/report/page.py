@@ -8,19 +8,21 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from voxlens.files.storage import atomic, save_json, stored_versions, versions
-from voxlens.report.content import Section
+from voxlens.report.content import Section, Viewer
 from voxlens.report.contrasts import contrasts_section, read_contrasts
 from voxlens.report.data import DataReport, data_section
 from voxlens.report.decoding import DecodingReport, published_section
 from voxlens.report.encoding import EncodingReport
 from voxlens.report.figures import Figures
 from voxlens.report.methods import methods_section
+from voxlens.report.nouns import worded_section
 from voxlens.report.rsa import ComparisonReport
 from voxlens.report.sweeps import sweep_section
 from voxlens.report.tables import table
 from voxlens.report.terms import Glossary
 from voxlens.report.viewer import VIEWER_CHARACTERS, shares
 from voxlens.study.tasks.summary import WriteReport
+from voxlens.types import Facts
 
 
 def write_report(task: WriteReport) -> None:
@@ -38,10 +40,13 @@ def write_report(task: WriteReport) -> None:
     ]
     contrasts = read_contrasts(task.contrasts) if task.contrasts else None
 
-    analyses = [decoding.section(task.max_steps, allowance) for decoding in decodings]
-    analyses += [_family_section(family, points, figures, allowance) for family, points in families.items()]
+    analyses = [worded_section(each.section(task.max_steps, allowance), each.noun) for each in decodings]
+    analyses += [
+        worded_section(_family_section(family, points, figures, allowance), points[0].noun)
+        for family, points in families.items()
+    ]
     comparisons = [point for points in families.values() for point in points]
-    analyses += [encoding.section(allowance, comparisons) for encoding in encodings]
+    analyses += [worded_section(each.section(allowance, comparisons), each.noun) for each in encodings]
     analyses += [] if contrasts is None else [contrasts_section(contrasts)]
     quality = data_section(data.values())
     sections = [
@@ -53,12 +58,27 @@ def write_report(task: WriteReport) -> None:
     ]
     templates = FileSystemLoader(Path(__file__).parent / "templates")
     pages = Environment(loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    nouns = {dataset.noun for dataset in data.values()}
     page = pages.get_template("report.html").render(
-        sections=sections, analyses=analyses, quality=quality, simulated=simulated, glossary=Glossary()
+        sections=sections,
+        analyses=analyses,
+        quality=quality,
+        simulated=simulated,
+        glossary=Glossary(noun=nouns.pop() if len(nouns) == 1 else None),
+        cortices=_cortices(sections),
     )
     with atomic(task.page) as partial:
         partial.write_text(page, encoding="utf-8")
     save_json(task.findings, {"findings": [_in_words(section) for section in (*analyses, quality)]})
+
+
+def _cortices(blocks: Iterable[object]) -> dict[str, Facts]:
+    """Gather the viewers' pictures of the cortex, so that the page holds each once."""
+    found: dict[str, Facts] = {}
+    for block in blocks:
+        if isinstance(block, Section | Viewer):
+            found = (block.cortices if isinstance(block, Viewer) else _cortices(block.blocks)) | found
+    return found
 
 
 def _allowance(task: WriteReport) -> int:

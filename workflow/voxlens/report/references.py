@@ -71,6 +71,10 @@ REFERENCES = {
         "Nunez-Elizalde AO, Huth AG, Gallant JL (2019). Voxelwise encoding models with non-spherical multivariate "
         "normal priors. NeuroImage 197, 482–492. doi:10.1016/j.neuroimage.2019.04.012"
     ),
+    "Oosterhof et al. 2011": (
+        "Oosterhof NN, Wiestler T, Downing PE, Diedrichsen J (2011). A comparison of volume-based and surface-based "
+        "multi-voxel pattern analysis. NeuroImage 56, 593–600. doi:10.1016/j.neuroimage.2010.04.270"
+    ),
     "Prince et al. 2022": (
         "Prince JS, Charest I, Kurzawski JW, Pyles JA, Tarr MJ, Kay KN (2022). Improving the accuracy of single-trial "
         "fMRI response estimates using GLMsingle. eLife 11, e77599. doi:10.7554/eLife.77599"

@@ -25,6 +25,7 @@ class ComparisonReport:
             data.simulated,
             model_colours({model: about.kind for model, about in results.models.items()}),
         )
+        self.noun = data.noun
         self.maps = MapReport(name, results.maps, self.options, colours, data, figures) if results.maps else None
         self.regions = RegionReport(name, results.regions, self.options, colours, figures) if results.regions else None
 

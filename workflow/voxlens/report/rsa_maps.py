@@ -1,7 +1,6 @@
 """The part of a model comparison that shows its searchlights."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from voxlens.report import maps
 from voxlens.report.content import Gallery, Lead, Section, Viewer, unit_name
 from voxlens.report.data import DataReport
 from voxlens.report.figures import Figures
+from voxlens.report.map_figures import MapFigures
 from voxlens.report.pvalues import floor_clause, p_text
 from voxlens.report.rsa_notes import NAMES, claim_note, notes_on_tests, withheld_notes
 from voxlens.report.tables import table
@@ -23,7 +23,7 @@ from voxlens.study.options import ComparisonPoint
 from voxlens.study.tasks.summary import MapResults
 
 DRAWN_UNITS, MOST_LEADING = 3, 2  # The viewer has the others.
-_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"}
+_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | maps.ON_SURFACE
 _COUNTS = {"unit": "Map", "stimuli": "Stimuli|.0f", "centres": "Centres|,", "failed": "Not computed|,"}
 _COUNTS |= {"ceiling": "Highest noise ceiling|.0%", "distance": "Distance"}
 
@@ -39,7 +39,7 @@ class MapReport:
         figures: Figures,
     ) -> None:
         self.name, self.results, self.options, self.colours = name, results, options, colours
-        self.data, self.figures, self.several = data, figures, len(colours) > 1
+        self.data, self.figures, self.several = data, MapFigures(name, data, figures), len(colours) > 1
         self.units = {unit: results.units[unit] for unit in sorted(results.units, key=_rank)}
         self.effects = {unit: load_json(files.effects) for unit, files in self.units.items()}
         self.tests = {unit: load_json(files.tests) for unit, files in self.units.items() if files.tests}
@@ -71,31 +71,27 @@ class MapReport:
 
         # Maps that cannot be significant come last.
         drawn = [] if options.sweep else sorted(self.units, key=lambda unit: self._floor(unit) > options.alpha)
-        views, galleries = Views(allowance, section.simulated), {}
+        views, galleries, on_template = Views(allowance, section.simulated), {}, list[Gallery]()
         for unit, files in self.units.items():
             layers, space = maps.read_layers(files.load, self.colours, options, self.tests.get(unit, {}))
-            views.add(unit, layers, space, self.data.backdrop(unit))
+            views.add(unit, layers, space, self.data.backdrop(unit), self.data.sheets.of(space))
             if unit in drawn[:DRAWN_UNITS]:
                 galleries[unit] = self._gallery(unit, layers, space, with_truth=unit == drawn[0])
+                on_template += self.figures.on_template(unit, layers, space) if unit == drawn[0] else []
         first, *others = [galleries[unit] for unit in drawn[:DRAWN_UNITS]] or [Gallery([])]
         leading = first.pictures[: min(len(self.colours), MOST_LEADING)]
-        section.lead = Lead(" ".join(self._lead()), leading, maps.PROJECTED)
-        section.blocks += [*([first] if first.pictures else []), self._viewer(views)]
+        section.lead = Lead(" ".join(self._lead()), leading, self.figures.caption)
+        section.blocks += [*([first] if first.pictures else []), *on_template, self._viewer(views)]
         section.blocks += [Section("More maps", list(others), folded=True)] if others else []
         section.blocks += self._tables()
         return section
 
     def _gallery(self, unit: str, layers: list[maps.Layer], space: Space, with_truth: bool) -> Gallery:
-        add = partial(self.figures.add, simulated=self.data.simulated)
-        pictures = [
-            add(maps.layer_figure(layer, space), f"{self.name}_{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}")
-            for layer in layers
-        ]
+        pictures = [self.figures.layer(unit, layer, space) for layer in layers]
         if with_truth and (planted := self.results.planted):
-            figure = maps.planted_figure(planted.read(space).regions, np.isfinite(layers[0].values), space)
-            pictures.append(add(figure, f"{self.name}_planted", "Planted truth"))
+            pictures.append(self.figures.planted(planted.read(space).regions, np.isfinite(layers[0].values), space))
         claim = f" {claim_note(self.tests[unit])}" if unit == GROUP and self.tests else ""
-        return Gallery(pictures, maps.PROJECTED + claim)
+        return Gallery(pictures, self.figures.caption + claim)
 
     def _viewer(self, views: Views) -> Viewer:
         if (rows := self._read(self.results.clusters)).empty:

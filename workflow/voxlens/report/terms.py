@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from voxlens.report.nouns import worded
+from voxlens.spaces.space import Noun
+
 # Each term's pattern, and its meaning.
 TERMS = {
     "Balanced accuracy": (r"[Bb]alanced accuracy", "the share of trials decoded rightly, as a mean over classes"),
@@ -57,6 +60,7 @@ TERMS = {
         r"\bcross(run|nobis)\b",
         "distances between patterns from different runs, which noise does not bias. The second weighs voxels by noise",
     ),
+    "Grayordinate": (r"[Gg]rayordinate", "a point of the cortex's mesh, or a cube of a subcortical structure"),
     "Beta": (r"\bbetas?\b", "a voxel's estimated response to one trial or condition"),
     "Reliability": (
         r"[Rr]eliability",
@@ -67,21 +71,21 @@ TERMS = {
 
 
 class Glossary:
-    def __init__(self, undefined: Iterable[str] = TERMS) -> None:
-        self.undefined = list(undefined)
+    def __init__(self, undefined: Iterable[str] = TERMS, noun: Noun | None = None) -> None:
+        self.undefined, self.noun = list(undefined), noun or Noun()
 
     def define(self, *texts: str) -> dict[str, str]:
         """Return the meanings of the terms that these texts are the first to use, and of any in those meanings."""
         text, found = "\n".join(["", *texts, ""]), dict[str, str]()
         while new := [term for term in self.undefined if re.search(TERMS[term][0], text)]:
-            found |= {term: TERMS[term][1] for term in new}
+            found |= {term: worded(TERMS[term][1], self.noun) for term in new}
             self.undefined = [term for term in self.undefined if term not in found]
             text = "\n".join(found.values())
         return found
 
     def copy(self) -> "Glossary":
         """What a folded part defines may go unread, so the page defines it again."""
-        return Glossary(self.undefined)
+        return Glossary(self.undefined, self.noun)
 
     def empty(self) -> "Glossary":
         return Glossary(())

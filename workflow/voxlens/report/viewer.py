@@ -1,11 +1,9 @@
 """Pack maps for the page's viewer, within an allowance of characters.
 
-A layer is four 16-bit codes for each voxel: its value, its cluster, its p and its variance. Values are kept to the
-digits that the tables show, so both read alike. 0 stands for none.
+A layer is four 16-bit codes for each feature: its value, its cluster, its p and its variance. Values are kept to the
+digits that the tables show, so both read alike. 0 stands for none. Any voxels come first, then a surface's vertices.
 """
 
-import base64
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -18,10 +16,14 @@ from voxlens.errors import in_prose
 from voxlens.report.backdrops import Backdrop, finest_zoom
 from voxlens.report.content import Table, Viewer, unit_name
 from voxlens.report.maps import LABELS, Layer
+from voxlens.report.nouns import worded
+from voxlens.report.packing import PackedCortex, packed
 from voxlens.report.pvalues import at_floor, p_text
+from voxlens.report.sheets import Sheet
 from voxlens.spaces.grid import Grid
-from voxlens.spaces.space import Space
-from voxlens.spaces.views import upright
+from voxlens.spaces.hemispheres import STRUCTURES
+from voxlens.spaces.space import Noun, Space
+from voxlens.spaces.views import upright, voxels_of
 from voxlens.study.layout import is_subject, subject_of
 from voxlens.types import Array, Facts
 
@@ -43,35 +45,65 @@ class Views:
         self.allowance, self.label = allowance, " (simulated)" if simulated else ""
         self.views: dict[str, Facts] = {}
         self.backdrops: list[Facts] = []
+        self.cortices: dict[str, PackedCortex] = {}
         self.too_large: list[str] = []
 
-    def add(self, unit: str, layers: Sequence[Layer], space: Space, backdrop: Backdrop | None = None) -> None:
-        columns, grid = upright(space, np.arange(1, space.size + 1, dtype=np.int32))
+    def add(
+        self,
+        unit: str,
+        layers: Sequence[Layer],
+        space: Space,
+        backdrop: Backdrop | None = None,
+        sheet: Sheet | None = None,
+    ) -> None:
+        view: Facts = {"name": unit_name(unit) + self.label, "noun": space.noun, "shape": None, "cortex": None}
+        room, order = shares(unit) * self.allowance, np.empty(0, int)
+        volume, columns = voxels_of(space)
+        if volume.size:
+            slices, in_order, taken = self._slices(volume, backdrop, room)
+            view, order, room = view | slices, columns[in_order], room - taken
+        first_vertex, picture = len(order), self._cortex(sheet, room // 2) if sheet else None
+        if sheet and sheet.millimetres is None:
+            order = np.append(order, sheet.features)
+        ready = [_Coded(layer, order, space.noun) for layer in layers]
+        if picture:
+            peaks = [peak - first_vertex for coded in ready for peak in [*coded.peaks, coded.peak]]
+            view |= {"cortex": picture.sheet.key, "standIns": picture.stand_ins(peaks)}
+            room -= picture.characters if self._is_further(picture.sheet) else 0
+        for complete, step in _FORMS:
+            codes = np.array([coded.codes(complete, step) for coded in ready], "<u2")
+            if len(data := packed(np.array([codes & 255, codes >> 8], np.uint8))) <= room:
+                about = {"complete": complete, "step": step, "data": data, "layers": [coded.about for coded in ready]}
+                self.views[subject_of(unit)] = view | about | {"count": len(order), "firstVertex": first_vertex}
+                self.cortices |= {picture.sheet.key: picture} if picture else {}
+                return
+        self.too_large.append(unit_name(unit))
+
+    def _slices(self, volume: Space, backdrop: Backdrop | None, room: int) -> tuple[Facts, Array, int]:
+        """Return what slices need, the order of the voxels, and the characters that they add."""
+        columns, grid = upright(volume, np.arange(1, volume.size + 1, dtype=np.int32))
         backdrop = backdrop if grid.code else None
         if not (backdrop and backdrop.is_template):
             columns, grid = _cropped(columns, grid)
-        mask, order = columns > 0, columns[columns > 0] - 1
-        view: Facts = {
-            "name": unit_name(unit) + self.label,
+        mask = packed((columns > 0).astype(np.uint8))
+        place, taken = self._backdrop(backdrop, grid, columns > 0, (room - len(mask)) // 3) if backdrop else (None, 0)
+        slices = {
             "shape": grid.shape,
             "affine": grid.affine.tolist(),
             "inverse": np.linalg.inv(grid.affine).tolist(),
             "oriented": bool(grid.code),
-            "mask": _packed(mask.astype(np.uint8)),
-            "backdrop": None,
+            "mask": mask,
+            "backdrop": place,
         }
-        room = shares(unit) * self.allowance - len(view["mask"])
-        if backdrop:
-            view["backdrop"], taken = self._backdrop(backdrop, grid, mask, room // 3)
-            room -= taken
-        ready = [_Coded(layer, order) for layer in layers]
-        for complete, step in _FORMS:
-            codes = np.array([coded.codes(complete, step) for coded in ready], "<u2")
-            if len(data := _packed(np.array([codes & 255, codes >> 8], np.uint8))) <= room:
-                about = {"complete": complete, "step": step, "data": data, "layers": [coded.about for coded in ready]}
-                self.views[subject_of(unit)] = view | about
-                return
-        self.too_large.append(unit_name(unit))
+        return slices, columns[columns > 0] - 1, len(mask) + taken
+
+    def _is_further(self, sheet: Sheet) -> bool:
+        """A viewer's first picture of the cortex serves most studies' every unit, and is charged to none."""
+        return sheet.key != next(iter(self.cortices), sheet.key)
+
+    def _cortex(self, sheet: Sheet, room: int) -> PackedCortex:
+        picture = self.cortices.get(sheet.key) or PackedCortex(sheet)
+        return PackedCortex(sheet, stride=2) if self._is_further(sheet) and picture.characters > room else picture
 
     def _backdrop(self, backdrop: Backdrop, grid: Grid, mask: Array, room: int) -> tuple[int | None, int]:
         """Return its place in the list, and the characters that it adds."""
@@ -80,7 +112,7 @@ class Views:
             if key and known["key"] == key:
                 return place, 0
         for zoom in range(finest_zoom(grid), 0, -1):
-            if len(data := _packed(backdrop.levels(grid, mask, zoom))) <= room:
+            if len(data := packed(backdrop.levels(grid, mask, zoom))) <= room:
                 self.backdrops.append({"key": key, "name": backdrop.name, "zoom": zoom, "data": data})
                 return len(self.backdrops) - 1, len(data)
         return None, 0
@@ -88,7 +120,8 @@ class Views:
     def viewer(self, clusters: Table | None = None, peaks: pd.DataFrame | None = None) -> Viewer:
         """`peaks` has the `subject`, the layer's `key` and the place of each row of the table of clusters."""
         rows = peaks.head(len(clusters.rows)).to_dict("records") if clusters and peaks is not None else []
-        viewer = Viewer(list(self.views.values()), self.backdrops, clusters, list(map(self._target, rows)))
+        cortices = {key: picture.facts for key, picture in self.cortices.items()}
+        viewer = Viewer(list(self.views.values()), self.backdrops, cortices, clusters, list(map(self._target, rows)))
         note = f"The maps of {in_prose(self.too_large, 6)} are too large for this page. Open their files."
         return replace(viewer, note=note) if self.too_large else viewer
 
@@ -96,13 +129,17 @@ class Views:
         if not (view := self.views.get(row["subject"])):
             return None
         title = next(layer["title"] for layer in view["layers"] if layer["key"] == row["key"])
-        return {"unit": view["name"], "layer": title, "place": [row[f"peak_{axis}"] for axis in "xyz"]}
+        target = {"unit": view["name"], "layer": title}
+        if row.get("structure") in STRUCTURES:
+            first = self.cortices[view["cortex"]].sheet.left * STRUCTURES.index(row["structure"])
+            return target | {"vertex": first + int(row["peak_vertex"]), "place": None}
+        return target | {"vertex": None, "place": [row[f"peak_{axis}"] for axis in "xyz"]}
 
 
 class _Coded:
     """A layer's numbers in the viewer's order of voxels."""
 
-    def __init__(self, layer: Layer, order: Array) -> None:
+    def __init__(self, layer: Layer, order: Array, noun: Noun) -> None:
         self.values, self.variance = (_thousandths(part, order) for part in (layer.values, layer.variance))
         numbers, self.clusters = np.unique(np.append(0, layer.clusters[order]), return_inverse=True)
         self.clusters, self.p, texts, clusters = self.clusters[1:], np.zeros(len(order), int), [""], []
@@ -118,6 +155,7 @@ class _Coded:
             clusters.append([len(features), int(best), int(self.p[smallest])])
         self.peaks = [peak for _, peak, _ in clusters]
         leading = np.where(layer.shown | ~layer.shown.any(), np.nan_to_num(layer.values, nan=-np.inf), -np.inf)
+        self.peak = int(place_of[leading.argmax()])
         self.about = {
             "key": layer.key,
             "title": layer.title,
@@ -127,10 +165,10 @@ class _Coded:
             "range": [layer.base, layer.top],
             "threshold": layer.criterion.wording,
             "test": {"pfwe": "corrected p", "p": "uncorrected p", None: ""}[layer.criterion.p_map],
-            "empty": layer.why_empty,
+            "empty": worded(layer.why_empty, noun),
             "p": list(texts),
             "clusters": clusters,
-            "peak": int(place_of[leading.argmax()]),
+            "peak": self.peak,
         }
 
     def codes(self, complete: bool, step: int) -> Array:
@@ -157,7 +195,3 @@ def _cropped(columns: Array, grid: Grid) -> tuple[Array, Grid]:
     box = tuple(slice(max(along.min() - 2, 0), along.max() + 3) for along in np.nonzero(columns))
     shift = from_matvec(np.eye(3), [part.start for part in box])
     return columns[box], Grid(columns[box].shape, grid.affine @ shift, grid.code)
-
-
-def _packed(values: Array) -> str:
-    return base64.b64encode(zlib.compress(values.tobytes())).decode()

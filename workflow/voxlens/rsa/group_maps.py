@@ -64,7 +64,7 @@ def group_inference(
 
     def person(dataset: Dataset) -> Person:
         brain = Brain.of([dataset], measuring)
-        rdms = brain.rdms(neighbourhood.members(brain.space)[space.positions_in(brain.space)])
+        rdms = brain.rdms(neighbourhood.members(brain.space, threads)[space.positions_in(brain.space)])
         return replace(Person.of(rdms, brain.patterns.stimuli, brain.design(models)), rdms=Spilled(rdms))
 
     correction = Correction(testing.correction, space, testing.cluster_threshold)
@@ -84,7 +84,7 @@ def _ceiling(
     """Return the lower and upper noise ceiling, or NaN if the subjects share too few stimuli."""
     if len(stimuli) < MIN_STIMULI:
         return dict.fromkeys(GROUP_CEILINGS, np.full(space.size, np.nan))
-    members = neighbourhood.members(space)
+    members = neighbourhood.members(space, threads)
 
     def bounds(centres: slice) -> dict[str, Array]:
         def rdms(dataset: Dataset) -> Spilled:

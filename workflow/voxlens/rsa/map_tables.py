@@ -9,7 +9,7 @@ from voxlens.rsa.map_names import TESTED_EFFECTS
 from voxlens.spaces.atlases import Regions
 from voxlens.spaces.maps import Map
 from voxlens.stats.options import Criterion
-from voxlens.stats.peaks import Thresholded, cluster_rows, region_rows
+from voxlens.stats.peaks import ON_SURFACE, Thresholded, cluster_rows, region_rows
 from voxlens.types import Facts
 
 _PEAK = ["peak", "peak_x", "peak_y", "peak_z", "peak_partial"]
@@ -24,8 +24,10 @@ _REGION_COLUMNS = [
     "claim",
     "withheld",
     "simulated",
+    *ON_SURFACE,
 ]
 _CLUSTER_COLUMNS = ["subject", "model", "voxels", *_PEAK, "p", "peak_p", "region", "criterion", "claim", "simulated"]
+_CLUSTER_COLUMNS += [*ON_SURFACE, "area"]
 
 MapByName = Callable[[str], Map]
 

@@ -24,7 +24,7 @@ def effect_maps(
     division: Division = UNDIVIDED,
 ) -> Maps:
     """Partition the variance in every searchlight."""
-    design, members = brain.design(models), neighbourhood.members(brain.space)
+    design, members = brain.design(models), neighbourhood.members(brain.space, threads)
 
     def effects(centres: slice) -> dict[str, Array]:
         found = partition(brain.rdms(members[centres]), design, fitting.method, fitting.coordinates, threads)
@@ -54,7 +54,7 @@ def inference_maps(
     division: Division = UNDIVIDED,
 ) -> Maps:
     """Test each model's total and unique part in every searchlight."""
-    rdms = brain.rdms(neighbourhood.members(brain.space))
+    rdms = brain.rdms(neighbourhood.members(brain.space, threads))
     correction = Correction(testing.correction, brain.space, testing.cluster_threshold)
     design = brain.design(models)
     outcomes = infer(rdms, design, testing.draws, correction, seed, threads, division=division)

@@ -1,9 +1,5 @@
 """Anatomical images, as a backdrop for maps."""
 
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
-
 import numpy as np
 import scipy
 from nibabel.affines import apply_affine
@@ -14,18 +10,6 @@ from voxlens.spaces.nifti import read_volume
 from voxlens.spaces.space import Space
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array, PathLike
-
-
-@cache
-def mni_template() -> Path:
-    """Find the template that ships in nilearn, which takes seconds to import."""
-    nilearn = find_spec("nilearn")
-    return next(Path(nilearn.origin if nilearn and nilearn.origin else "").parent.glob("datasets/data/mni*_t1_*"))
-
-
-def is_adult_mni(space: str | None) -> bool:
-    name = (space or "").lower()
-    return "mni" in name and not ("infant" in name or "pediatric" in name)
 
 
 def refuse_elsewhere(path: PathLike, space: Space) -> None:

@@ -9,6 +9,8 @@ from voxlens.errors import InputError, listing
 from voxlens.spaces.label_images import USE_ORIGINAL
 from voxlens.spaces.label_tables import read_region_names, refuse_shift
 from voxlens.spaces.space import Space
+from voxlens.spaces.surface import Surface
+from voxlens.spaces.surface_files import named_regions
 from voxlens.types import Array, PathLike
 
 Regions = dict[str, Array]  # Each region's features, by its name.
@@ -20,9 +22,12 @@ class Atlas:
     unlisted: int  # How many of the image's values the table does not name.
 
 
-def read_atlas(image: PathLike, labels: PathLike, space: Space) -> Atlas:
+def read_atlas(image: PathLike, labels: PathLike | None, space: Space, number: int = 1) -> Atlas:
     """Find an atlas's regions among a space's features. Rows of the table that share a name form one region."""
-    found, listed = space.read_labels(image), read_region_names(labels)
+    if labels is None:
+        return Atlas(_own_regions(image, space, number), unlisted=0)
+    found = space.read_labels(image, number) if isinstance(space, Surface) else space.read_labels(image)
+    listed = read_region_names(labels)
     if lost := listed.keys() & found.blurred_away:
         raise InputError(f"{image} was interpolated, which blurred region {listing(sorted(lost))} away. {USE_ORIGINAL}")
     refuse_shift(listed, found.present, labels, image)
@@ -39,6 +44,32 @@ def read_atlas(image: PathLike, labels: PathLike, space: Space) -> Atlas:
         (features,) = features_of.get(index, [nothing])
         regions[name] = np.union1d(regions.get(name, nothing), features)
     return Atlas(regions, len(found.present - listed.keys()))
+
+
+def _own_regions(path: PathLike, space: Space, number: int) -> Regions:
+    if not isinstance(space, Surface):
+        raise InputError(f"{path} is an atlas of the surface, and the data do not lie on one. Give one in their space.")
+    image = space.open(path)
+    column_of = np.full(len(image.places) + 1, -1)  # The extra slot takes the features that the atlas lacks.
+    column_of[space.places.places_in(image.places)[space.mask]] = np.arange(space.size)
+    columns = {name: column_of[places] for name, places in named_regions(image, number).items()}
+    regions = {name: np.sort(found[found >= 0]) for name, found in columns.items()}
+    if not any(map(len, regions.values())):
+        raise InputError(f"{path} has no region where the data lie. Give an atlas that covers them.")
+    return regions
+
+
+def by_hemisphere(regions: Regions, space: Space) -> Regions:
+    """Cut each region that lies in both hemispheres of the cortex in two."""
+    if not isinstance(space, Surface):
+        raise InputError("`atlas_hemispheres` is for surface data. Give a volume's atlas a name for each side.")
+    sides = np.searchsorted([side.stop for side in space.places.hemispheres], np.flatnonzero(space.mask), "right")
+    cut: Regions = {}
+    for name, features in regions.items():
+        halves = {f"{name}_{letter}": features[sides[features] == side] for side, letter in enumerate("LR")}
+        is_bilateral = all(map(len, halves.values())) and sides[features].max() < 2
+        cut |= halves if is_bilateral else {name: features}
+    return cut
 
 
 def region_members(regions: Regions) -> Array:

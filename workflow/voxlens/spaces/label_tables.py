@@ -12,7 +12,7 @@ from voxlens.types import PathLike
 
 _INDEX_HEADER = re.compile(r".*(id|index|code|value|number)|no\.?|(roi_)?label")
 _BACKGROUND = re.compile(
-    r".*(back_?ground|medial_?wall).*|bg|un(known|classified|labell?ed|defined|assigned)|none|null|nothing|empty|air"
+    r".*(back_?ground|medial.?wall).*|bg|un(known|classified|labell?ed|defined|assigned)|none|null|nothing|empty|air"
     r"|outside|other|(clear|no)_?label|\?+|n/a|0|"
 )
 _WHOLE = re.compile(r"-?\d+([.,]0+)?")
@@ -33,9 +33,13 @@ def read_region_names(path: PathLike) -> dict[int, str]:
     return names
 
 
+def is_background(name: str) -> bool:
+    return bool(_BACKGROUND.fullmatch(column_name(name)))
+
+
 def refuse_shift(names: dict[int, str], present: set[int], path: PathLike, image: PathLike) -> None:
     """Refuse a table whose numbers fit the image's values, other than zero, better when they are shifted by one."""
-    regions = {index for index, name in names.items() if not _BACKGROUND.fullmatch(column_name(name))}
+    regions = {index for index, name in names.items() if not is_background(name)}
     for shift, fix in ((1, "add 1 to"), (-1, "subtract 1 from")):
         gain = len({index + shift for index in regions} & present) - len(regions & present)
         if gain > 0 and regions - present:

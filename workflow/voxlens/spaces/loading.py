@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from voxlens.errors import InputError
+from voxlens.spaces.cifti import open_cifti
 from voxlens.spaces.grid import Grid
+from voxlens.spaces.hemisphere_files import open_hemispheres
+from voxlens.spaces.hemispheres import map_files
 from voxlens.spaces.maps import Map
 from voxlens.spaces.nifti import is_simulated, open_image, read_volume
 from voxlens.spaces.space import Space
+from voxlens.spaces.surface import Surface
 from voxlens.spaces.unplaced import Unplaced
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array, PathLike
@@ -47,12 +51,18 @@ def space_of_array(responses: Array) -> Space:
 
 def stored_space(arrays: Mapping[str, Array]) -> Space:
     mask = arrays["mask"]
+    if "surface_vertices" in arrays:
+        return Surface.from_arrays(arrays)
     if "affine" not in arrays:
         return Unplaced(mask)
     return Volume(mask, Grid(mask.shape, arrays["affine"], int(arrays["space_code"])))
 
 
-def read_map(path: PathLike) -> Map:
-    """Read a map that `Space.write_map` wrote, over all possible places of its space."""
+def read_map(path: PathLike, space: Space | None = None) -> Map:
+    """Read a map that `Space.write_map` wrote, over all possible places. One of a surface needs its space."""
+    if isinstance(space, Surface):
+        files, whole = map_files(path), space.whole()
+        image = open_hemispheres(files[0], files) if len(files) == 2 else open_cifti(files[0])
+        return Map(whole.values_of(image)[0], whole, image.simulated)
     values, grid = read_volume(path)
     return Map(values.ravel(), Volume.on(grid), is_simulated(open_image(path)))

@@ -1,4 +1,4 @@
-"""The voxels around each centre."""
+"""The voxels around each centre, and rows of members that are padded with -1."""
 
 import numpy as np
 
@@ -31,3 +31,26 @@ def neighbours(mask: Array, offsets: Array) -> Array:
     position[centres] = np.arange(len(centres))
     steps = offsets @ [padded.shape[1] * padded.shape[2], padded.shape[2], 1]
     return np.stack([position[centres + step] for step in steps], axis=1)
+
+
+def padded(values: Array, counts: Array, fill: float) -> Array:
+    """Deal values out to rows, so many to each."""
+    rows = np.full((len(counts), counts.max(initial=0)), fill, values.dtype)
+    rows[np.arange(rows.shape[1]) < counts[:, None]] = values
+    return rows
+
+
+def packed(members: Array, distances: Array) -> tuple[Array, Array]:
+    """Close the gaps that -1 marks in each row of members, and the same gaps in their distances."""
+    held = members >= 0
+    counts = held.sum(axis=1)
+    return padded(members[held], counts, -1), padded(distances[held], counts, np.inf)
+
+
+def stacked(parts: list[Array]) -> Array:
+    """Join rows of members that differ in width."""
+    members, done = np.full((sum(map(len, parts)), max(part.shape[1] for part in parts)), -1, np.int32), 0
+    for part in parts:
+        members[done : done + len(part), : part.shape[1]] = part
+        done += len(part)
+    return members

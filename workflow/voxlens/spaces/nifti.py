@@ -10,6 +10,7 @@ import numpy as np
 from voxlens import limits
 from voxlens.errors import InputError, reading, refuse_missing
 from voxlens.spaces.grid import Grid
+from voxlens.spaces.hemispheres import both_sides, is_surface_file
 from voxlens.types import Array, PathLike
 
 SIMULATED = b"simulated"  # In a NIfTI description, this marks all that derives from the file.
@@ -27,8 +28,18 @@ def image_files(path: PathLike) -> list[str]:
     return list(dict.fromkeys([first, *filter(os.path.lexists, (stem + suffix for suffix in suffixes))]))
 
 
+def input_files(*paths: PathLike) -> list[str]:
+    """List every file that these paths of a config stand for."""
+    return list(dict.fromkeys(file for path in paths for side in both_sides(path) for file in image_files(side)))
+
+
 def open_image(path: PathLike, dimensions: int | None = None, **options: bool) -> Any:
     """Open an image without reading its voxels."""
+    if is_surface_file(path):
+        raise InputError(
+            f"{path} lies on the surface, where a volume is expected. "
+            "Give an image of voxels or, for surface data, use `format: gifti` or `cifti`."
+        )
     path, *others = image_files(path)
     for other in others:
         refuse_missing(other)

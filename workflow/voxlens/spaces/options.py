@@ -15,14 +15,14 @@ class Neighbourhood(Options):
     width: Literal[3, 5, 7, 9] = 3
     """The searchlight's cube, in voxels a side."""
     radius: float | None = Field(default=None, gt=0, le=30)
-    """Makes the searchlight a sphere of this many millimetres."""
+    """Makes the searchlight a sphere of this many millimetres. On the surface it is a disc, by default of 8."""
 
-    def members(self, space: Space) -> Array:
-        return space.searchlights(self.radius, self.width)
+    def members(self, space: Space, threads: int | None = None) -> Array:
+        return space.searchlights(self.radius, self.width, threads)
 
     @planning
     def check(self, space: Space, min_voxels: int) -> None:
         size = space.searchlight_size(self.radius, self.width)
-        limits.refuse_above(limits.SEARCHLIGHT_VOXELS, size, "The sphere", "voxels", "Lower `radius`.")
+        limits.refuse_above(limits.SEARCHLIGHT_VOXELS, size, "The searchlight", space.noun.many, "Lower `radius`.")
         if size < min_voxels:
-            raise InputError(f"The searchlight holds {size} voxels, fewer than `min_voxels`. Enlarge it.")
+            raise InputError(f"The searchlight holds {size} {space.noun.many}, fewer than `min_voxels`. Enlarge it.")

@@ -3,12 +3,19 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy
 
-from voxlens.types import Array, PathLike
+from voxlens.types import Array, Facts, PathLike
+
+
+class Noun(NamedTuple):
+    """What a space's features are called."""
+
+    one: str = "voxel"
+    many: str = "voxels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +31,6 @@ class LabelImage:
 class Space(ABC):
     """The places that a dataset's columns stand for. A feature is one of them, known by its column."""
 
-    suffixes: ClassVar[tuple[str, ...]]  # Of the files that its maps can be.
-
     mask: Array  # Marks the features among all possible places. The columns are in its order.
 
     @cached_property
@@ -33,9 +38,35 @@ class Space(ABC):
         return int(np.count_nonzero(self.mask))
 
     @property
+    @abstractmethod
+    def suffixes(self) -> tuple[str, ...]:
+        """Return the endings that the files of its maps can have."""
+
+    @property
+    def noun(self) -> Noun:
+        return Noun()
+
+    @property
+    def has_background(self) -> bool:
+        """Are some of its features expected to hold no data, as in an image without a mask?"""
+        return bool(self.mask.all())
+
+    @property
     def resolution(self) -> list[float]:
-        """Return a feature's sides in millimetres, if it has any."""
+        """Return a voxel's sides in millimetres, if it has any."""
         return []
+
+    def extents(self) -> Array:
+        """Return what each feature adds to the size of a cluster: (features,)."""
+        return np.ones(self.size)
+
+    def area(self, features: Array) -> float | None:
+        """Return a cluster's square millimetres, if it lies on a surface."""
+        return None
+
+    def locate(self, feature: int) -> Facts:
+        """Return what tables say of a peak's place besides its coordinates."""
+        return {}
 
     def subset(self, kept: Array) -> Self:
         """Return the space of the features that a (features,) array marks."""
@@ -68,7 +99,7 @@ class Space(ABC):
         """Return each feature's column in another space, or -1 where that has none: (features,)."""
 
     @abstractmethod
-    def searchlights(self, radius: float | None = None, width: int = 3) -> Array:
+    def searchlights(self, radius: float | None = None, width: int = 3, threads: int | None = None) -> Array:
         """Return the features around each feature, padded with -1: (features, neighbours)."""
 
     @abstractmethod
@@ -89,7 +120,7 @@ class Space(ABC):
 
     @abstractmethod
     def read_labels(self, path: PathLike) -> LabelImage:
-        """Read an atlas's image."""
+        """Read an atlas's numbers."""
 
     @abstractmethod
     def to_image(self, values: Array, simulated: bool = False) -> Any:

@@ -14,7 +14,9 @@ from voxlens.types import Array, PathLike
 
 @dataclass(frozen=True, eq=False)
 class Unplaced(Space):
-    suffixes = (".npy",)
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".npy",)
 
     @classmethod
     def of(cls, features: int) -> "Unplaced":
@@ -28,7 +30,7 @@ class Unplaced(Space):
             )
         return np.where(other.mask, np.cumsum(other.mask) - 1, -1)[self.mask]
 
-    def searchlights(self, radius: float | None = None, width: int = 3) -> NoReturn:
+    def searchlights(self, radius: float | None = None, width: int = 3, threads: int | None = None) -> NoReturn:
         _refuse("A searchlight")
 
     def searchlight_size(self, radius: float | None = None, width: int = 3) -> NoReturn:

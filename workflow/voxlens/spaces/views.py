@@ -8,6 +8,7 @@ from nibabel import orientations
 from voxlens.errors import InputError
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.space import Space
+from voxlens.spaces.surface import Surface
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array
 
@@ -23,6 +24,11 @@ class Projection:
     aspect: float
     millimetres: float  # The view's width.
     ends: str  # The letters of its left and right, if the volume has an orientation.
+
+
+def voxels_of(space: Space) -> tuple[Space, Array]:
+    """Return the part of a space that slices and projections show, and its features' columns."""
+    return space.subcortex() if isinstance(space, Surface) else (space, np.arange(space.size))
 
 
 def upright(space: Space, values: Array) -> tuple[Array, Grid]:

@@ -22,8 +22,6 @@ from voxlens.types import Array, PathLike
 
 @dataclass(frozen=True, eq=False)
 class Volume(Space):
-    suffixes = (".nii.gz", ".nii")
-
     grid: Grid
 
     @classmethod
@@ -53,6 +51,10 @@ class Volume(Space):
         return cls(mask, grid)
 
     @property
+    def suffixes(self) -> tuple[str, ...]:
+        return (".nii.gz", ".nii")
+
+    @property
     def resolution(self) -> list[float]:
         return voxel_sizes(self.grid.affine).round(3).tolist()
 
@@ -63,12 +65,12 @@ class Volume(Space):
 
     def positions_in(self, other: Space) -> Array:
         if not isinstance(other, Volume):
-            raise InputError("Voxels cannot be matched with features that have no positions. Give images for both.")
+            raise InputError("Voxels cannot be matched with vertices or plain columns. Give volumes for both.")
         columns = np.zeros(other.grid.shape, np.int32)
         columns[other.mask] = np.arange(1, other.size + 1)
         return self.grid.resample(columns, other.grid)[self.mask] - 1
 
-    def searchlights(self, radius: float | None = None, width: int = 3) -> Array:
+    def searchlights(self, radius: float | None = None, width: int = 3, threads: int | None = None) -> Array:
         return neighbours(self.mask, self._offsets(radius, width))
 
     def searchlight_size(self, radius: float | None = None, width: int = 3) -> int:

@@ -6,29 +6,28 @@ from numba import njit
 from voxlens.types import Array
 
 
-def cluster_sizes(values: Array, adjacent: Array, threshold: float) -> Array:
-    """Give each feature above the threshold the size of its cluster, and the others zero."""
+def cluster_sizes(values: Array, adjacent: Array, extents: Array, threshold: float) -> Array:
+    """Give each feature above the threshold the sum of its cluster's extents, and the others zero."""
     features = np.flatnonzero(values > threshold)
     sizes = np.zeros(len(values))
-    sizes[features] = _final_sizes(*_merge_tree(features, adjacent))
+    sizes[features] = _final_sizes(*_merge_tree(features, adjacent, extents[features]))
     return sizes
 
 
-def tfce(values: Array, adjacent: Array) -> Array:
+def tfce(values: Array, adjacent: Array, extents: Array) -> Array:
     """Integrate √extent × height² over all positive thresholds, exactly rather than in steps."""
     features = np.flatnonzero(values > 0)
     features = features[np.argsort(-values[features])]
     enhanced = np.zeros(len(values))
-    enhanced[features] = _integrate(*_merge_tree(features, adjacent), values[features].astype(float))
+    enhanced[features] = _integrate(*_merge_tree(features, adjacent, extents[features]), values[features].astype(float))
     return enhanced
 
 
 @njit(nogil=True, cache=True)
-def _merge_tree(features: Array, adjacent: Array) -> tuple[Array, Array]:
+def _merge_tree(features: Array, adjacent: Array, size: Array) -> tuple[Array, Array]:
     """Add features in order. For each step, return the step that next grows its cluster (or -1), and its size then."""
     step_of = np.full(len(adjacent) + 1, -1, np.int32)  # The extra slot answers for position -1.
-    parent, size = np.full(len(features), -1, np.int32), np.ones(len(features), np.int32)
-    latest = np.arange(len(features), dtype=np.int32)
+    parent, latest = np.full(len(features), -1, np.int32), np.arange(len(features), dtype=np.int32)
     for step, feature in enumerate(features):
         for side in range(adjacent.shape[1]):
             other = step_of[adjacent[feature, side]]

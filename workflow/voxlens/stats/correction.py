@@ -91,15 +91,16 @@ class Tally:
     def _spatial(self, maps: Array, threads: int | None) -> tuple[Array, Array]:
         if self.correction.space is None:
             raise ValueError(f"The {self.correction.method} correction needs a space or a mask.")
-        adjacent = as_space(self.correction.space).adjacency()
+        space = as_space(self.correction.space)
+        adjacent, extents = space.adjacency(), space.extents()
         threshold = -ndtri(self.correction.cluster_threshold)
         scale = None if self.people is None else _normal_scale(self.people)
 
         def enhance(draw: int) -> Array:
             heights = np.asarray(maps[draw]) if scale is None else np.interp(maps[draw], *scale).astype(np.float32)
             if self.correction.method == "tfce":
-                return tfce(heights, adjacent)
-            return cluster_sizes(heights, adjacent, threshold)
+                return tfce(heights, adjacent, extents)
+            return cluster_sizes(heights, adjacent, extents, threshold)
 
         peaks = in_threads(lambda draw: enhance(draw).max(), range(len(maps)), threads, self.correction.method)
         return enhance(0), np.array(list(peaks))

@@ -51,7 +51,7 @@ class Criterion(Testing):
 
     @property
     def wording(self) -> str:
-        size = f", clusters of {self.min_cluster} voxels or more" if self.min_cluster > 1 else ""
+        size = f", clusters of {self.min_cluster} or more" if self.min_cluster > 1 else ""
         if not self.draws:
             return f"untested, positive effect{size}"
         if self.significance == "uncorrected":

@@ -10,6 +10,7 @@ from voxlens.spaces.space import Space
 from voxlens.types import Array, Facts
 
 WHOLE_MASK = "whole mask"
+ON_SURFACE = ["structure", "peak_vertex"]  # Volumes leave these columns empty, and a cluster's `area`.
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Thresholded:
         best = int(features[self.effect[features].argmax()])
         x, y, z = self.space.coordinates(best).round(1)
         values = {column: values[best] for column, values in self.at_peak.items()}
-        return best, values | {"peak_x": x, "peak_y": y, "peak_z": z}
+        return best, values | {"peak_x": x, "peak_y": y, "peak_z": z} | self.space.locate(best)
 
 
 def region_rows(found: Thresholded, regions: Mapping[str, Array]) -> list[Facts]:
@@ -49,5 +50,7 @@ def cluster_rows(found: Thresholded, regions: Mapping[str, Array]) -> list[Facts
     for (features,) in scipy.ndimage.value_indices(found.clusters, ignore_value=0).values():
         best, peak = found.peak(features)
         tests = {} if found.p is None else {"p": found.p[features].min(), "peak_p": found.p[best]}
-        rows.append({"voxels": len(features), **peak, **tests, "region": region_of[best]})
+        rows.append(
+            {"voxels": len(features), "area": found.space.area(features), **peak, **tests, "region": region_of[best]}
+        )
     return sorted(rows, key=lambda row: -row["voxels"])

@@ -25,6 +25,7 @@ from voxlens.models.model import Model
 from voxlens.options import NAME, as_mapping
 from voxlens.registry import Kind
 from voxlens.spaces.places import Places
+from voxlens.spaces.surface import GIVE_MESH
 from voxlens.study.options import (
     AnalysisOptions,
     ComparisonOptions,
@@ -181,9 +182,17 @@ def _source_and_subjects(analysis: AnalysisOptions, datasets: Mapping[str, Sourc
     return source, analysis.subjects or source.subjects
 
 
+def _refuse_without_geometry(what: str, source: Source, fix: str = "") -> None:
+    if isinstance(source, Reader) and source.has_geometry:
+        return
+    if isinstance(source, Reader) and source.is_surface:
+        raise InputError(f"{what} needs the shape of the surface. {GIVE_MESH}")
+    raise InputError(f"{what} needs voxels with positions, and these data have none.{fix}")
+
+
 def _check_places(places: Places, searchlight: bool, source: Source, subjects: tuple[str, ...]) -> None:
-    if searchlight and not (isinstance(source, Reader) and source.has_geometry):
-        raise InputError("a `searchlight` needs voxels with positions, and these data have none.")
+    if searchlight:
+        _refuse_without_geometry("a `searchlight`", source)
     if places.shared_images and len(subjects) > 1 and not source.shares_space:
         raise InputError(
             f"{places.shared_images[0]} fits several subjects only in a shared space. Declare the dataset's `space`, "
@@ -219,8 +228,13 @@ def _joined_decoding(
     points = {name: point for base in analysis.decoders for name, point in _known(base, "decoders", known).items()}
     _check_places(analysis, analysis.searchlight, source, subjects)
     for name, decoder in ((name, point.options) for name, point in points.items()):
-        if decoder.needs_geometry and not source.has_geometry:
-            raise InputError(f"{name} needs voxels with positions, and these data have none. Use a linear decoder.")
+        if decoder.needs_geometry and source.is_surface:
+            raise InputError(
+                f"{name} is a network, which needs a grid of voxels, and these data lie on the surface. "
+                "Use a linear decoder, or the data's volumes."
+            )
+        if decoder.needs_geometry:
+            _refuse_without_geometry(name, source, " Use a linear decoder.")
         if analysis.searchlight and (not decoder.can_refit or decoder.aligns):
             raise InputError(f"a searchlight takes no network and no alignment. Give {name} an analysis without one.")
     if across := [split for split in analysis.splits if SCHEMES[split].across_subjects]:
@@ -247,8 +261,8 @@ def _joined_encoding(analysis: EncodingOptions, datasets: Mapping[str, Source], 
     source, subjects = _source_and_subjects(analysis, datasets)
     if not isinstance(source, Reader):
         raise InputError("an encoding model needs voxels, and an rdm dataset has none.")
-    if analysis.correction != "max" and not source.has_geometry:
-        raise InputError(f"`correction: {analysis.correction}` needs voxels with positions. Use `max`.")
+    if analysis.correction != "max":
+        _refuse_without_geometry(f"`correction: {analysis.correction}`", source, " Use `max`.")
     _check_places(analysis, False, source, subjects)
     families = {point: base for base, points in _sweeps_of(analysis, models).items() for point in points}
     Lineup(families).check(analysis)

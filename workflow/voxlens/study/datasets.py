@@ -16,8 +16,9 @@ from voxlens.errors import InputError, Problems, suggestion
 from voxlens.files.matrices import RDM
 from voxlens.files.names import Wanted
 from voxlens.spaces.anatomy import refuse_elsewhere
-from voxlens.spaces.nifti import image_files
+from voxlens.spaces.nifti import input_files
 from voxlens.spaces.options import Neighbourhood
+from voxlens.spaces.surface import GIVE_MESH, Surface
 from voxlens.study.demo import NOUNS_SIZE, SCENES_SIZE
 from voxlens.study.job import Job
 from voxlens.study.layout import GROUP
@@ -151,13 +152,21 @@ class ResponseData(Data):
 
     @cache
     def files(self, subject: str) -> list[str]:
-        return [file for path in self.source.for_subject(subject).files() for file in image_files(path)]
+        return input_files(*self.source.for_subject(subject).files())
 
     def trials(self, subject: str) -> pd.DataFrame:
         return self.outline(subject).trials
 
     def imported(self, subject: str) -> str:
         return self.setting.layout.dataset(self.name, subject)
+
+    @cached_property
+    def map_suffix(self) -> str:
+        return self.source.map_suffix
+
+    def surface(self, subjects: Iterable[str]) -> str | None:
+        """Name the dataset that holds the mesh of these subjects' joint maps, if they lie on a surface."""
+        return self.imported(min(subjects)) if self.source.is_surface else None
 
     def quality(self, subject: str) -> str:
         return self.setting.layout.dataset(self.name, subject, "json")
@@ -215,6 +224,8 @@ class ResponseData(Data):
         return {subject: self.quality(subject) for subject in self.subjects}
 
     def notes(self) -> Iterator[str]:
+        if self.source.is_surface and not self.source.has_geometry:
+            yield f"{self.name} has no mesh, so it gets no searchlights, clusters or pictures of maps. {GIVE_MESH}"
         for subject in self.readable(self.subjects):
             if left_out := self.outline(subject).left_out:
                 yield f"Left out of {self.name}, subject {subject}, as hardly estimable: {'; '.join(left_out)}."
@@ -231,6 +242,19 @@ class ResponseData(Data):
         note_unmatched(problems, f"datasets.{self.name}.ignore", self.source.ignored, known)
         for fault in sorted(frozenset.intersection(*(outline.unmatched for outline in outlines))):
             problems.add(f"datasets.{self.name}.{fault}. Correct it.")
+        surfaces = [(each.source, each.space) for each in outlines if isinstance(each.space, Surface)]
+        for source, surface in surfaces[1:]:
+            with problems.noting(f"datasets.{self.name}"):
+                self._refuse_unlike(*surfaces[0], source, surface)
+
+    def _refuse_unlike(self, first_source: object, first: Surface, source: object, surface: Surface) -> None:
+        if self.source.shares_space:
+            first.places.refuse_other_mesh(surface.places, first_source, source)
+        if (first.suffix, bool(first.mesh)) != (surface.suffix, bool(surface.mesh)):
+            raise InputError(
+                f"{first_source} and {source} differ in their kind of file, or only one has a mesh. "
+                "Give subjects that were preprocessed alike."
+            )
 
 
 class RDMData(Data):

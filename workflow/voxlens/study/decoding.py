@@ -137,7 +137,7 @@ class Decoding:
             seed=self.setting.seed(*names),
             saved=self.layout.saved(".npz", *names),
             companion=chosen.companion and self.layout.saved(chosen.companion, *names),
-            map=self.layout.saved(f"_map{self.data.source.map_suffix}", *names),
+            map=self.layout.saved(f"_map{self.data.map_suffix}", *names),
         )
         faster = chosen.gpu_cost(self.design.size(unit), folds=1) if self.setting.gpu.is_usable else None
         cost = faster or chosen.cost(self.design.size(unit), folds=1, refits=0, unequal=False)

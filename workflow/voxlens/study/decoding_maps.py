@@ -10,6 +10,7 @@ from voxlens.costs import FLOP, Cost, duration
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import Problems
+from voxlens.spaces.hemispheres import map_files
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Correcting, Criterion
 from voxlens.study.decoding_design import DecodingDesign
@@ -87,13 +88,14 @@ class DecodingMaps:
         measure = "r" if self.design.is_numeric else "accuracy"
         endings = {"score": ""} | ({"p": "_p", "pfwe": "_pfwe"} if self.options.permutations else {})
         stems = {way: "_".join(filter(None, [decoder, split, way, measure])) for way in self.options.directions}
+        endings = {kind: end + self.data.map_suffix for kind, end in endings.items()}
         return {
-            way: {kind: self.layout.decoding(f"{unit}/{stem}{end}.nii.gz", self.name) for kind, end in endings.items()}
+            way: {kind: self.layout.decoding(f"{unit}/{stem}{end}", self.name) for kind, end in endings.items()}
             for way, stem in stems.items()
         }
 
     def paths(self, unit: str = "{unit}") -> list[str]:
-        return [path for maps in self.files(unit=unit).values() for path in maps.values()]
+        return map_files(*(path for maps in self.files(unit=unit).values() for path in maps.values()))
 
     @cache
     def search(self, decoder: str, split: str, unit: str) -> Job:
@@ -147,6 +149,7 @@ class DecodingMaps:
                 split=split,
                 direction=direction,
                 maps=maps,
+                surface=self.data.surface(self.options.subjects if unit in (ALL, GROUP) else [subject_of(unit)]),
                 facts=self.layout.searched("json", self.name, decoder, split, unit),
             )
             for (split, units), decoder in product(self.design.splits.items(), self.decoders)

@@ -158,7 +158,7 @@ class EncodingAnalysis:
     def maps(self, unit: str = "{unit}") -> dict[str, str]:
         if unit == GROUP and not self.data.source.shares_space:
             return {}
-        names, suffix = map_names(self.lineup, bool(self.options.draws), unit == GROUP), self.data.source.map_suffix
+        names, suffix = map_names(self.lineup, bool(self.options.draws), unit == GROUP), self.data.map_suffix
         return {name: self.layout.encoding(f"{unit}/{name}{suffix}", self.name) for name in names}
 
     def _judging(self, unit: str, members: list[str]) -> JudgeEncoding:
@@ -181,7 +181,8 @@ class EncodingAnalysis:
         return Job(f"group_encoding/{self.name}", task, costs.judge(len(self.units)), data=costs.size.megabytes)
 
     def _files(self, unit: str) -> UnitFiles:
-        return UnitFiles(maps=self.maps(unit), facts=self.layout.encoded("json", self.name, unit))
+        surface = self.data.surface(self.options.subjects if unit == GROUP else [subject_of(unit)])
+        return UnitFiles(maps=self.maps(unit), surface=surface, facts=self.layout.encoded("json", self.name, unit))
 
     @cache
     def tabulate(self) -> Job:

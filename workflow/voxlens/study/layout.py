@@ -6,7 +6,7 @@ from dataclasses import dataclass
 # A figure's name joins that of its analysis with these words, numbers, and names from the config.
 FIGURE_WORDS = ["accuracy", "all", "average", "confusion", "curve", "gain", "group", "map", "models", "planted"]
 FIGURE_WORDS += ["brain", "mds", "rdm", "regions", "summary", "sweep", "total", "words"]
-FIGURE_WORDS += ["best", "combined", "encoding", "pairwise", "unique"]
+FIGURE_WORDS += ["best", "combined", "encoding", "pairwise", "surface", "unique"]
 ALL, AVERAGE, GROUP = "all", "average", "group"
 
 
@@ -123,8 +123,8 @@ class Layout:
     def model(self, suffix: str = "tsv", analysis: str = "{analysis}", model: str = "{model}") -> str:
         return self.rsa(f"models/{model}_rdm.{suffix}", analysis)
 
-    def maps(self, names: Sequence[str], analysis: str, unit: str = "{unit}") -> dict[str, str]:
-        return {name: self.rsa(f"{unit}/{name}.nii.gz", analysis) for name in names}
+    def maps(self, names: Sequence[str], suffix: str, analysis: str, unit: str = "{unit}") -> dict[str, str]:
+        return {name: self.rsa(f"{unit}/{name}{suffix}", analysis) for name in names}
 
     def region_rdms(self, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
         return self.rsa(f"{unit}/region_rdms.h5", analysis)

@@ -25,8 +25,11 @@ class RegionPlan:
 
     @cached_property
     def count(self) -> int:
-        """Count them from the atlas's table, without reading any image."""
-        labels = self.files(self.subjects[0]).places.atlas_labels
+        """Count them from the atlas's table where it has one, without reading any image."""
+        places = self.files(self.subjects[0]).places
+        if places.atlas and (not places.atlas_labels or places.atlas_hemispheres == "separate"):
+            return len(self.sizes(self.subjects[0]))
+        labels = places.atlas_labels
         listed = len(read_region_names(labels)) if labels and not self.are_simulated else 0
         return max(len(self.places.regions) + listed, 1)
 

@@ -22,6 +22,7 @@ from voxlens.study.layout import AVERAGE, GROUP, is_subject, subject_of, unit_of
 from voxlens.study.regions import RegionPlan
 from voxlens.study.rsa import Comparison
 from voxlens.study.rsa_costs import ComparisonCosts
+from voxlens.study.tasks.maps import StoredMaps
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.rsa import (
     GroupEffects,
@@ -118,11 +119,11 @@ class ResponseComparison(Comparison):
             names.append("coverage")
         if self.options.noise_ceiling:
             names += GROUP_CEILINGS if unit == GROUP else ["noise_ceiling"]
-        return self.layout.maps(names, self.name, unit)
+        return self.layout.maps(names, self.data.map_suffix, self.name, unit)
 
     def inference_maps(self, unit: str = "{unit}") -> dict[str, str]:
         names = inference_names(self.models, GROUP_TEST_KINDS if unit == GROUP else TEST_KINDS)
-        return self.layout.maps(names, self.name, unit)
+        return self.layout.maps(names, self.data.map_suffix, self.name, unit)
 
     @cache
     def map_effects(self, unit: str) -> Job:
@@ -164,11 +165,12 @@ class ResponseComparison(Comparison):
     @cache
     def group_effects(self) -> Job:
         subjects = self._subjects(GROUP)
-        theirs = [self.effect_maps(unit_of(subject)) for subject in subjects]
+        theirs = [(self.effect_maps(unit_of(subject)), self.data.surface([subject])) for subject in subjects]
+        names = effect_names(self.models)
         task = GroupEffects(
             conditions=self.options.only,
             datasets=self._datasets(GROUP),
-            effects={name: [maps[name] for maps in theirs] for name in effect_names(self.models)},
+            effects=[StoredMaps(maps={name: maps[name] for name in names}, surface=on) for maps, on in theirs],
             measuring=self.options.measuring,
             neighbourhood=self.options.part(Neighbourhood),
             noise_ceiling=self.options.noise_ceiling,
@@ -185,6 +187,7 @@ class ResponseComparison(Comparison):
         tested = bool(self.options.draws)
         return MapFiles(
             maps=self.effect_maps(unit) | (self.inference_maps(unit) if tested else {}),
+            surface=self.data.surface(self._subjects(unit)),
             effects=self.layout.facts("effects", self.name, unit),
             tests=self.layout.facts("tests", self.name, unit) if tested else None,
         )

@@ -16,15 +16,41 @@ const amount = (code) => (code - ZERO) / 1000;
 function shade(colour, share) {
   const channels = [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
   const mix = (value) => share < 0.5 ? value + (255 - value) * 0.55 * (1 - 2 * share) : value * (1.55 - 1.1 * share);
-  return `rgb(${channels.map(mix).join()})`;
+  return channels.map(mix);
 }
+
+const css = (channels) => `rgb(${channels.join()})`;
 
 class Brain {
   static async of(view, backdrop) {
     const [mask, bytes, greys] = await Promise.all([view.mask, view.data, backdrop?.data].map((text) => text && unpack(text)));
     let count = 0;
-    const features = Int32Array.from(mask, (inside) => inside ? count++ : -1);
-    return Object.assign(new Brain(), view, { features, count, bytes, greys, backdrop });
+    const features = Int32Array.from(mask ?? [], (inside) => inside ? count++ : -1);
+    const cortex = view.cortex && await Hemispheres.of(view.cortex);
+    return Object.assign(new Brain(), view, { features, bytes, greys, backdrop, cortex });
+  }
+
+  // A surface's vertices are features of their own. Those of a template show a volume's voxels.
+  get hasVertices() {
+    return this.count > this.firstVertex;
+  }
+
+  featureOf(vertex) {
+    if (this.hasVertices) return this.firstVertex + vertex;
+    const place = this.cortex.place(vertex);
+    return place ? this.feature(transformed(this.inverse, place).map(Math.round)) : -1;
+  }
+
+  // Return the pixels at which the marked vertices lie.
+  drawCortex(canvas, layer, withDots, isMarked) {
+    const { colour, range: [low, high] } = this.layers[layer];
+    this.underVertices ??= Int32Array.from({ length: this.cortex.count }, (_, vertex) => this.featureOf(vertex));
+    const looks = Array.from(this.underVertices, (feature) => {
+      const value = this.code(layer, "value", feature), passes = this.code(layer, "cluster", feature) > 0;
+      const share = (amount(value) - low) / (high - low), isColoured = passes || (withDots && share > 0);
+      return { analysed: value > 0, passes, colour: isColoured && shade(colour, Math.min(Math.max(share, 0), 1)) };
+    });
+    return this.cortex.draw(canvas, looks, (vertex) => isMarked(vertex, this.underVertices[vertex]));
   }
 
   contains(voxel) {
@@ -61,7 +87,7 @@ class Brain {
         const [left, right] = [x, x + 1].map((n) => Math.round(n * width));
         const [bottom, top] = [y, y + 1].map((n) => Math.round(canvas.height - n * height));
         const share = (amount(codeAt("value", x, y)) - low) / (high - low);
-        pen.fillStyle = shade(colour, Math.min(Math.max(share, 0), 1));
+        pen.fillStyle = css(shade(colour, Math.min(Math.max(share, 0), 1)));
         if (codeAt("cluster", x, y)) {
           pen.fillRect(left, top, right - left, bottom - top);
           if (!codeAt("cluster", x - 1, y)) outline.rect(left - 1, top, 2, bottom - top);

@@ -16,11 +16,10 @@ from voxlens.decoding.splits import make_split
 from voxlens.decoding.target import Target
 from voxlens.files.storage import load_json
 from voxlens.seeds import derive_seed
-from voxlens.spaces.loading import read_map
-from voxlens.spaces.maps import Map
 from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.space import Space
 from voxlens.stats.options import Correcting, Criterion
+from voxlens.study.tasks.maps import StoredMaps
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.task import Divided, Given, Input, Output, Record, Task
 from voxlens.types import Facts
@@ -116,16 +115,12 @@ class GroupAccuracy(Task):
     facts: Output
 
 
-class AccuracyMap(Record):
+class AccuracyMap(StoredMaps):
     unit: str
     decoder: str
     split: str
     direction: str
-    maps: dict[str, Input]
     facts: Input
-
-    def load(self, name: str) -> Map:
-        return read_map(self.maps[name])
 
     def about(self) -> Facts:
         return load_json(self.facts)[self.direction]

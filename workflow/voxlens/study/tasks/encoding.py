@@ -8,9 +8,8 @@ from voxlens.encoding.options import Choosing, Fitting
 from voxlens.files.storage import load_json
 from voxlens.models.kinds import MODELS
 from voxlens.models.model import Model
-from voxlens.spaces.loading import read_map
-from voxlens.spaces.maps import Map
 from voxlens.stats.options import Criterion, Testing
+from voxlens.study.tasks.maps import StoredMaps
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.task import Divided, Given, Input, Output, Record, Task
 from voxlens.types import Facts
@@ -60,12 +59,8 @@ class JudgeEncoding(Task):
     facts: Output
 
 
-class UnitFiles(Record):
-    maps: dict[str, Input]
+class UnitFiles(StoredMaps):
     facts: Input
-
-    def load(self, name: str) -> Map:
-        return read_map(self.maps[name])
 
     def about(self) -> Facts:
         return load_json(self.facts)

@@ -11,10 +11,9 @@ from voxlens.files.matrices import RDM, read_rdm
 from voxlens.models.given import GivenModel
 from voxlens.models.kinds import MODELS
 from voxlens.rsa.options import Fitting, Measuring
-from voxlens.spaces.loading import read_map
-from voxlens.spaces.maps import Map
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Criterion, Testing
+from voxlens.study.tasks.maps import StoredMaps
 from voxlens.study.tasks.regions import RegionFiles
 from voxlens.study.tasks.task import Divided, Given, Input, Output, Record, Task
 
@@ -93,7 +92,7 @@ class GroupEffects(Divided):
 
     datasets: list[Input]
     conditions: Conditions
-    effects: dict[str, list[Input]]  # The subjects' maps of each.
+    effects: list[StoredMaps]  # Each subject's.
     measuring: Measuring
     neighbourhood: Neighbourhood
     noise_ceiling: bool
@@ -142,15 +141,11 @@ class CompareRegions(Task):
     tables: dict[str, Output]
 
 
-class MapFiles(Record):
+class MapFiles(StoredMaps):
     """One unit's maps, by name, with the facts about them."""
 
-    maps: dict[str, Input]
     effects: Input
     tests: Input | None
-
-    def load(self, name: str) -> Map:
-        return read_map(self.maps[name])
 
 
 class TabulateMaps(Task):

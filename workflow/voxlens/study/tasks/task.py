@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 from pydantic import AfterValidator, BaseModel, ConfigDict
 
 from voxlens.options import Options
+from voxlens.spaces.hemispheres import map_files
 from voxlens.stats.division import UNDIVIDED, Division, Joined, Share
 
 
@@ -93,7 +94,10 @@ def _parts(value: object) -> Iterator[object]:
 
 
 def _paths(value: object, kind: type[str]) -> list[str]:
-    return list(dict.fromkeys(str(part) for part in _parts(value) if isinstance(part, kind)))
+    """List the files behind the paths of one kind. One of our maps may be a file for each hemisphere."""
+    paths = (part for part in _parts(value) if isinstance(part, kind))
+    files = (file for path in paths for file in ([str(path)] if isinstance(path, _Given) else map_files(path)))
+    return list(dict.fromkeys(files))
 
 
 def _without_own_paths(value: object) -> object:

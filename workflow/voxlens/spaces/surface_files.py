@@ -1,0 +1,54 @@
+"""Open any file of values on the cortex, and read the regions that it names."""
+
+import numpy as np
+
+from voxlens.errors import InputError
+from voxlens.spaces.cifti import open_cifti
+from voxlens.spaces.hemisphere_files import open_hemispheres
+from voxlens.spaces.hemispheres import HEMI, both_sides, is_cifti, is_gifti, is_mgh
+from voxlens.spaces.label_tables import is_background
+from voxlens.spaces.surface_image import SurfaceImage
+from voxlens.types import Array, PathLike
+
+
+def open_surface(path: PathLike, vertices: tuple[int, int] = (0, 0)) -> SurfaceImage:
+    """Open a CIFTI file, the two files that {hemi} stands for, or one hemisphere's."""
+    return open_cifti(str(path)) if is_cifti(path) else open_hemispheres(str(path), both_sides(path), vertices)
+
+
+def open_responses(path: PathLike) -> SurfaceImage:
+    if is_cifti(path) and HEMI in str(path):
+        raise InputError(f"{path} has {HEMI}, but a CIFTI file holds both hemispheres. Name the one file.")
+    if not (is_cifti(path) or is_gifti(path) or is_mgh(path)):
+        raise InputError(
+            f"{path} is not named like surface data. Give a .func.gii, .mgz, .dtseries.nii or .dscalar.nii."
+        )
+    if not is_cifti(path) and HEMI not in str(path):
+        raise InputError(f"{path} is one hemisphere. Write {HEMI} in its path, where the two files have L and R.")
+    return open_surface(path)
+
+
+def one_map(image: SurfaceImage, number: int | None = None) -> Array:
+    """Return the file's only map, or one that is numbered from 1, at all its places. NaN marks those without a row."""
+    if number is None and image.count > 1:
+        raise InputError(f"{image.source} holds {image.count} maps where one is expected. Give a file of one.")
+    if number and number > image.count:
+        raise InputError(f"{image.source} has no map {number}, only {image.count}. Correct `atlas_map`.")
+    values = np.full(len(image.places), np.nan, np.float32)
+    for rows, block in image.blocks():
+        values[image.rows[rows]] = block[(number or 1) - 1]
+    return values
+
+
+def named_regions(image: SurfaceImage, number: int = 1) -> dict[str, Array]:
+    """Return the places of each region that a map holds. Numbers that share a name form one region."""
+    numbers, tables = one_map(image, number), image.names(number - 1)
+    regions: dict[str, Array] = {}
+    for part, table in zip(image.places.hemispheres if len(tables) == 2 else [slice(0, None)], tables):
+        for key, name in sorted(table.items()):
+            name = (name or "").strip() or str(key)
+            if len(places := np.flatnonzero(numbers[part] == key) + part.start) and not is_background(name):
+                regions[name] = np.union1d(regions.get(name, places), places)
+    if not regions:
+        raise InputError(f"{image.source} names no region. Give a table of their names as `atlas_labels`.")
+    return regions
