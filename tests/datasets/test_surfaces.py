@@ -78,6 +78,24 @@ def test_every_layout_gives_the_same_responses_without_the_medial_wall(entry, va
     assert dataset.dropped == 0
 
 
+def test_a_gap_beyond_the_medial_wall_counts_as_dropped(entry, values, rng):
+    write_gifti(BETAS, values * (np.arange(600) < 500))
+    assert read(entry).dropped == 110
+    entry = write_dataset("cifti")
+    write_cifti("sub-01.dscalar.nii", rng.normal(size=(48, 634)) * ~np.isin(np.arange(634), [5, 600]))
+    assert read(entry).dropped == 2
+
+
+def test_a_mask_of_labels_leaves_out_the_wall_whatever_its_number(entry, values):
+    write_gifti(BETAS, values + np.random.default_rng(0).normal(size=values.shape))
+    for word in ("lh", "rh"):
+        colours = np.column_stack([[1, 2], np.zeros((2, 3), int)])
+        nib.freesurfer.write_annot(f"{word}.x.annot", WALL.astype(int), colours, ["V1", "Medial_wall"])
+    labelled = write_gifti("{hemi}.label.gii", CORTEX, names={0: "wall", 1: "nomedialwall"})
+    for mask in ("{hemi}.x.annot", labelled):
+        assert_array_equal(read(entry | {"mask": mask}).space.mask, CORTEX)
+
+
 def test_ciftis_rows_find_their_vertices_in_any_order(here, rng):
     entry, models, values = write_dataset("cifti"), surfaces.brain_models(), np.float32(rng.normal(size=(48, 634)))
     order = np.concatenate([np.arange(580, 634), 290 + rng.permutation(290), rng.permutation(290)])
@@ -126,7 +144,8 @@ def cut_short(path):
         (lambda v: {"mesh": swap_meshes_without_metadata()}, "lh.white lies to the right of rh.white"),
         (lambda v: write_gifti(BETAS, v, None, left=280) and {"mesh": write_mesh(vertices=(320, 280))}, "look swapped"),
         (lambda v: {"mesh": write_mesh(kind="Inflated")}, "L.surf.gii is inflated"),
-        (lambda v: {"mesh": "mesh/L.surf.gii"}, "is one file"),
+        (lambda v: {"mesh": "mesh/L.surf.gii"}, "a file for each hemisphere"),
+        (lambda v: {"mesh": write_mesh("{hemi}_very_inflated.gii")}, "L_very_inflated.gii is inflated"),
         (lambda v: {"mesh": BETAS}, "holds no points and triangles"),
         (lambda v: {"betas": "mesh/{hemi}.surf.gii", "subjects": ["01"]}, "holds a mesh"),
         (lambda v: {"betas": "sub-{subject}_hemi-L.func.gii"}, "is one hemisphere"),
@@ -164,7 +183,7 @@ def test_subjects_of_one_space_must_share_their_mesh(here, rng):
     [
         ({}, {"decoders": ["cnn"]}, "cnn is a network, which needs a grid of voxels"),
         ({}, {"searchlight": True, "width": 5}, "is a disc. Give its `radius`"),
-        ({"mesh": None}, {"searchlight": True}, "needs the shape of the surface. Give the dataset's `mesh`"),
+        ({"mesh": None}, {"searchlight": True}, "needs the shape of the surface. Give `mesh`"),
     ],
 )
 def test_analyses_that_a_surface_cannot_have_are_refused(entry, change, analysis, message):
@@ -194,6 +213,8 @@ def test_atlases_bring_their_own_names(entry):
     assert list(regions(space, atlas="{hemi}.parc.annot").values()) == [
         apart[name] for name in ("V1_L", "V2_L", "V1_R", "V2_R")
     ]
+
+    assert regions(space, regions={"all": "{hemi}.parc.annot"})["all"] == sorted(joined["V1"] + joined["V2"])
 
     Path("names.csv").write_text("index,name\n1,V1\n2,V2\n")
     numbered = write_gifti("{hemi}.shape.gii", np.tile(numbers, 2))

@@ -9,7 +9,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-from nilearn.datasets import MNI152_FILE_PATH
+from nilearn.datasets import MNI152_FILE_PATH, fetch_surf_fsaverage
 
 from browser import opened
 from samples import run_jobs, save_image
@@ -17,6 +17,7 @@ from voxlens.errors import InputError
 from voxlens.files.storage import load_table
 from voxlens.report.backdrops import Backdrop
 from voxlens.report.maps import Layer
+from voxlens.report.sheets import Sheets
 from voxlens.report.viewer import JOINT_SHARES, VIEWER_CHARACTERS, ZERO, Views
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.templates import mni_template
@@ -103,6 +104,27 @@ def test_every_cluster_row_leads_to_a_readout_that_equals_it(results, number, ta
             assert (rounds_up(p, row.peak_p), voxels, rounds_up(smallest, row.p)) == (True, row.voxels, True)
             seen += 1
     assert seen == len(rows)
+
+
+def test_a_click_on_the_templates_cortex_reads_the_voxel_that_the_vertex_lies_in(results):
+    image, files = nib.load(results / "decoding/a/group/auto_runs_accuracy.nii.gz"), fetch_surf_fsaverage()
+    sheet = Sheets("d", "MNI").of(Volume.on(Grid.of(image)))
+    pixels = np.argwhere(np.isfinite(sheet.pixels(np.ones(np.prod(SHAPE)))))
+    with opened(results / "report.html") as page:
+        viewer, read = viewer_of(page, DECODING), 0
+        scale = viewer.locator(".cortex").bounding_box()["width"] / sheet.cortex.vertex.shape[1]
+        for y, x in pixels[:: len(pixels) // 8].tolist():
+            viewer.locator(".cortex").click(position={"x": (x + 0.5) * scale, "y": (y + 0.5) * scale})
+            if (text := settled(viewer)).endswith("not analysed."):  # A click is rounded to the screen's pixels.
+                continue
+            vertex, *place, shown = numbers(text)[:5]
+            meshes = (nib.load(files[f"{kind}_{text.split()[0].lower()}"]) for kind in ("white", "pial"))
+            assert np.abs(np.mean([mesh.agg_data()[0][int(vertex)] for mesh in meshes], axis=0) - place).max() < 6
+            voxel = nib.affines.apply_affine(np.linalg.inv(AFFINE), place).round().astype(int)
+            assert shown == pytest.approx(100 * image.get_fdata()[*voxel], abs=0.051)
+            read += 1
+    assert read >= 6
+    assert (results / "report_figures/a_map_group_auto_runs_surface.svg").exists()
 
 
 def test_a_typed_place_reads_the_maps_and_stays_when_the_map_changes(results):

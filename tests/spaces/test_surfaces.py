@@ -21,6 +21,7 @@ from voxlens.spaces.loading import stored_space
 from voxlens.spaces.mesh import Mesh
 from voxlens.spaces.surface_files import open_responses
 from voxlens.spaces.surface_loading import surface_of
+from voxlens.spaces.views import projections
 from voxlens.stats.clusters import cluster_sizes, tfce
 
 
@@ -136,3 +137,10 @@ def test_corrected_maps_hold_their_rate_on_smooth_noise_and_find_a_signal(correc
     space = null_surfaces.patches()
     assert null_surfaces.rates(space, 100, [correction], draws=100)[correction] <= 0.09
     assert null_surfaces.rates(space, 10, [correction], draws=100, signal=1)[correction] >= 0.9
+
+
+def test_a_projection_of_the_subcortex_shows_only_its_own_values(grayordinates):
+    volume = grayordinates.subset(np.arange(634) % 5 > 0).subcortex()[0]
+    values = np.where(np.arange(volume.size) == 3, 0.5, np.nan)
+    for side in projections(volume, values, np.ones(volume.size, bool)):
+        assert side.values[np.isfinite(side.values)].tolist() == [0.5]

@@ -12,6 +12,7 @@ import pytest
 from nilearn.datasets import fetch_surf_fsaverage
 from numpy.testing import assert_allclose, assert_array_equal
 from pygeodesic.geodesic import PyGeodesicAlgorithmExact
+from scipy.spatial.distance import pdist
 
 import surfaces
 import voxlens
@@ -155,6 +156,7 @@ def test_a_click_reads_a_vertex_and_each_cluster_leads_to_its_peak(kind):
             assert (ball("L")[0][int(vertex), 1] < 0) == is_back
         viewer.locator(".cortex").press("ArrowRight")
         assert int(numbers(settled(viewer))[0]) in ball("R")[1][(ball("R")[1] == vertex).any(axis=1)]
+        assert viewer.locator(".cortex").evaluate("canvas => canvas === document.activeElement")
         viewer.locator(".vertex").fill("3")
         viewer.locator(".vertex").press("Tab")
         assert settled(viewer) == "Right vertex 3: not analysed."
@@ -215,8 +217,7 @@ def test_a_signal_on_one_bank_of_a_sulcus_is_not_found_on_the_other(here, rng):
 
     order, values = np.tile(np.arange(16), 3), rng.normal(size=(48, 2 * len(points)))
     values[:, np.flatnonzero(bank)] += 3 * surfaces.FEATURES[0, order] @ rng.normal(size=(3, bank.sum()))
-    features = pd.DataFrame(surfaces.FEATURES[0])
-    rdm = pd.DataFrame(np.square(features.to_numpy()[:, None] - features.to_numpy()).sum(axis=2)).to_numpy()
+    rdm = pdist(surfaces.FEATURES[0], "sqeuclidean")
     result = voxlens.compare_models(
         write_gifti("{hemi}.func.gii", values), {"seen": rdm}, order, np.arange(48) // 16, mesh="fsaverage5", radius=8
     )
@@ -224,6 +225,28 @@ def test_a_signal_on_one_bank_of_a_sulcus_is_not_found_on_the_other(here, rng):
     assert found[bank].all()
     assert not found[facing].any()
     assert along[found].max() <= 12.1
+
+
+def test_python_takes_paths_and_marks_and_explains_what_it_cannot_take(here):
+    entry, trials = write_dataset("cifti"), pd.read_csv("cifti01.csv")
+    path, cortex, models = "sub-01.dscalar.nii", np.arange(634) < 580, {"seen": surfaces.FEATURES[0]}
+    stimuli = trials["stimulus"].str[1:].astype(int)
+    result = voxlens.encode(
+        path, models, stimuli, trials["run"], mask=cortex, regions={"back": write_gifti("{hemi}.gii", planted())}
+    )
+    assert result.scores["total"][0] > 0.3
+    assert_array_equal(np.isfinite(result.maps["seen_total"].get_fdata()[0]), cortex)
+    assert result.maps["seen_total"].header.get_axis(1) == surfaces.brain_models()
+    assert voxlens.decode(path, trials["category"], trials["run"], permutations=19).scores["p"][0] <= 0.05
+    assert voxlens.compare_models(path, models, stimuli, trials["run"], mesh=entry["mesh"], draws=0).maps
+    for given, options, message in [
+        (path, {"radius": 6}, "Give `mesh`"),
+        (path, {"mask": np.ones(5)}, "an array of 634 marks"),
+        ({"L": nib.load("L.gii"), "R": nib.load("R.gii")}, {}, "as the path"),
+        (["L.gii", "R.gii"], {}, "as the path"),
+    ]:
+        with pytest.raises(voxlens.InputError, match=message):
+            voxlens.compare_models(given, models, stimuli, trials["run"], **options)
 
 
 def test_pain_decodes_on_the_surface_where_it_does_in_the_volume(real, here):

@@ -56,6 +56,7 @@ class Size:
     subjects: int = 1
     classes: int = 2  # Of a decoding.
     scans: tuple[int, ...] = ()  # In each run, if the responses are yet to be estimated.
+    on_surface: bool = False
 
     @property
     def megabytes(self) -> float:
@@ -69,6 +70,11 @@ class Size:
     def cells(self) -> float:
         """Count one subject's responses to a stimulus in a run."""
         return min(self.trials / self.subjects, self.stimuli * self.runs)
+
+    def searchlights(self, neighbours: int) -> Cost:
+        """Estimate finding them. Discs take a search each, and are stored as wide as the largest."""
+        megabytes, seconds = (1.4e-5, 3.5e-7) if self.on_surface else (8e-6, 1e-8)
+        return Cost(megabytes * self.voxels * neighbours, seconds * self.voxels * neighbours)
 
     @property
     def fold_seconds(self) -> float:

@@ -1,5 +1,6 @@
 """Find the files of each run in a preprocessed BIDS folder."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 from natsort import natsorted
 
 from voxlens.errors import InputError, listing
-from voxlens.spaces.hemispheres import HEMI
+from voxlens.spaces.hemispheres import HEMI, both_sides
 
 _NIFTI = ("bold.nii.gz", "bold.nii")
 _CIFTI, _GIFTI = "bold.dtseries.nii", "bold.func.gii"
@@ -67,6 +68,8 @@ def _run(bold: Path, root: Path, roots: list[Path], varying: list[str]) -> Run:
     labels, place = entities(bold), bold.parent.relative_to(root)
     if not (events := _inherited(roots, place, labels, ("events.tsv",))):
         raise InputError(f"{bold} has no events.tsv. If the events are in the raw BIDS folder, name it as `raw`.")
+    if lacking := [path for path in both_sides(with_both_sides(bold)) if not os.path.lexists(path)]:
+        raise InputError(f"{lacking[0]} is missing. Add it, or leave its run out with `entities`.")
     confounds = _inherited([root], place, labels | {"desc": "confounds"}, ("timeseries.tsv", "regressors.tsv"))
     masks = _inherited([root], place, labels | {"desc": "brain"}, ("mask.nii.gz", "mask.nii"))
     masks = [mask for mask in masks if entities(mask).get("space") == labels.get("space")]

@@ -46,8 +46,7 @@ class Dataset:
             kept = np.flatnonzero(~spare | _harmless(responses, spare))
             responses, trials, spare = take(responses, kept), trials.iloc[kept], spare[kept]
         usable, vary = _usable_features(responses, trials, source)
-        # What never holds varying data may be the background.
-        dropped = int((~usable & vary).sum() if space.has_background else (~usable).sum())
+        dropped = int((~usable & ~space.background(~vary)).sum())
         if not (usable.all() and responses.dtype == np.float32 and responses.flags.c_contiguous):
             responses = take(responses, columns=np.flatnonzero(usable))
         trials = trials.reset_index(drop=True)

@@ -4,10 +4,11 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from voxlens.costs import Cost, Size
 from voxlens.datasets.reader import Betas, Outline, Reader
 from voxlens.errors import InputError, Problems
 from voxlens.files.tables import read_table
-from voxlens.options import File
+from voxlens.options import File, planning
 from voxlens.spaces import fsaverage
 from voxlens.spaces.hemispheres import CIFTI, GIFTI, MGH, is_cifti, is_mgh
 from voxlens.spaces.surface import Surface
@@ -71,6 +72,11 @@ class GiftiReader(SurfaceReader):
     format: Literal["gifti"] = "gifti"
     betas: File
     """GIFTI or MGH files with one map per row of `trials`. `{hemi}` stands for L and R, or lh and rh."""
+
+    @planning
+    def cost(self, size: Size) -> Cost:
+        """A hemisphere's file is unpacked whole."""
+        return super().cost(size).plus(2 * size.megabytes, 0.02 * size.megabytes)
 
 
 class CiftiReader(SurfaceReader):

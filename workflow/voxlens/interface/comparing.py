@@ -26,6 +26,7 @@ from voxlens.rsa.maps import effect_maps, inference_maps
 from voxlens.rsa.options import Method
 from voxlens.rsa.regions import Measured
 from voxlens.spaces.atlases import Atlas, Regions
+from voxlens.spaces.surface import Surface
 from voxlens.spaces.volume import Volume
 from voxlens.stats.peaks import WHOLE_MASK
 
@@ -123,7 +124,8 @@ def compare_models(
     atlas = Atlas(named or {WHOLE_MASK: np.arange(brain.space.size)}, unlisted=0)
     rows = Measured.in_brain(brain, atlas, rdms).partition(method, method.draws, seed, threads)["rows"]
     partition = pd.DataFrame(rows).assign(simulated=dataset.simulated)
-    if searchlight is False or (searchlight is None and not (mesh or isinstance(brain.space, Volume))):
+    wants_maps = isinstance(brain.space, Volume) or (isinstance(brain.space, Surface) and bool(mesh or method.radius))
+    if not (wants_maps if searchlight is None else searchlight):
         return ComparisonResult(partition)
     return _with_maps(partition, brain, rdms, named, method, seed, threads)
 

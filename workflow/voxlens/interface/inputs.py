@@ -31,7 +31,7 @@ def read_responses(responses: Any, mask: Any, mesh: Any = None) -> tuple[Array, 
     """Return (trials, features) values, their space, and whether they are marked as simulated."""
     if isinstance(responses, str | PathLike) and is_surface_file(str(responses)):
         return _on_surface(str(responses), mask, mesh and str(mesh))
-    if mesh or isinstance(responses, nib.GiftiImage | nib.Cifti2Image):
+    if mesh or _is_on_surface(responses):
         raise InputError(f"Give surface data as the path of their CIFTI file, or of both hemispheres' with {HEMI}.")
     if images := _images(responses):
         grid = Grid.of(images[0])
@@ -52,12 +52,29 @@ def read_responses(responses: Any, mask: Any, mesh: Any = None) -> tuple[Array, 
     return values[:, space.mask], space, False
 
 
+def _is_on_surface(given: Any) -> bool:
+    if isinstance(given, dict | list | tuple):
+        return isinstance(given, dict) or any(map(_is_on_surface, given[:1]))
+    is_file = isinstance(given, str | PathLike) and is_surface_file(str(given))
+    return is_file or isinstance(given, nib.GiftiImage | nib.Cifti2Image)
+
+
 def _on_surface(path: str, mask: Any, mesh: str | None) -> tuple[Array, Space, bool]:
     image, is_template = open_responses(path), is_fsaverage5(mesh)
     surface = surface_of(image, None if is_template else mesh, mesh if is_template else None)
     if mask is not None:
-        surface = surface.subset(np.isin(np.arange(surface.size), region_features(mask, "mask", surface)))
+        surface = surface.subset(_marks_on(surface, mask, "`mask`"))
     return surface.values_of(image), surface, image.simulated
+
+
+def _marks_on(surface: Surface, marks: Any, name: str) -> Array:
+    """Mark features from a file, or from an array with a mark for each row of the data's files."""
+    if isinstance(marks, str | PathLike):
+        return surface.read_mask(str(marks))
+    rows = surface.listed.sum()
+    if _is_on_surface(marks) or np.shape(marks) != (rows,):
+        raise InputError(f"{name} must be a file's path, or an array of {rows:,} marks, the left's first.")
+    return np.asarray(marks, bool)[surface.mask[surface.listed]]
 
 
 def stimulus_dataset(responses: Any, mask: Any, mesh: Any, stimuli: Any, runs: Any, **columns: Any) -> Dataset:
@@ -117,8 +134,8 @@ def region_features(region: Any, name: str, space: Space) -> Array:
     """Return a region's features."""
     if isinstance(space, Volume):
         return np.flatnonzero(mask_on(space.grid, region, f"Region '{name}'").mask[space.mask])
-    if isinstance(space, Surface) and isinstance(region, str | PathLike):
-        return np.flatnonzero(space.read_mask(str(region)))
+    if isinstance(space, Surface):
+        return np.flatnonzero(_marks_on(space, region, f"Region '{name}'"))
     if np.shape(region) != space.mask.shape:
         raise InputError(f"Region '{name}' has shape {np.shape(region)}. Give one mark for each of the columns.")
     return np.flatnonzero(np.asarray(region, bool)[space.mask])

@@ -93,7 +93,9 @@ class AccuracyReport:
         rows = rows.sort_values("subject", key=lambda who: ~who.isin([ALL, GROUP]), kind="stable")
         columns = {key: key.title() for key in ("subject", "split", "direction", "decoder")}
         columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | {f"peak_{a}": f"{a}|g" for a in "xyz"}
-        listed = table(rows, columns | ON_SURFACE | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.")
+        listed = table(
+            rows, columns | ON_SURFACE | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.", in_order=True
+        )
         return views.viewer(listed, rows)
 
     def _finding(self, target: str, title: str, units: dict[str, _Found]) -> str:

@@ -38,6 +38,10 @@ class EncodingReport:
 
     def section(self, allowance: int, comparisons: Sequence[ComparisonReport]) -> Section:
         section = Section(f"Encoding: {self.name}", simulated=self.data.simulated, warnings=list(self._warnings()))
+        if self.data.is_surface and not self.maps:
+            section.warnings.append(
+                "The data have no mesh, so the maps are not drawn or summed up here. Open their files."
+            )
         regions = RegionScores(self.group, self.scores, self.options, self.lineup.has_rivals)
         pictures = {}
         for part, title in {"total": "Variance predicted", "pairwise": "Pairs of stimuli matched"}.items():
@@ -48,10 +52,11 @@ class EncodingReport:
                     picture = self.figures.add(plot.figure(most), name, title, self.data.simulated)
                     pictures[part, most] = Gallery([picture], plot.caption(most))
         leading = [pictures.pop((part, LEAD_POINTS)) for part in ("total", "pairwise")]
+        caption = regions.plot("total", self.colours).caption(LEAD_POINTS, regions.plot("pairwise", self.colours))
         sentences = [regions.text(), *(self.maps.lead() if self.maps else [])]
         both = side_by_side(self.group, self.options, self.maps, comparisons)
         sentences += [part.lead.text for part in both if part.lead]
-        section.lead = Lead(" ".join(sentences), [each.pictures[0] for each in leading], leading[0].caption)
+        section.lead = Lead(" ".join(sentences), [each.pictures[0] for each in leading], caption)
         section.blocks += [*pictures.values(), *self._tables(), *both]
         section.blocks += [self.maps.section(self.figures, allowance)] if self.maps else []
         return section

@@ -58,9 +58,10 @@ class RegionScores:
             if not self.has_rivals:
                 return text
             return text + (f", with a part of its own in {own_places}" if len(own) else ", with no part of its own")
+        best, several = _places(totals[:1]), len(totals) > 1
         if totals["test"].isna().all() or totals["smallest_p"].iloc[0] > self.criterion.alpha:
-            return f"{model} did best in {_places(totals[:1])}"
-        text = f"{model} predicted no significant share of the variance, and did best in {_places(totals[:1])}"
+            return f"{model} {'did best' if several else 'was scored'} in {best}"
+        text = f"{model} predicted no significant share of the variance{', and did best' * several} in {best}"
         return text + (f", though it had a part of its own in {own_places}" if len(own) else "")
 
     def _matching(self) -> Iterator[str]:

@@ -130,4 +130,4 @@ class EncodingMaps:
             "peak": "Peak R²|.3f",
         }
         columns |= {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | ON_SURFACE | {"p": "Smallest p|p"}
-        return views.viewer(table(rows, columns, f"Clusters at {self.options.wording}."), rows)
+        return views.viewer(table(rows, columns, f"Clusters at {self.options.wording}.", in_order=True), rows)

@@ -42,8 +42,10 @@ class GroupPlot:
         rows = _best(rows, "series", most if rows["place"].nunique() == 1 else MOST_SERIES)
         return _best(rows, "place", max(most // rows["series"].nunique(), 1))
 
-    def caption(self, most: int) -> str:
-        rows, marks = self.drawn(most), self.group[list(self.marks)].to_numpy().ravel()
+    def caption(self, most: int, *beside: "GroupPlot") -> str:
+        """Also explain the marks of any plots that share this caption."""
+        rows = self.drawn(most)
+        marks = {mark for plot in (self, *beside) for mark in plot.group[list(plot.marks)].to_numpy().ravel()}
         parts = (
             ["Small dots are subjects, and large ones the mean"]
             if self.people["subject"].nunique() > 1
@@ -57,7 +59,7 @@ class GroupPlot:
             PASSED_NARROWLY: "significant for just these stimuli",
             FAILED: "not significant",
         }
-        if legend := [f"{mark}: {meaning}" for mark, meaning in meanings.items() if mark in set(marks)]:
+        if legend := [f"{mark}: {meaning}" for mark, meaning in meanings.items() if mark in marks]:
             parts.append(f"{'; '.join(legend)}.")
         if len(rows) < len(self.group):
             parts.append(f"The best {len(rows)} of {len(self.group):,} results are drawn.")
@@ -98,6 +100,7 @@ class GroupPlot:
         for column, heading in enumerate(self.marks if len(self.marks) > 1 else ()):
             _in_margin(axes, heading, column, -0.5, va="bottom", color="0.3", fontsize=7)
         axes.set(ylim=(len(places) - 0.5, -0.5), xlabel=self.label)
+        axes.locator_params(axis="x", nbins=5)  # Values near zero have long labels.
         if self.percent:
             axes.set_xlim(0, 1)
             axes.xaxis.set_major_formatter(PercentFormatter(1))

@@ -101,7 +101,10 @@ class MapReport:
         columns = {"subject": "Subject", "model": "Model", "voxels": "Voxels|,"} | self.peak
         rows = rows.assign(key=rows["model"], region=rows["region"].replace("n/a", None))
         listed = table(
-            rows, columns | {"p": "Smallest p|p", "region": "Region"}, f"Clusters at {self.options.wording}."
+            rows,
+            columns | {"p": "Smallest p|p", "region": "Region"},
+            f"Clusters at {self.options.wording}.",
+            in_order=True,
         )
         return views.viewer(listed, rows)
 

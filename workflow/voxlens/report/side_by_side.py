@@ -97,6 +97,8 @@ def _agreement(family: str, rows: pd.DataFrame) -> str:
         f"{row.model}{'' if row.effect == 'total' else '’s own part'} in {named_region(row.region)} ({row.verdict})"
         for row in differing.itertuples()
     )
+    if len(differing) == len(rows):
+        return f"The model comparison “{family}” differs on {in_prose(found, 2)}."
     share = f"{len(rows) - len(differing)} of {counted(len(rows), 'test')}"
     return f"{opening} {share} by region, but not on {in_prose(found, 2)}."
 

@@ -12,8 +12,8 @@ from voxlens.types import PathLike
 
 _INDEX_HEADER = re.compile(r".*(id|index|code|value|number)|no\.?|(roi_)?label")
 _BACKGROUND = re.compile(
-    r".*(back_?ground|medial.?wall).*|bg|un(known|classified|labell?ed|defined|assigned)|none|null|nothing|empty|air"
-    r"|outside|other|(clear|no)_?label|\?+|n/a|0|"
+    r"(?!no[nt]?.?medial).*(back_?ground|medial.?wall).*|bg|un(known|classified|labell?ed|defined|assigned)|none|null"
+    r"|nothing|empty|air|outside|other|(clear|no)_?label|\?+|n/a|0|"
 )
 _WHOLE = re.compile(r"-?\d+([.,]0+)?")
 _NUMBER = re.compile(r"-?\d*[.,]?\d+")

@@ -15,7 +15,7 @@ from voxlens.spaces.hemispheres import HEMI, both_sides, is_gifti, refuse_other_
 from voxlens.spaces.neighbourhoods import padded
 from voxlens.types import Array
 
-_DISTORTED = re.compile(r"inflated|spher|flat|ellipsoid", re.IGNORECASE)
+_DISTORTED = re.compile(r"(?<![a-z])((very)?inflated|spher(e|ical)|flat|ellipsoid)(?![a-z])", re.IGNORECASE)
 _SWAPPED_BY = 20  # Millimetres by which the left hemisphere may seem to lie right of the other.
 
 
@@ -75,7 +75,7 @@ class Mesh:
 def read_hemispheres(path: str) -> list[Mesh]:
     """Read the left and right surface from GIFTI's or FreeSurfer's files."""
     if HEMI not in path:
-        raise InputError(f"The mesh {path} is one file, and each hemisphere has its own. Put {HEMI} in its path.")
+        raise InputError(f"The mesh {path} must lead to a file for each hemisphere. Give a path with {HEMI}.")
     files = both_sides(path)
     left, right = meshes = [_read(file, side) for side, file in enumerate(files)]
     if left.points[:, 0].mean() > right.points[:, 0].mean() + _SWAPPED_BY:
@@ -93,9 +93,9 @@ def _read(path: str, side: int) -> Mesh:
             points, triangles = (arrays[0].data for arrays in parts)
             about = {**image.meta, **parts[0][0].meta}
         else:
-            (points, triangles), about = nib.freesurfer.read_geometry(path), {"GeometricType": Path(path).name}
+            (points, triangles), about = nib.freesurfer.read_geometry(path), {}
     refuse_other_side(path, about.get("AnatomicalStructurePrimary"), side)
-    if _DISTORTED.search(about.get("GeometricType", "")):
+    if _DISTORTED.search(f"{about.get('GeometricType')} {Path(path).name}"):
         raise InputError(
             f"{path} is inflated, spherical or flat, so its distances are not the cortex's. "
             "Give the midthickness or white surface."

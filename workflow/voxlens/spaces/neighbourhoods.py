@@ -1,5 +1,7 @@
 """The voxels around each centre, and rows of members that are padded with -1."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from voxlens.types import Array
@@ -47,10 +49,15 @@ def packed(members: Array, distances: Array) -> tuple[Array, Array]:
     return padded(members[held], counts, -1), padded(distances[held], counts, np.inf)
 
 
-def stacked(parts: list[Array]) -> Array:
-    """Join rows of members that differ in width."""
-    members, done = np.full((sum(map(len, parts)), max(part.shape[1] for part in parts)), -1, np.int32), 0
-    for part in parts:
-        members[done : done + len(part), : part.shape[1]] = part
-        done += len(part)
+def stacked(parts: Iterable[Array]) -> Array:
+    """Join rows of members that differ in width. Until the widest is known, they wait without their padding."""
+    waiting = [(part[part >= 0], (part >= 0).sum(axis=1)) for part in parts]
+    counts = np.concatenate([counts for _, counts in waiting])
+    members, done = np.empty((len(counts), counts.max(initial=1)), np.int32), len(counts)
+    while waiting:
+        values, counts = waiting.pop()
+        rows = members[done - len(counts) : done]
+        rows[:] = -1
+        rows[np.arange(rows.shape[1]) < counts[:, None]] = values
+        done -= len(counts)
     return members

@@ -47,14 +47,13 @@ class Space(ABC):
         return Noun()
 
     @property
-    def has_background(self) -> bool:
-        """Are some of its features expected to hold no data, as in an image without a mask?"""
-        return bool(self.mask.all())
-
-    @property
     def resolution(self) -> list[float]:
         """Return a voxel's sides in millimetres, if it has any."""
         return []
+
+    def background(self, empty: Array) -> Array:
+        """Mark which of the features that hold no data were never meant to, as in an image without a mask."""
+        return empty & self.mask.all()
 
     def extents(self) -> Array:
         """Return what each feature adds to the size of a cluster: (features,)."""

@@ -6,32 +6,32 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import nibabel as nib
 import numpy as np
 import scipy
 from nibabel.affines import apply_affine, voxel_sizes
 
 from voxlens.errors import InputError
 from voxlens.files.large import release, scratch_array
-from voxlens.files.storage import atomic
 from voxlens.parallel import blocks, in_threads
-from voxlens.spaces.cifti import cifti_bytes
 from voxlens.spaces.grayordinates import Grayordinates
 from voxlens.spaces.grid import Grid
-from voxlens.spaces.hemisphere_files import hemisphere_image
-from voxlens.spaces.hemispheres import CIFTI, map_files
+from voxlens.spaces.hemispheres import HEMI
 from voxlens.spaces.mesh import Mesh
 from voxlens.spaces.neighbourhoods import faces, neighbours, packed, sphere, stacked
 from voxlens.spaces.space import LabelImage, Noun, Space
-from voxlens.spaces.surface_files import one_map, open_surface
+from voxlens.spaces.surface_files import marked, one_map, open_surface
 from voxlens.spaces.surface_image import SurfaceImage
+from voxlens.spaces.surface_maps import SurfaceMaps
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array, Facts, PathLike
 
 RADIUS = 8  # Millimetres, of a searchlight by default.
 VERTEX, GRAYORDINATE = Noun("vertex", "vertices"), Noun("grayordinate", "grayordinates")
-GIVE_MESH = "Give the dataset's `mesh`, or `space: fsaverage5` if it is that."
+GIVE_MESH = (
+    "Give `mesh`, the midthickness surfaces; TemplateFlow has those of the templates. Only fsaverage5 needs none."
+)
 _CENTRES_AT_ONCE = 2048
+_LARGEST_WALL = 0.12  # Of a hemisphere's vertices. It is about 0.09.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +55,6 @@ class Surface(Space):
         return GRAYORDINATE if len(self.places.voxels) else VERTEX
 
     @property
-    def has_background(self) -> bool:
-        return True  # Tools fill the medial wall with zeros or NaN.
-
-    @property
     def resolution(self) -> list[float]:
         return voxel_sizes(self.places.grid.affine).round(3).tolist() if len(self.places.voxels) else []
 
@@ -78,6 +74,14 @@ class Surface(Space):
             raise InputError(f"Searchlights and clusters on the surface need its shape. {GIVE_MESH}")
         return self.mesh
 
+    def background(self, empty: Array) -> Array:
+        """Tools fill the medial wall with zeros or NaN, unless the file leaves it out. A larger gap is lost data."""
+        held, wall = self.subset(~empty).mask, np.zeros(len(self.places), bool)
+        for side in self.places.hemispheres:
+            if self.listed[side].all() and np.sum(~held[side]) <= _LARGEST_WALL * len(held[side]):
+                wall[side] = ~held[side]
+        return wall[self.mask]
+
     def subcortex(self) -> tuple[Volume, Array]:
         """Return the features that are voxels as a volume, and their columns here in its order."""
         places, columns = self.places, np.full(self.places.grid.shape, -1, np.int32)
@@ -86,14 +90,14 @@ class Surface(Space):
 
     def positions_in(self, other: Space) -> Array:
         if not isinstance(other, Surface):
-            raise InputError("Vertices cannot be matched with voxels or plain columns. Give surface data for both.")
+            raise InputError(f"Vertices cannot be matched with other data. Give a CIFTI file, or a path with {HEMI}.")
         self.places.refuse_other_mesh(other.places, "those that they are matched with", "One set of data")
         return other._columns[self.places.places_in(other.places)[self.mask]]
 
     # Neighbourhoods.
 
     def searchlights(self, radius: float | None = None, width: int = 3, threads: int | None = None) -> Array:
-        return stacked([members for members, _ in self._nearby(radius or RADIUS, threads)])
+        return stacked(members for members, _ in self._nearby(radius or RADIUS, threads))
 
     def searchlight_size(self, radius: float | None = None, width: int = 3) -> int:
         """Take the usual disc or the sphere, whichever holds more."""
@@ -179,11 +183,8 @@ class Surface(Space):
         return np.nan_to_num(np.append(values, np.nan)[self.places.places_in(image.places)])
 
     def read_mask(self, path: PathLike) -> Array:
-        """Cut a map of probabilities at one half. In any other, all that is not zero counts."""
         image = self.open(path)
-        values = self._at_places(image, one_map(image))
-        is_probability = values.min() >= 0 and 0.5 < values.max() <= 1.001
-        return (values >= 0.5 if is_probability else values != 0)[self.mask]
+        return self._at_places(image, marked(image))[self.mask] > 0
 
     def read_labels(self, path: PathLike, number: int = 1) -> LabelImage:
         image = self.open(path)
@@ -208,37 +209,16 @@ class Surface(Space):
             release(values)
         return values
 
-    def _contents(self, values: Array, name: str, simulated: bool) -> tuple[Array, list[str]]:
-        """Return (maps, places) values, and the maps' names."""
+    def _maps(self, values: Array, name: str, simulated: bool) -> SurfaceMaps:
         maps = np.full((len(np.atleast_2d(values)), len(self.places)), np.nan, np.float32)
         maps[:, self.mask] = values
-        names = [name] if len(maps) == 1 else [f"{name} {number + 1}" for number in range(len(maps))]
-        return maps, [each + " (simulated)" * simulated for each in names]
-
-    def _as_cifti(self, values: Array, name: str, simulated: bool) -> bytes:
-        maps, names = self._contents(values, name, simulated)
-        return cifti_bytes(maps, self.places, self.listed | self.mask, names, simulated)
-
-    def _as_hemispheres(self, values: Array, name: str, simulated: bool) -> list[Any]:
-        maps, names = self._contents(values, name, simulated)
-        sides = enumerate(self.places.hemispheres)
-        return [hemisphere_image(maps[:, vertices], side, self.suffix, names, simulated) for side, vertices in sides]
+        return SurfaceMaps(maps, self.places, self.listed | self.mask, self.suffix, name, simulated)
 
     def to_image(self, values: Array, simulated: bool = False) -> Any:
-        """Return a CIFTI image, or the images of the hemispheres under L and R."""
-        if self.suffix == CIFTI:
-            return nib.Cifti2Image.from_bytes(self._as_cifti(values, "map", simulated))
-        return dict(zip("LR", self._as_hemispheres(values, "map", simulated)))
+        return self._maps(values, "map", simulated).image()
 
     def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> None:
-        name = Path(path).name.removesuffix(self.suffix)
-        if self.suffix == CIFTI:
-            with atomic(path) as partial:
-                partial.write_bytes(self._as_cifti(values, name, simulated))
-            return
-        for file, image in zip(map_files(path), self._as_hemispheres(values, name, simulated), strict=True):
-            with atomic(file) as partial:
-                nib.save(image, partial)
+        self._maps(values, Path(path).name.removesuffix(self.suffix), simulated).write(path)
 
     def arrays(self) -> dict[str, Any]:
         places = self.places

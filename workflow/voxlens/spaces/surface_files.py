@@ -1,13 +1,15 @@
 """Open any file of values on the cortex, and read the regions that it names."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from voxlens.errors import InputError
 from voxlens.spaces.cifti import open_cifti
 from voxlens.spaces.hemisphere_files import open_hemispheres
-from voxlens.spaces.hemispheres import HEMI, both_sides, is_cifti, is_gifti, is_mgh
+from voxlens.spaces.hemispheres import HEMI, both_sides, is_cifti, is_gifti, is_mgh, names_its_regions
 from voxlens.spaces.label_tables import is_background
-from voxlens.spaces.surface_image import SurfaceImage
+from voxlens.spaces.surface_image import Names, SurfaceImage
 from voxlens.types import Array, PathLike
 
 
@@ -40,11 +42,28 @@ def one_map(image: SurfaceImage, number: int | None = None) -> Array:
     return values
 
 
+def marked(image: SurfaceImage) -> Array:
+    """Mark the places of a mask: all that is not zero, but for low probabilities and labels of no region."""
+    values = one_map(image)
+    if not names_its_regions(image.source):
+        values = np.nan_to_num(values)
+        return values >= 0.5 if values.min() >= 0 and 0.5 < values.max() <= 1.001 else values != 0
+    marks = values >= (0 if image.source.lower().endswith(".annot") else 1)  # There, 0 is a label like any other.
+    for part, table in _tables(image, 1):
+        marks[part] &= ~np.isin(values[part], [key for key, name in table.items() if name and is_background(name)])
+    return marks
+
+
+def _tables(image: SurfaceImage, number: int) -> Iterator[tuple[slice, Names]]:
+    tables = image.names(number - 1)
+    return zip(image.places.hemispheres if len(tables) == 2 else [slice(0, None)], tables)
+
+
 def named_regions(image: SurfaceImage, number: int = 1) -> dict[str, Array]:
     """Return the places of each region that a map holds. Numbers that share a name form one region."""
-    numbers, tables = one_map(image, number), image.names(number - 1)
+    numbers = one_map(image, number)
     regions: dict[str, Array] = {}
-    for part, table in zip(image.places.hemispheres if len(tables) == 2 else [slice(0, None)], tables):
+    for part, table in _tables(image, number):
         for key, name in sorted(table.items()):
             name = (name or "").strip() or str(key)
             if len(places := np.flatnonzero(numbers[part] == key) + part.start) and not is_background(name):

@@ -35,7 +35,7 @@ def upright(space: Space, values: Array) -> tuple[Array, Grid]:
     """Lay (features,) values out so that the axes run right, forward and up. Returns them with their new grid."""
     if not isinstance(space, Volume):
         raise InputError("Only maps of voxels can be drawn. Give images, or a 3D mask.")
-    volume, grid = np.zeros(space.grid.shape, values.dtype), space.grid
+    volume, grid = np.full(space.grid.shape, np.nan if values.dtype.kind == "f" else 0, values.dtype), space.grid
     volume[space.mask] = values
     turn = orientations.io_orientation(grid.affine)
     turned = orientations.apply_orientation(volume, turn)

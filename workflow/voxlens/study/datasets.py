@@ -185,6 +185,7 @@ class ResponseData(Data):
             runs=first.trials["run"].nunique(),
             subjects=len(subjects),
             scans=first.scans,
+            on_surface=self.source.is_surface,
         )
 
     def neighbours(self, subject: str, near: Neighbourhood) -> int:
@@ -250,10 +251,12 @@ class ResponseData(Data):
     def _refuse_unlike(self, first_source: object, first: Surface, source: object, surface: Surface) -> None:
         if self.source.shares_space:
             first.places.refuse_other_mesh(surface.places, first_source, source)
-        if (first.suffix, bool(first.mesh)) != (surface.suffix, bool(surface.mesh)):
+        if first.suffix != surface.suffix:
+            raise InputError(f"Of {first_source} and {source}, only one is CIFTI. Give subjects the same kind of file.")
+        if bool(first.mesh) != bool(surface.mesh):
             raise InputError(
-                f"{first_source} and {source} differ in their kind of file, or only one has a mesh. "
-                "Give subjects that were preprocessed alike."
+                f"{source if first.mesh else first_source} has no midthickness.surf.gii in its subject's anat folder, "
+                "as other subjects have. Add it, or give `mesh`."
             )
 
 

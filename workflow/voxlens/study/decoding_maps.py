@@ -112,14 +112,15 @@ class DecodingMaps:
             scores=self.layout.searched("npz", *names),
         )
         size, correcting = self.design.size(unit), self._correcting(self.design.size(unit).voxels)
-        data = 4 * size.megabytes + 8e-6 * size.voxels * self._neighbours(unit)
+        finding = size.searchlights(self._neighbours(unit))
+        data = 4 * size.megabytes + finding.megabytes
         seconds, per_thread = (
             self._seconds(decoder, split, unit),
             5e-4 * size.trials**2 / self.design.fold_count(split, unit),
         )
 
         def cost(share: float) -> Cost:
-            return correcting.plus(50 + data, 0.5 + share * seconds)._replace(per_thread=per_thread)
+            return correcting.plus(50 + data, 0.5 + finding.seconds + share * seconds)._replace(per_thread=per_thread)
 
         group = None if unit == ALL else group_name("searchlight", self.data.name, subject_of(unit))
         job = Job(f"search_accuracy/{'/'.join(names)}", task, cost(1), group, size.megabytes + correcting.megabytes)

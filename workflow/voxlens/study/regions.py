@@ -55,10 +55,11 @@ class RegionPlan:
                 found |= {subject: self.sizes(subject)} if self.data.readable([subject]) else {}
         for name, path in self.places.regions.items() if found else []:
             lacking = [subject for subject, sizes in found.items() if not sizes[name]]
+            noun = self.data.outline(next(iter(found))).space.noun.one
             if len(lacking) == len(found):
-                problems.add(f"No subject has a voxel with data in {path}. Correct or remove the region.")
+                problems.add(f"No subject has a {noun} with data in {path}. Correct or remove the region.")
             elif lacking and for_all:
                 problems.add(
-                    f"Subject {listing(lacking)} has no voxel with data in {path}, and a split across subjects needs "
+                    f"Subject {listing(lacking)} has no {noun} with data in {path}, and a split across subjects needs "
                     "everybody's. Leave them out with `subjects`, or remove the region."
                 )

@@ -43,9 +43,9 @@ class ComparisonCosts:
 
     def _reading(self, held: float = 0) -> Cost:
         """Read the subjects one at a time and find the searchlights, keeping a share of each subject's data."""
-        size, members = self.size, self.size.voxels * self.neighbours
-        megabytes = 60 + 6 * size.megabytes / size.subjects + held * size.megabytes + 8e-6 * members
-        return Cost(megabytes, 0.4 + 0.02 * size.megabytes + 1e-8 * members, per_thread=10)
+        size, finding = self.size, self.size.searchlights(self.neighbours)
+        megabytes = 60 + 6 * size.megabytes / size.subjects + held * size.megabytes + finding.megabytes
+        return Cost(megabytes, 0.4 + 0.02 * size.megabytes + finding.seconds, per_thread=10)
 
     def _averaging(self) -> Cost:
         """The average of several subjects takes sums besides."""
@@ -103,9 +103,8 @@ class ComparisonCosts:
         effects = 1e-5 * size.subjects * size.voxels * self._tests
         drawn = self._draws(size.voxels, self._is_spatial, share)
         flipping = self._draws(size.voxels, self._is_spatial, 0).seconds * self._is_spatial
-        return drawn.plus(
-            reading.megabytes + effects, reading.seconds + share * size.subjects * size.voxels * each + flipping
-        )
+        measuring = size.subjects * (size.searchlights(self.neighbours).seconds + share * size.voxels * each)
+        return drawn.plus(reading.megabytes + effects, reading.seconds + measuring + flipping)
 
     def partition_regions(self, regions: Sequence[int]) -> Cost:
         reading = self._averaging()

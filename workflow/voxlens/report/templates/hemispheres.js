@@ -49,7 +49,7 @@ class Hemispheres {
     small.getContext("2d").putImageData(image, 0, 0);
     pen.scale(2, 2);
     pen.drawImage(small, 0, 0);
-    Object.assign(pen, { fillStyle: "#333", font: `${width / 60}px sans-serif`, textAlign: "center", textBaseline: "middle" });
+    Object.assign(pen, { fillStyle: "#333", font: `${Math.max(width / 60, 8 * width / (canvas.clientWidth || width))}px sans-serif`, textAlign: "center", textBaseline: "middle" });
     for (const [x, y] of marks) {
       pen.beginPath();
       pen.arc(x + 0.5, y + 0.5, width / 110, 0, 2 * Math.PI);

@@ -71,7 +71,7 @@ class Brain {
     return feature < 0 ? 0 : this.bytes[index] + 256 * this.bytes[this.bytes.length / 2 + index];
   }
 
-  draw(canvas, [across, up], cursor, layer, withDots) {
+  draw(canvas, [across, up], cursor, layer, withDots, withCursor) {
     const lengths = this.shape.map((count, axis) => count * Math.hypot(...this.affine.map((row) => row[axis])));
     [canvas.width, canvas.height] = [across, up].map((axis) => Math.max(2 * SIDE * lengths[axis] / Math.max(...lengths), 1));
     canvas.style.width = `${canvas.width / 2}px`;
@@ -101,7 +101,7 @@ class Brain {
     }
     pen.fillStyle = "#000";
     pen.fill(outline);
-    pen.fillStyle = "#007a5ecc";
+    pen.fillStyle = withCursor ? "#007a5ecc" : "transparent";
     pen.fillRect((cursor[across] + 0.5) * width - 1, 0, 2, canvas.height);
     pen.fillRect(0, canvas.height - (cursor[up] + 0.5) * height - 1, canvas.width, 2);
     Object.assign(pen, { fillStyle: "#333", font: "24px sans-serif" });

@@ -70,11 +70,13 @@ function startViewer(root, id) {
     [dots.disabled, dots.checked] = [!view.complete, Boolean(state.dots) && view.complete];
     [find(".voxels").hidden, find(".slices").hidden] = [!brain.shape, !brain.shape];
     [find(".vertices").hidden, sheet.hidden] = [!brain.hasVertices, !brain.cortex];
-    if (brain.shape) rounded(state.place).forEach((x, axis) => fields[axis].value = x);
+    if (brain.hasVertices && sheet.previousElementSibling.matches(".slices")) find(".slices").before(sheet);
+    if (brain.shape) rounded(state.place).forEach((x, axis) => fields[axis].value = isOffSlices() ? "" : x);
     if (state.vertex === null) numbered.value = "";
     else [side.selectedIndex, numbered.value] = inHemisphere(state.vertex);
   }
 
+  const isOffSlices = () => brain.hasVertices && state.vertex !== null;
   const inHemisphere = (vertex) => vertex < brain.cortex.left ? [0, vertex] : [1, vertex - brain.cortex.left];
 
   function whereabouts(place) {
@@ -88,7 +90,7 @@ function startViewer(root, id) {
     const feature = state.vertex === null ? brain.feature(cursor) : brain.featureOf(state.vertex);
     find("output").textContent = `${whereabouts(place)}: ${reading(brain, number, feature)}`;
     Object.entries(brain.shape ? PLANES : {}).forEach(([name, plane], axis) => {
-      brain.draw(canvases[axis], plane, cursor, number, dots.checked);
+      brain.draw(canvases[axis], plane, cursor, number, dots.checked, !isOffSlices());
       canvases[axis].ariaLabel = `${brain.oriented ? `${name} slice` : "Slice"} at ${"xyz"[axis]} = ${place[axis]} mm`;
     });
     if (brain.cortex) {
