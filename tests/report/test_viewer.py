@@ -165,6 +165,7 @@ def test_after_back_the_menus_and_the_slices_are_as_they_were(results):
         viewer.locator(".all").check()
         before = settled(viewer), pixels(viewer)
         page.locator("nav a").first.click()
+        page.wait_for_function("history.state")  # The viewer hears of the jump a moment later.
         page.goto("about:blank")
         page.go_back()
         assert (settled(viewer), pixels(viewer)) == before
