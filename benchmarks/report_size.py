@@ -14,8 +14,9 @@ from scipy import ndimage
 from harness import show
 from voxlens import cli
 from voxlens.demo.scenes import brain, planted, write_image
-from voxlens.spaces.anatomy import mni_template, resampled
+from voxlens.spaces.anatomy import resampled
 from voxlens.spaces.nifti import read_volume
+from voxlens.spaces.templates import mni_template
 
 SUBJECTS, STIMULI, RUNS = 30, 12, 2
 
