@@ -319,3 +319,11 @@ def test_smoothing_and_faults_of_fmripreps_surfaces(here):
     Path(f"{stem(2)}_hemi-L_space-fsnative_bold.func.gii").unlink()
     with pytest.raises(InputError, match=r"run-2_hemi-L_space-fsnative_bold.func.gii is missing"):
         checked(entry)
+
+
+def test_volumes_in_a_space_that_is_named_like_a_surface_stay_volumes(here):
+    write_run(1, "_space-fsnative")
+    entry = {"format": "bids", "root": "prep", "task": "see", "subjects": "all", "confounds": [], "space": "fsnative"}
+    assert (read(entry).space.size, checked(entry).data["d"].map_suffix) == (27, ".nii.gz")
+    with pytest.raises(InputError, match=r"is a volume. Leave `mesh` out"):
+        checked(entry | {"mesh": write_mesh()})

@@ -89,17 +89,18 @@ def test_tables_name_regions_and_place_peaks_and_say_that_they_are_simulated(kin
     assert_allclose(row["area"], nib.load("areas.func.gii").agg_data()[passing].sum(), rtol=1e-4)
 
 
-def test_workbench_takes_the_maps(kind):
-    if kind == "mgh":
-        pytest.skip("Workbench reads no MGH files")
-    for stem in ("rsa/b/group/seen_partial", "decoding/kept/sub-01/ridge_map"):
-        for ending, structure in {
-            "gifti": {"_hemi-L.func.gii": "CortexLeft", "_hemi-R.func.gii": "CortexRight"},
-            "cifti": {".dscalar.nii": "CortexLeft CortexRight"},
-        }[kind].items():
+def test_maps_have_what_workbench_or_freesurfer_needs(kind):
+    files = {
+        "gifti": {"_hemi-L.func.gii": "CortexLeft", "_hemi-R.func.gii": "CortexRight"},
+        "cifti": {".dscalar.nii": "CortexLeft CortexRight"},
+    }
+    for stem, names in {"rsa/b/group/gain": ["gain"], "decoding/kept/sub-01/ridge_map": ["False", "True"]}.items():
+        if kind == "mgh":
+            assert nib.load(f"results/{stem}_hemi-R.mgz").shape == (VERTICES, 1, 1, 2)[: 2 + len(names)]
+        for ending, structure in files.get(kind, {}).items():
             about = workbench("-file-information", f"results/{stem}{ending}")
             assert f"Structure: {structure} " in about
-            assert re.search(rf"{Path(stem).name}( 1)? \(simulated\)", about)
+            assert re.findall(r"(\w+) \(simulated\)", about) == names
 
 
 def test_saved_models_apply_to_new_surface_data(kind, monkeypatch):

@@ -11,7 +11,7 @@ def main(task: SaveDecoder, means: Means) -> None:
     sample, checkpoints = task.sample.load(), Checkpoints(means.scratch, means.fingerprint)
     trained = Trained.on(sample, task.decoder, Effort(task.seed, means.threads, checkpoints))
     trained.save(task.saved)
-    sample.space.write_map(task.map, trained.maps(sample), sample.simulated)
+    sample.space.write_map(task.map, trained.maps(sample), sample.simulated, list(map(str, trained.classes)))
     checkpoints.clear()
 
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, field_validator
 
 from voxlens.costs import Cost, Size
-from voxlens.datasets.bids_layout import Choice, Run, find_runs, is_surface, missing_runs
+from voxlens.datasets.bids_layout import Choice, Run, find_runs, is_surface, missing_runs, subject_folder
 from voxlens.datasets.bids_scans import surface_scans, volume_scans
 from voxlens.datasets.bids_surfaces import find_cortex, find_mesh
 from voxlens.datasets.confounds import read_confounds
@@ -79,15 +79,9 @@ class BIDSReader(GLMReader):
             raise InputError("choose those with `space` and `subjects`, not `entities`.")
         return entities
 
-    @model_validator(mode="after")
-    def _fits_the_space(self) -> Self:
-        if self.anatomy if self.is_surface else self.mesh:
-            raise InputError("`mesh` is for a `space` on the surface, and `anatomy` for a volume. Leave the other out.")
-        return self
-
     @property
     def is_surface(self) -> bool:
-        return is_surface(self.space)
+        return is_surface(subject_folder(Path(self.root), self.subjects[0]), self.space)
 
     @property
     def has_geometry(self) -> bool:
@@ -135,6 +129,8 @@ class BIDSReader(GLMReader):
             scans = surface_scans(runs, self._mesh(runs[0]), self.space, self._mask, problems)
         else:
             scans = volume_scans(runs, self.mask, problems)
+        if self.mesh and not self.is_surface:
+            problems.add(f"{runs[0].bold} is a volume. Leave `mesh` out, or choose a surface as `space`.")
         if self.smoothing and isinstance(scans.space, Surface) and not scans.space.mesh:
             problems.add(f"{runs[0].bold} comes without its mesh, which `smoothing` needs. Give `mesh`.")
         for run, count in scans.counts:

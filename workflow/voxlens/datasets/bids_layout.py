@@ -45,8 +45,19 @@ def _label(key: str, label: object) -> str:
     return (text.lstrip("0") or "0") if key in ("run", "echo") else text  # fMRIPrep has turned run-01 into run-1.
 
 
-def is_surface(space: str | None) -> bool:
-    return bool(re.fullmatch(r"fsaverage\d?|fsnative|fsLR|onavg", space or ""))
+def subject_folder(root: Path, subject: str) -> Path:
+    return root / f"sub-{subject.removeprefix('sub-')}"
+
+
+def is_surface(folder: Path, space: str | None) -> bool:
+    """Does `space` choose a subject's surfaces? Some pipelines give volumes such a name, and those come first."""
+    if not re.fullmatch(r"fsaverage\d?|fsnative|fsLR|onavg", space or ""):
+        return False
+    return not any(path.name.endswith(_NIFTI) and entities(path).get("space") == space for path in _functional(folder))
+
+
+def _functional(folder: Path) -> list[Path]:
+    return natsorted([*folder.glob("func/sub-*"), *folder.glob("ses-*/func/sub-*")], key=str)
 
 
 def with_both_sides(left: Path) -> Path:
@@ -56,7 +67,7 @@ def with_both_sides(left: Path) -> Path:
 def find_runs(root: Path, raw: Path | None, subject: str, choice: Choice) -> list[Run]:
     """Find a subject's runs under `root`. Their events and sidecars may lie under `raw` instead."""
     roots = [raw, root] if raw else [root]
-    bolds = _bold_files(root / f"sub-{subject.removeprefix('sub-')}", choice)
+    bolds = _bold_files(subject_folder(root, subject), choice)
     varying = [key for key in _SCANS if len({entities(bold).get(key) for bold in bolds}) > 1]
     runs = [_run(bold, root, roots, varying) for bold in bolds]
     if len({run.name for run in runs}) < len(runs):  # As with one file both zipped and not.
@@ -87,7 +98,7 @@ def _sidecars(bold: Path, roots: list[Path], place: Path) -> list[Path]:
     """A surface run's own sidecar may lack its timing, which that of the same scan's volume then gives."""
     labels = entities(bold)
     inherited = _inherited(roots, place, labels, ("bold.json",))
-    if not is_surface(labels.get("space")):
+    if bold.name.endswith(_NIFTI):
         return inherited
     volumes = sorted(bold.parent.glob(f"sub-*_task-{labels['task']}_*desc-preproc_bold.json"))
     own = [path for path in inherited if "space" in entities(path)]
@@ -106,11 +117,10 @@ def missing_runs(runs: list[Run], choice: Choice) -> set[str]:
 
 def _candidates(folder: Path, choice: Choice) -> dict[Path, dict[str, str]]:
     """Return the volumes or the surfaces, whichever `space` names. Of a pair of files, the left stands for both."""
-    paths = natsorted([*folder.glob("func/sub-*"), *folder.glob("ses-*/func/sub-*")], key=str)
-    (space,) = choice.by_option["space"]
+    paths, (space,) = _functional(folder), choice.by_option["space"]
     surfaces = {path: entities(path) for path in paths if path.name.endswith((_CIFTI, _GIFTI))}
     spaces = natsorted({labels.get("space", "none") for labels in surfaces.values()})
-    if not is_surface(space):
+    if not is_surface(folder, space):
         found = {path: entities(path) for path in paths if path.name.endswith(_NIFTI)}
         if not any(labels.get("desc") == "preproc" or "desc" in choice.entities for labels in found.values()):
             fix = f"Set `space` to a surface: {listing(spaces)}" if spaces else "Check `root` and `subjects`"
@@ -128,7 +138,7 @@ def _candidates(folder: Path, choice: Choice) -> dict[Path, dict[str, str]]:
 
 def _bold_files(folder: Path, choice: Choice) -> list[Path]:
     found = _candidates(folder, choice)
-    preprocessed = {} if is_surface(choice.by_option["space"][0]) else {"desc": ["preproc"]}
+    preprocessed = {"desc": ["preproc"]} if next(iter(found)).name.endswith(_NIFTI) else {}
     for key, given in {**preprocessed, **choice.by_option, **choice.entities}.items():
         wanted = [_label(key, label) for label in given if label is not None]
         present = natsorted({labels.get(key, "none") for labels in found.values()})

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from voxlens.datasets.bids_layout import entities, with_both_sides
+from voxlens.datasets.bids_layout import entities, subject_folder, with_both_sides
 from voxlens.spaces.hemispheres import HEMI, both_sides
 
 _MESH_DENSITIES: dict[str | None, str] = {"91k": "32k", "170k": "59k"}  # By that of a CIFTI file.
@@ -27,6 +27,6 @@ def find_cortex(root: Path, subject: str) -> str | None:
 
 
 def _anatomical(root: Path, subject: str, ending: str) -> Iterator[Path]:
-    folder = root / f"sub-{subject.removeprefix('sub-')}"
+    folder = subject_folder(root, subject)
     for level in ("anat", "ses-*/anat"):
         yield from sorted(folder.glob(f"{level}/sub-*_hemi-L*_{ending}"))

@@ -1,7 +1,7 @@
 """P-values from the held-out stimuli's gains, whose signs are flipped with the same draws at every place."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from voxlens.files.large import release
 from voxlens.parallel import blocks, in_threads
 from voxlens.stats.correction import MAXIMUM, Correction, Outcome, Tally
 from voxlens.stats.draws import sign_flips
-from voxlens.stats.people import across_people
+from voxlens.stats.people import across_people, strictest
 from voxlens.stats.pvalues import uncorrected_p
 from voxlens.types import Array
 
@@ -122,8 +122,4 @@ class Pooled:
         list(in_threads(add, blocks(places, BLOCK), threads))
         summed = tally.finish(1 / len(signs), threads)
         people = self._across_people(draws, correction, seed + 1, threads)
-        # The summed null treats its variance between people as known. The flip of people is exact however few they are.
-        p, pfwe = np.max([summed.p, people.p, p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
-        pfwe = pfwe if correction.is_spatial else np.maximum(pfwe, p)
-        floor = max(summed.smallest_p, people.smallest_p)
-        return GroupOutcome(replace(summed, p=p, pfwe=pfwe, smallest_p=floor), people, p_stimuli)
+        return GroupOutcome(strictest(summed, people, p_stimuli, correction), people, p_stimuli)

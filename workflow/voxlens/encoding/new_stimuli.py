@@ -30,10 +30,9 @@ def write_predictions(saved: Path, stimuli: Path, tables: Mapping[str, str], pat
     if taken := [file for file in [*map_files(path), str(listed)] if os.path.lexists(file)]:
         raise InputError(f"{taken[0]} exists. Choose another name, or remove it.")
     features = new_features(encoder, stimuli, tables)
-    encoder.predict(features).write(path)
-    save_table(
-        listed, pd.DataFrame({"stimulus": next(iter(features.values())).stimuli, "simulated": encoder.simulated})
-    )
+    names = next(iter(features.values())).stimuli
+    encoder.predict(features).write(path, names)
+    save_table(listed, pd.DataFrame({"stimulus": names, "simulated": encoder.simulated}))
     return map_files(path)
 
 

@@ -1,7 +1,7 @@
 """P-values for a group's mean effects, that hold for new people and new stimuli."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from voxlens.rsa.studentise import noise_weights
 from voxlens.seeds import derive_seed
 from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
 from voxlens.stats.division import UNDIVIDED, Division, Found
-from voxlens.stats.people import across_people
+from voxlens.stats.people import across_people, strictest
 from voxlens.stats.pvalues import smallest_p, standardised, uncorrected_p
 from voxlens.types import Array
 
@@ -169,10 +169,7 @@ class _Test:
         people = across_people(self.effects, self.draws, self.correction, self.seed, threads)
         if summed is None:
             return GroupOutcome(people, people, self.p_stimuli, PEOPLE)
-        # The summed null treats its variance between people as known. The flip of people is exact however few they are.
-        p, pfwe = np.max([summed.p, people.p, self.p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
-        pfwe = pfwe if self.correction.is_spatial else np.maximum(pfwe, p)
-        leading = replace(summed, p=p, pfwe=pfwe, smallest_p=max(summed.smallest_p, people.smallest_p))
+        leading = strictest(summed, people, self.p_stimuli, self.correction)
         return GroupOutcome(leading, people, self.p_stimuli, BOTH)
 
 

@@ -8,6 +8,7 @@ from voxlens.errors import InputError
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.nifti import read_volume
 from voxlens.spaces.space import Space
+from voxlens.spaces.surface import Surface
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array, PathLike
 
@@ -15,6 +16,8 @@ from voxlens.types import Array, PathLike
 def refuse_elsewhere(path: PathLike, space: Space) -> None:
     """Refuse an image that is damaged, or that holds nothing where the data lie."""
     values, grid = read_volume(path)
+    if isinstance(space, Surface):
+        raise InputError(f"{path} is a backdrop for volumes, and the data lie on the surface. Leave `anatomy` out.")
     if not isinstance(space, Volume) or not space.grid.code:
         raise InputError(f"{path} cannot be placed, as the data have no orientation. Leave `anatomy` out.")
     places = np.argwhere(space.mask)[:: max(space.size // 1000, 1)]

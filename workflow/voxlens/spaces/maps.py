@@ -1,6 +1,6 @@
 """Values over a space, alone and as an analysis's named set."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +18,8 @@ class Map:
     def image(self) -> Any:
         return self.space.to_image(self.values, self.simulated)
 
-    def write(self, path: PathLike) -> None:
-        self.space.write_map(path, self.values, self.simulated)
+    def write(self, path: PathLike, names: Sequence[str] = ()) -> None:
+        self.space.write_map(path, self.values, self.simulated, names)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """What every analysis may ask about where its features lie."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -126,8 +127,8 @@ class Space(ABC):
         """Lay (features,) or (maps, features) values out for other tools, with NaN where there is no feature."""
 
     @abstractmethod
-    def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> None:
-        """Save what `to_image` gives."""
+    def write_map(self, path: PathLike, values: Array, simulated: bool = False, names: Sequence[str] = ()) -> None:
+        """Save what `to_image` gives. The maps get their `names` if the kind of file can hold any."""
 
     @abstractmethod
     def arrays(self) -> dict[str, Any]:

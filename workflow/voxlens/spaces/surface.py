@@ -1,6 +1,6 @@
 """Features that are vertices of the cortex and, from a CIFTI file, voxels of subcortical structures."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -209,16 +209,19 @@ class Surface(Space):
             release(values)
         return values
 
-    def _maps(self, values: Array, name: str, simulated: bool) -> SurfaceMaps:
+    def _maps(self, values: Array, name: str, simulated: bool, names: Sequence[str] = ()) -> SurfaceMaps:
         maps = np.full((len(np.atleast_2d(values)), len(self.places)), np.nan, np.float32)
         maps[:, self.mask] = values
-        return SurfaceMaps(maps, self.places, self.listed | self.mask, self.suffix, name, simulated)
+        if len(names) != len(maps):
+            names = [f"{name} {number + 1}" for number in range(len(maps))] if len(maps) > 1 else [name]
+        labelled = [each + " (simulated)" * simulated for each in names]
+        return SurfaceMaps(maps, self.places, self.listed | self.mask, self.suffix, labelled, simulated)
 
     def to_image(self, values: Array, simulated: bool = False) -> Any:
         return self._maps(values, "map", simulated).image()
 
-    def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> None:
-        self._maps(values, Path(path).name.removesuffix(self.suffix), simulated).write(path)
+    def write_map(self, path: PathLike, values: Array, simulated: bool = False, names: Sequence[str] = ()) -> None:
+        self._maps(values, Path(path).name.removesuffix(self.suffix), simulated, names).write(path)
 
     def arrays(self) -> dict[str, Any]:
         places = self.places

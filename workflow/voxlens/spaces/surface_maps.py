@@ -19,20 +19,15 @@ class SurfaceMaps:
     places: Grayordinates
     listed: Array  # Marks the places that a CIFTI file gets a row for.
     suffix: str
-    name: str
+    names: list[str]
     simulated: bool
 
-    @property
-    def _names(self) -> list[str]:
-        numbers = [f" {number + 1}" for number in range(len(self.values))] if len(self.values) > 1 else [""]
-        return [self.name + number + " (simulated)" * self.simulated for number in numbers]
-
     def _cifti(self) -> bytes:
-        return cifti_bytes(self.values, self.places, self.listed, self._names, self.simulated)
+        return cifti_bytes(self.values, self.places, self.listed, self.names, self.simulated)
 
     def _hemispheres(self) -> list[Any]:
         return [
-            hemisphere_image(self.values[:, vertices], side, self.suffix, self._names, self.simulated)
+            hemisphere_image(self.values[:, vertices], side, self.suffix, self.names, self.simulated)
             for side, vertices in enumerate(self.places.hemispheres)
         ]
 

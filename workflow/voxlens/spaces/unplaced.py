@@ -1,5 +1,6 @@
 """Features with no geometry, such as the columns of a plain array."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -57,7 +58,7 @@ class Unplaced(Space):
             raise InputError(f"{path} has {len(values):,} values for {len(self.mask):,} features. Give one for each.")
         return values
 
-    def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> None:
+    def write_map(self, path: PathLike, values: Array, simulated: bool = False, names: Sequence[str] = ()) -> None:
         with atomic(path) as partial:
             np.save(partial, self.to_image(values))
 

@@ -137,7 +137,7 @@ class Volume(Space):
         image.header["descrip"] = b"voxlens, from %s data" % SIMULATED if simulated else b"voxlens"
         return image
 
-    def write_map(self, path: PathLike, values: Array, simulated: bool = False) -> None:
+    def write_map(self, path: PathLike, values: Array, simulated: bool = False, names: Sequence[str] = ()) -> None:
         with atomic(path) as partial:
             nib.save(self.to_image(values, simulated), partial)
 

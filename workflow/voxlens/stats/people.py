@@ -1,4 +1,6 @@
-"""The test across people alone, whose claim holds for new people who see these stimuli."""
+"""The test across people alone, which holds for new people who see these stimuli, and its part in wider claims."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,3 +29,13 @@ def across_people(effects: Array, draws: int, correction: Correction, seed: int,
     for centres in blocks(len(rows), 2048):
         tally.add(centres, rows[centres] @ signs.T, valid[centres])
     return tally.finish(smallest_p(signs), threads)
+
+
+def strictest(summed: Outcome, people: Outcome, p_stimuli: Array, correction: Correction) -> Outcome:
+    """Join the tests for new people and new stimuli.
+
+    The summed null treats its variance between people as known. The flip of people is exact however few they are.
+    """
+    p, pfwe = np.max([summed.p, people.p, p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
+    pfwe = pfwe if correction.is_spatial else np.maximum(pfwe, p)
+    return replace(summed, p=p, pfwe=pfwe, smallest_p=max(summed.smallest_p, people.smallest_p))

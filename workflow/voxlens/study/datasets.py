@@ -164,9 +164,13 @@ class ResponseData(Data):
     def map_suffix(self) -> str:
         return self.source.map_suffix
 
+    @cached_property
+    def is_surface(self) -> bool:
+        return self.source.is_surface
+
     def surface(self, subjects: Iterable[str]) -> str | None:
         """Name the dataset that holds the mesh of these subjects' joint maps, if they lie on a surface."""
-        return self.imported(min(subjects)) if self.source.is_surface else None
+        return self.imported(min(subjects)) if self.is_surface else None
 
     def quality(self, subject: str) -> str:
         return self.setting.layout.dataset(self.name, subject, "json")
@@ -185,7 +189,7 @@ class ResponseData(Data):
             runs=first.trials["run"].nunique(),
             subjects=len(subjects),
             scans=first.scans,
-            on_surface=self.source.is_surface,
+            on_surface=self.is_surface,
         )
 
     def neighbours(self, subject: str, near: Neighbourhood) -> int:
@@ -225,7 +229,7 @@ class ResponseData(Data):
         return {subject: self.quality(subject) for subject in self.subjects}
 
     def notes(self) -> Iterator[str]:
-        if self.source.is_surface and not self.source.has_geometry:
+        if self.is_surface and not self.source.has_geometry:
             yield f"{self.name} has no mesh, so it gets no searchlights, clusters or pictures of maps. {GIVE_MESH}"
         for subject in self.readable(self.subjects):
             if left_out := self.outline(subject).left_out:
