@@ -17,9 +17,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from pygeodesic.geodesic import PyGeodesicAlgorithmExact
 
 import null_surfaces
+from exact_discs import as_marks, exact_distances
 from harness import peak_gigabytes, processes, real_data, show
 from surface_studies import pain_maps
 from voxlens.datasets.dataset import Dataset
@@ -59,12 +59,10 @@ def discs() -> None:
         "fsLR 32k": read_hemispheres(fs_lr_mesh())[0],
     }.items():
         centres = np.random.default_rng(0).choice(len(mesh.points), 100, replace=False)
-        peer = PyGeodesicAlgorithmExact(mesh.points.astype(float), mesh.triangles)
-        exact, row = np.array([peer.geodesicDistances(np.array([centre]))[0] for centre in centres]), {"Mesh": name}
+        exact, row = exact_distances(mesh, centres), {"Mesh": name}
         for radius in (6, 8, 12, 20):
-            ours = np.zeros((len(centres), len(mesh.points) + 1), bool)
-            np.put_along_axis(ours, Geodesics(mesh).within(radius, centres)[0], True, axis=1)
-            row[f"{radius} mm"] = (ours[:, :-1] & (exact <= radius)).sum() / (ours[:, :-1] | (exact <= radius)).sum()
+            ours = as_marks(Geodesics(mesh).within(radius, centres)[0], len(mesh.points))
+            row[f"{radius} mm"] = (ours & (exact <= radius)).sum() / (ours | (exact <= radius)).sum()
         rows.append(row)
     show("Of the vertices in our disc or the exact one, the share in both", rows)
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from nibabel.affines import apply_affine
 from nilearn.datasets import fetch_surf_fsaverage
 from numpy.testing import assert_allclose, assert_array_equal
-from pygeodesic.geodesic import PyGeodesicAlgorithmExact
 from scipy.spatial import Delaunay
 
 import null_surfaces
 import surfaces
+from exact_discs import as_marks, exact_distances
 from surfaces import VERTICES, workbench, write_cifti, write_gifti, write_mesh
 from voxlens.spaces import fsaverage
 from voxlens.spaces.geodesic import Geodesics
@@ -23,17 +23,6 @@ from voxlens.spaces.surface_files import open_responses
 from voxlens.spaces.surface_loading import surface_of
 from voxlens.spaces.views import projections
 from voxlens.stats.clusters import cluster_sizes, tfce
-
-
-def exact_distances(mesh, centres):
-    exact = PyGeodesicAlgorithmExact(mesh.points.astype(float), mesh.triangles)
-    return np.array([exact.geodesicDistances(np.array([centre]))[0] for centre in centres])
-
-
-def as_marks(members, count):
-    marks = np.zeros((len(members), count + 1), bool)
-    np.put_along_axis(marks, members, True, axis=1)
-    return marks[:, :-1]
 
 
 @pytest.fixture

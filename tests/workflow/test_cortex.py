@@ -11,18 +11,19 @@ import pandas as pd
 import pytest
 from nilearn.datasets import fetch_surf_fsaverage
 from numpy.testing import assert_allclose, assert_array_equal
-from pygeodesic.geodesic import PyGeodesicAlgorithmExact
 from scipy.spatial.distance import pdist
 
 import surfaces
 import voxlens
 from browser import opened
+from exact_discs import exact_distances
 from report.test_viewer import numbers, settled, viewer_of
 from samples import jobs_run, page_text, run_jobs, snakemake
 from surface_studies import pain_maps
 from surfaces import VERTICES, WALL, ball, planted, read_map, workbench, write_dataset, write_gifti, write_models
 from voxlens.cli import main
 from voxlens.files.storage import load_table
+from voxlens.spaces.mesh import Mesh
 
 SUBJECTS = ["01", "02", "03", "04", "05", "06"]
 ATLAS = "atlas.{hemi}.label.gii"
@@ -212,7 +213,7 @@ def test_a_signal_on_one_bank_of_a_sulcus_is_not_found_on_the_other(here, rng):
     (pial, triangles), (white, _) = (nib.load(files[name]).agg_data() for name in ("pial_left", "white_left"))
     points = (pial.astype(float) + white) / 2
     centre = np.linalg.norm(points - [-42, -20, 50], axis=1).argmin()  # In the central sulcus.
-    along = PyGeodesicAlgorithmExact(points, triangles).geodesicDistances(np.array([centre]))[0]
+    along = exact_distances(Mesh(points, triangles), [centre])[0]
     bank, facing = along <= 4, (np.linalg.norm(points - points[centre], axis=1) <= 8) & (along > 14)
     assert facing.sum() >= 5  # A sphere would reach these.
 

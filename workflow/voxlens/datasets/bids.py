@@ -129,8 +129,8 @@ class BIDSReader(GLMReader):
             scans = surface_scans(runs, self._mesh(runs[0]), self.space, self._mask, problems)
         else:
             scans = volume_scans(runs, self.mask, problems)
-        if self.mesh and not self.is_surface:
-            problems.add(f"{runs[0].bold} is a volume. Leave `mesh` out, or choose a surface as `space`.")
+            if self.mesh:
+                problems.add(f"{runs[0].bold} is a volume. Leave `mesh` out, or choose a surface as `space`.")
         if self.smoothing and isinstance(scans.space, Surface) and not scans.space.mesh:
             problems.add(f"{runs[0].bold} comes without its mesh, which `smoothing` needs. Give `mesh`.")
         for run, count in scans.counts:
@@ -211,7 +211,7 @@ class BIDSReader(GLMReader):
     def cost(self, size: Size) -> Cost:
         run = 4e-6 * size.voxels * max(size.scans, default=0)  # Megabytes.
         fitting = sum(size.scans) * (6e-7 * size.voxels + (8e-8 if self.smoothing else 2e-8) * prod(size.shape))
-        if self.is_surface:  # A denser mesh has more vertices in each kernel too.
+        if size.on_surface:  # A denser mesh has more vertices in each kernel too.
             fitting += 4e-12 * (self.smoothing * size.voxels) ** 2 * (5 * len(size.scans) + 0.01 * sum(size.scans))
         return Cost(100 + 5 * size.megabytes + 4 * run, 1.3 + fitting)
 

@@ -1,8 +1,6 @@
 """Where a decoding searchlight's map is above chance."""
 
-from collections.abc import Callable
-
-from voxlens.spaces.maps import Map
+from voxlens.spaces.maps import MapByName
 from voxlens.stats.options import Criterion
 from voxlens.stats.peaks import ON_SURFACE, Thresholded
 
@@ -10,7 +8,7 @@ CLUSTER_COLUMNS = ["subject", "split", "direction", "decoder", "voxels", "peak",
 CLUSTER_COLUMNS += ["peak_p", "criterion", "simulated", *ON_SURFACE, "area"]
 
 
-def above_chance(map_named: Callable[[str], Map], chance: float, criterion: Criterion) -> Thresholded:
+def above_chance(map_named: MapByName, chance: float, criterion: Criterion) -> Thresholded:
     """Return the score less chance, with the score itself at its peaks."""
     score = map_named("score")
     effect, p = score.values - chance, map_named(criterion.p_map).values if criterion.p_map else None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import stdtrit
 
+from voxlens.encoding.candidates import Nested
 from voxlens.encoding.gains import Evidence, Gains, summing_into, units_of
 from voxlens.encoding.inference import Pooled
 from voxlens.encoding.names import BEST, CEILING, GROUP_TESTS, PAIRWISE, PARTS, tested_effect
@@ -66,10 +67,13 @@ class Group:
 
     def _maps(self, space: Space) -> dict[str, Array]:
         correction, maps = Correction(self.testing.correction, space, self.testing.cluster_threshold), {}
-        for effect in self.lineup.effects:
-            pooled = Pooled.of(self._in_voxels(effect, space))
-            maps[effect] = pooled.mean.r2
-            maps |= {f"{effect}_{name}": values for name, values in self._tests(pooled, effect, correction).items()}
+        found: dict[Nested, tuple[Array, dict[str, Array]]] = {}  # Without rivals, several effects are one comparison.
+        for effect, comparison in self.lineup.effects.items():
+            if comparison not in found:
+                pooled = Pooled.of(self._in_voxels(effect, space))
+                found[comparison] = pooled.mean.r2, self._tests(pooled, effect, correction)
+            maps[effect], tests = found[comparison]
+            maps |= {f"{effect}_{name}": values for name, values in tests.items()}
         ceiling = mean_map((Map(person.arrays["voxel_ceiling"], person.space) for person in self.people), space)
         return maps | {CEILING: ceiling.clip(0, 1), BEST: best_model(self.lineup, maps)}
 

@@ -1,12 +1,12 @@
 """An encoding analysis's tables."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
 from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.names import GROUP_TESTS, PARTS, TESTS
-from voxlens.spaces.maps import Map
+from voxlens.spaces.maps import MapByName
 from voxlens.stats.options import Criterion
 from voxlens.stats.peaks import ON_SURFACE, Thresholded, cluster_rows
 from voxlens.types import Facts
@@ -17,8 +17,6 @@ GROUP_COLUMNS = ["region", "model", "effect", "n", "mean", "ci_low", "ci_high", 
 GROUP_COLUMNS += ["withheld", "simulated"]
 CLUSTER_COLUMNS = ["subject", "model", "effect", "voxels", "peak", "peak_x", "peak_y", "peak_z", "p", "peak_p"]
 CLUSTER_COLUMNS += ["criterion", "simulated", *ON_SURFACE, "area"]
-
-MapByName = Callable[[str], Map]
 
 
 def scores_table(people: Mapping[str, Facts]) -> pd.DataFrame:

@@ -10,13 +10,8 @@ from scipy.spatial.distance import is_valid_y, squareform
 
 from voxlens.errors import InputError
 from voxlens.files.matrices import RDM, square_rdm
-from voxlens.files.names import Wanted, refuse_repeats, stimulus_name
-from voxlens.interface.inputs import (
-    as_name,
-    refuse_unknown,
-    region_features,
-    stimulus_dataset,
-)
+from voxlens.files.names import Wanted
+from voxlens.interface.inputs import category_table, refuse_unknown, regions_in, row_stimuli, stimulus_dataset
 from voxlens.models.category import category_rdm
 from voxlens.models.rdms import feature_rdm
 from voxlens.rsa.brain import Brain
@@ -120,7 +115,7 @@ def compare_models(
     rdms = {str(name): _model_rdm(model, f"Model '{name}'", shown) for name, model in models.items()}
     brain = Brain.of([dataset], method.measuring)
 
-    named = {str(name): region_features(region, str(name), brain.space) for name, region in (regions or {}).items()}
+    named = regions_in(regions, brain.space)
     atlas = Atlas(named or {WHOLE_MASK: np.arange(brain.space.size)}, unlisted=0)
     rows = Measured.in_brain(brain, atlas, rdms).partition(method, method.draws, seed, threads)["rows"]
     partition = pd.DataFrame(rows).assign(simulated=dataset.simulated)
@@ -152,9 +147,7 @@ def _with_maps(
 
 def _model_rdm(model: Any, source: str, wanted: Wanted) -> RDM:
     if isinstance(model, Mapping | pd.Series):
-        labels = pd.Series(model)
-        table = pd.DataFrame({"stimulus": labels.index.map(as_name), "category": labels.map(as_name).to_numpy()})
-        return category_rdm(table, "category", source, wanted)
+        return category_rdm(category_table(pd.Series(model)), "category", source, wanted)
     is_named = isinstance(model, pd.DataFrame)
     values = np.asarray(model, float)
     if values.ndim == 1 and is_valid_y(values):
@@ -163,8 +156,7 @@ def _model_rdm(model: Any, source: str, wanted: Wanted) -> RDM:
         raise InputError(
             f"{source} has shape {values.shape}. Give stimuli by features, an RDM, or a Series of categories."
         )
-    names = [stimulus_name(as_name(name)) for name in (model.index if is_named else range(len(values)))]
-    refuse_repeats(names, source)
+    names = row_stimuli(model, len(values), source)
     rows = wanted.among(names)
     if is_named and not isinstance(model.columns, pd.RangeIndex) and set(model.columns) == set(model.index):
         values, is_rdm = values[:, model.columns.get_indexer(model.index)], True

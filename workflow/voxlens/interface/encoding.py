@@ -16,13 +16,7 @@ from voxlens.encoding.results import person_results
 from voxlens.encoding.saved import Encoder
 from voxlens.encoding.tables import scores_table
 from voxlens.errors import InputError
-from voxlens.files.names import refuse_repeats, stimulus_name
-from voxlens.interface.inputs import (
-    as_name,
-    refuse_unknown,
-    region_features,
-    stimulus_dataset,
-)
+from voxlens.interface.inputs import as_name, category_table, refuse_unknown, regions_in, row_stimuli, stimulus_dataset
 from voxlens.models.category import one_hot
 from voxlens.models.table import FeatureTable
 from voxlens.spaces.places import WHOLE
@@ -128,7 +122,7 @@ def encode(
         design.refuse_useless(table)
     (lineup := Lineup({name: name for name in tables})).check(method)
 
-    named = {str(name): region_features(region, str(name), dataset.space) for name, region in (regions or {}).items()}
+    named = regions_in(regions, dataset.space)
     problem = Problem(dataset, design, tables, lineup, method)
     gains = cross_validate(problem, named or {WHOLE: np.arange(dataset.space.size)}, seed, threads)
     found = person_results(gains, method, seed, threads)
@@ -147,11 +141,9 @@ def _table(model: Any, source: str) -> FeatureTable:
         labels = pd.Series(model)
         if pd.api.types.is_float_dtype(labels) and (labels.dropna() % 1).any():
             raise InputError(f"{source} is a Series, and so holds categories. Give one feature as a DataFrame.")
-        table = pd.DataFrame({"stimulus": labels.index.map(as_name), "category": labels.map(as_name).to_numpy()})
-        return one_hot(table, "category", source)
+        return one_hot(category_table(labels), "category", source)
     is_named, values = isinstance(model, pd.DataFrame), np.asarray(model)
     if values.ndim != 2 or values.dtype.kind not in "biuf" or not np.isfinite(values).all():
         raise InputError(f"{source} must hold finite numbers, as stimuli by features, or be a Series of categories.")
-    names = [stimulus_name(as_name(name)) for name in (model.index if is_named else range(len(values)))]
-    refuse_repeats(names, source)
+    names = row_stimuli(model, len(values), source)
     return FeatureTable(names, values, source, list(map(as_name, model.columns)) if is_named else ())

@@ -12,6 +12,8 @@ import pandas as pd
 from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.trials import tidy_trials
 from voxlens.errors import InputError, listing, suggestion
+from voxlens.files.names import refuse_repeats, stimulus_name
+from voxlens.spaces.atlases import Regions
 from voxlens.spaces.fsaverage import is_fsaverage5
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemispheres import HEMI, is_surface_file
@@ -130,14 +132,28 @@ def _images(responses: Any) -> list[Any]:
     return opened if all(hasattr(item, "affine") for item in opened) else []
 
 
-def region_features(region: Any, name: str, space: Space) -> Array:
-    """Return a region's features."""
+def category_table(labels: pd.Series) -> pd.DataFrame:
+    return pd.DataFrame({"stimulus": labels.index.map(as_name), "category": labels.map(as_name).to_numpy()})
+
+
+def row_stimuli(model: Any, rows: int, source: str) -> list[str]:
+    """Name a model's rows: by a DataFrame's index, or else by their numbers."""
+    names = [stimulus_name(as_name(name)) for name in (model.index if isinstance(model, pd.DataFrame) else range(rows))]
+    refuse_repeats(names, source)
+    return names
+
+
+def regions_in(regions: Mapping[str, Any] | None, space: Space) -> Regions:
+    return {str(name): _features(region, f"Region '{name}'", space) for name, region in (regions or {}).items()}
+
+
+def _features(region: Any, name: str, space: Space) -> Array:
     if isinstance(space, Volume):
-        return np.flatnonzero(mask_on(space.grid, region, f"Region '{name}'").mask[space.mask])
+        return np.flatnonzero(mask_on(space.grid, region, name).mask[space.mask])
     if isinstance(space, Surface):
-        return np.flatnonzero(_marks_on(space, region, f"Region '{name}'"))
+        return np.flatnonzero(_marks_on(space, region, name))
     if np.shape(region) != space.mask.shape:
-        raise InputError(f"Region '{name}' has shape {np.shape(region)}. Give one mark for each of the columns.")
+        raise InputError(f"{name} has shape {np.shape(region)}. Give one mark for each of the columns.")
     return np.flatnonzero(np.asarray(region, bool)[space.mask])
 
 

@@ -40,14 +40,14 @@ def _views(side: int, length: float, width: float) -> dict[str, tuple[Array, Arr
     }
 
 
-def draw_cortex(hemispheres: Sequence[Inflated], pixels: int = WIDTH) -> Cortex:
+def draw_cortex(hemispheres: Sequence[Inflated]) -> Cortex:
     """Give the left hemisphere the upper row, and the right the lower. One may have no vertices."""
     centred = [mesh.points - _centre(mesh.points) for mesh, _ in hemispheres]
     width, length, height = np.ptp(np.vstack(centred), axis=0).clip(min=1)
     margin = 0.08 * length  # For the labels.
     row = max(height, 2 * width + _GAP * length) + _GAP * length
-    scale = pixels / (3 * (1 + _GAP) * length + width + _GAP * length + margin)
-    shape = (min(round(scale * (2 * row + margin)), pixels), pixels)
+    scale = WIDTH / (3 * (1 + _GAP) * length + width + _GAP * length + margin)
+    shape = (min(round(scale * (2 * row + margin)), WIDTH), WIDTH)
     vertex, shades = np.full(shape, -1, np.int32), np.zeros((*shape, 2), np.float32)
     labels, first = [], 0
     for side, ((mesh, depth), points) in enumerate(zip(hemispheres, centred)):

@@ -13,9 +13,8 @@ from voxlens.report.data import DataReport
 from voxlens.report.decoding_lead import setting
 from voxlens.report.figures import Figures
 from voxlens.report.map_figures import MapFigures
-from voxlens.report.maps import ON_SURFACE, Layer
+from voxlens.report.maps import PEAK_PLACE, Layer
 from voxlens.report.pvalues import floor_clause
-from voxlens.report.tables import table
 from voxlens.report.viewer import Views
 from voxlens.spaces.space import Space
 from voxlens.study.layout import ALL, GROUP, is_subject, subject_of
@@ -82,8 +81,7 @@ class AccuracyReport:
         )
 
     def _viewer(self, views: Views) -> Viewer:
-        if (rows := load_table(self.results.clusters)).empty:
-            return views.viewer()
+        rows = load_table(self.results.clusters)
         floors = {
             (subject_of(one.unit), _key(one.decoder, one.split, one.direction)): facts["smallest_p"]
             for one, facts in zip(self.results.mapped, self.facts)
@@ -92,11 +90,8 @@ class AccuracyReport:
         rows["p_floor"] = [floors[names] for names in zip(rows["subject"], rows["key"])]
         rows = rows.sort_values("subject", key=lambda who: ~who.isin([ALL, GROUP]), kind="stable")
         columns = {key: key.title() for key in ("subject", "split", "direction", "decoder")}
-        columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | {f"peak_{a}": f"{a}|g" for a in "xyz"}
-        listed = table(
-            rows, columns | ON_SURFACE | {"p": "Smallest p|p"}, f"Clusters at {self.criterion.wording}.", in_order=True
-        )
-        return views.viewer(listed, rows)
+        columns |= {"voxels": "Voxels|,", "peak": f"Peak|{self.style}"} | PEAK_PLACE | {"p": "Smallest p|p"}
+        return views.viewer(rows, columns, self.criterion)
 
     def _finding(self, target: str, title: str, units: dict[str, _Found]) -> str:
         """Speak of the joint map if there is one, and otherwise of the subjects'."""

@@ -8,18 +8,19 @@ import pandas as pd
 from voxlens.encoding.candidates import Lineup
 from voxlens.errors import in_prose
 from voxlens.files.storage import load_table
-from voxlens.report.content import Gallery, Lead, Section, Table
+from voxlens.report.content import Gallery, Lead, Picture, Section, Table
 from voxlens.report.data import DataReport
 from voxlens.report.encoding_lead import RegionScores
 from voxlens.report.encoding_maps import EncodingMaps
 from voxlens.report.figures import Figures, model_colours
-from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
+from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS, GroupPlot
 from voxlens.report.rsa import ComparisonReport
 from voxlens.report.side_by_side import side_by_side
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.study.layout import GROUP, is_subject, subject_of
 from voxlens.study.tasks.summary import EncodingResults
 
+_TITLES = {"total": "Variance predicted", "pairwise": "Pairs of stimuli matched"}
 _EFFECTS = {"total": "R² alone", "unique": "Unique R²", "combined": "R² together", "pairwise": "Matching"}
 _GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f", "interval": "95% interval|s"}
 _GROUP |= {"p": "p|p", "pfwe": "Corrected|p", "p_people": "p, people only|p", "p_stimuli": "p, stimuli only|p"}
@@ -43,23 +44,24 @@ class EncodingReport:
                 "The data have no mesh, so the maps are not drawn or summed up here. Open their files."
             )
         regions = RegionScores(self.group, self.scores, self.options, self.lineup.has_rivals)
-        pictures = {}
-        for part, title in {"total": "Variance predicted", "pairwise": "Pairs of stimuli matched"}.items():
-            plot = regions.plot(part, self.colours)
-            for most, word in {LEAD_POINTS: "summary", MOST_POINTS: "regions"}.items():
-                if most == LEAD_POINTS or len(plot.group) > LEAD_POINTS:
-                    name = f"{self.name}_encoding_{part}_{word}"
-                    picture = self.figures.add(plot.figure(most), name, title, self.data.simulated)
-                    pictures[part, most] = Gallery([picture], plot.caption(most))
-        leading = [pictures.pop((part, LEAD_POINTS)) for part in ("total", "pairwise")]
-        caption = regions.plot("total", self.colours).caption(LEAD_POINTS, regions.plot("pairwise", self.colours))
+        plots = {part: regions.plot(part, self.colours) for part in _TITLES}
+        leading = [self._picture(part, plot, LEAD_POINTS, "summary") for part, plot in plots.items()]
+        section.blocks += [
+            Gallery([self._picture(part, plot, MOST_POINTS, "regions")], plot.caption(MOST_POINTS))
+            for part, plot in plots.items()
+            if len(plot.group) > LEAD_POINTS
+        ]
         sentences = [regions.text(), *(self.maps.lead() if self.maps else [])]
         both = side_by_side(self.group, self.options, self.maps, comparisons)
         sentences += [part.lead.text for part in both if part.lead]
-        section.lead = Lead(" ".join(sentences), [each.pictures[0] for each in leading], caption)
-        section.blocks += [*pictures.values(), *self._tables(), *both]
+        section.lead = Lead(" ".join(sentences), leading, plots["total"].caption(LEAD_POINTS, plots["pairwise"]))
+        section.blocks += [*self._tables(), *both]
         section.blocks += [self.maps.section(self.figures, allowance)] if self.maps else []
         return section
+
+    def _picture(self, part: str, plot: GroupPlot, most: int, word: str) -> Picture:
+        name = f"{self.name}_encoding_{part}_{word}"
+        return self.figures.add(plot.figure(most), name, _TITLES[part], self.data.simulated)
 
     def _warnings(self) -> Iterator[str]:
         reasons: dict[str, dict[str, list[str]]] = {}

@@ -8,15 +8,11 @@ import pandas as pd
 
 from voxlens.errors import counted, in_prose
 from voxlens.report.group_figure import FAILED, PASSED, GroupPlot
-from voxlens.report.pvalues import floor_clause, p_phrase
+from voxlens.report.pvalues import floor_clause, p_phrase, passes
 from voxlens.report.rsa_lead import MOST_MODELS, MOST_REGIONS, named_region
 from voxlens.stats.options import Criterion
 
 _LABELS = {"total": "Held-out R² of the model alone", "pairwise": "Share of held-out pairs matched"}
-
-
-def passes(p: pd.Series, criterion: Criterion) -> pd.Series:
-    return p <= criterion.alpha if criterion.p_map == "pfwe" else p < criterion.alpha
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from voxlens.report.content import Gallery, Section, Viewer
 from voxlens.report.data import DataReport
 from voxlens.report.figures import GREEN, Figures
 from voxlens.report.map_figures import MapFigures
-from voxlens.report.maps import ON_SURFACE, Layer
-from voxlens.report.tables import table
+from voxlens.report.maps import PEAK_PLACE, Layer
+from voxlens.report.pvalues import level_phrase
 from voxlens.report.viewer import Views
 from voxlens.spaces.space import Space
 from voxlens.study.layout import GROUP, is_subject, subject_of
@@ -59,7 +59,7 @@ class EncodingMaps:
             whose = "the group's" if self.leading == [GROUP] else "the subject's"
             counts = [counted(count, "voxel") for (count,) in voxels.values()]
         verbs = ["had a part of its own in" if self.lineup.has_rivals else "passed in", *["in"] * len(models)]
-        level = f"{'corrected p ≤' if self.options.p_map == 'pfwe' else 'p <'} {self.options.alpha:g}"
+        level = level_phrase(self.options)
         yield f"In {whose} maps, {in_prose(map(' '.join, zip(models, verbs, counts)), 4)} ({level})."
 
         if self.leading == [GROUP] and (facts := self.facts[GROUP])["voxels"] < 0.8 * facts["usual_voxels"]:
@@ -118,16 +118,10 @@ class EncodingMaps:
             yield Gallery([picture], _WINNERS_ON_SURFACE if self.data.is_surface else _WINNERS)
 
     def _viewer(self, views: Views) -> Viewer:
-        if (rows := load_table(self.results.tables["clusters"])).empty:
-            return views.viewer()
+        rows = load_table(self.results.tables["clusters"])
         floors = {subject_of(unit): facts["smallest_p"] for unit, facts in self.facts.items()}
-        rows = rows.assign(key=rows["model"] + "_" + rows["effect"], p_floor=rows["subject"].map(floors))
-        columns = {
-            "subject": "Subject",
-            "model": "Model",
-            "effect": "Effect",
-            "voxels": "Voxels|,",
-            "peak": "Peak R²|.3f",
-        }
-        columns |= {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | ON_SURFACE | {"p": "Smallest p|p"}
-        return views.viewer(table(rows, columns, f"Clusters at {self.options.wording}.", in_order=True), rows)
+        rows["key"] = [f"{row.model}_{row.effect}" for row in rows.itertuples()]
+        rows["p_floor"] = rows["subject"].map(floors)
+        columns = {"subject": "Subject", "model": "Model", "effect": "Effect", "voxels": "Voxels|,"}
+        columns |= {"peak": "Peak R²|.3f"} | PEAK_PLACE | {"p": "Smallest p|p"}
+        return views.viewer(rows, columns, self.options)

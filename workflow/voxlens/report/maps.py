@@ -8,13 +8,15 @@ import numpy as np
 
 from voxlens.report.figures import GREEN
 from voxlens.report.pvalues import floor_clause, p_text
-from voxlens.rsa.map_tables import MapByName, thresholded
+from voxlens.rsa.map_tables import thresholded
+from voxlens.spaces.maps import MapByName
 from voxlens.spaces.space import Space
 from voxlens.stats.options import Criterion
 from voxlens.types import Array, Facts
 
 Measure = Literal["partial", "r", "gain", "accuracy", "r2", "unique"]
-ON_SURFACE = {"structure": "Structure|s", "peak_vertex": "Vertex|.0f", "area": "mm²|,.0f"}  # Columns of tables.
+PEAK_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"}  # Columns of tables.
+PEAK_PLACE |= {"structure": "Structure|s", "peak_vertex": "Vertex|.0f", "area": "mm²|,.0f"}
 LABELS = {"partial": "Partial", "r": "Correlation r", "gain": "Gain in variance", "accuracy": "Balanced accuracy"}
 LABELS |= {"r2": "Held-out R²", "unique": "Unique R²"}
 

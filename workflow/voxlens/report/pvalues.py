@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, Context
 
+import pandas as pd
+
+from voxlens.stats.options import Criterion
+
 ALPHA = 0.05
 SMALLEST_SHOWN = 1e-4
 
@@ -31,3 +35,11 @@ def p_phrase(values: Iterable[float], floors: Iterable[float] = (), corrected: b
 def floor_clause(floor: float, cause: str, draws: int, what: str = "p") -> str:
     """Say what keeps every p so high: the `cause`, with its verb, unless more draws would lower it."""
     return f"{f'{draws} draws allow' if 0 < floor * draws < 2.1 else cause} no {what} below {p_text(floor)}"
+
+
+def passes(p: pd.Series, criterion: Criterion) -> pd.Series:
+    return p <= criterion.alpha if criterion.p_map == "pfwe" else p < criterion.alpha
+
+
+def level_phrase(criterion: Criterion) -> str:
+    return f"{'corrected p ≤' if criterion.p_map == 'pfwe' else 'p <'} {criterion.alpha:g}"

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from voxlens.errors import counted, in_prose
 from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
-from voxlens.report.pvalues import ALPHA, floor_clause, p_phrase
+from voxlens.report.pvalues import ALPHA, floor_clause, p_phrase, passes
 from voxlens.report.rsa_similarity import MEASURES, Similarities
 from voxlens.rsa.group import BOTH, PEOPLE
 from voxlens.spaces.places import WHOLE
@@ -58,8 +58,7 @@ class RegionFits:
         return {"fit": "total", "own": "unique"} if len(self.options.models) > 1 else {"fit": "total"}
 
     def _passed(self, rows: pd.DataFrame, part: str) -> pd.Series:
-        p, alpha = rows[f"{part}_test"], self.options.alpha
-        return p <= alpha if self.options.p_map == "pfwe" else p < alpha
+        return passes(rows[f"{part}_test"], self.options)
 
     def best_regions(self) -> list[str]:
         return list(self.rows.sort_values("mean", ascending=False)["region"].unique())

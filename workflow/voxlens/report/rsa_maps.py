@@ -12,7 +12,7 @@ from voxlens.report.content import Gallery, Lead, Section, Viewer, unit_name
 from voxlens.report.data import DataReport
 from voxlens.report.figures import Figures
 from voxlens.report.map_figures import MapFigures
-from voxlens.report.pvalues import floor_clause, p_text
+from voxlens.report.pvalues import floor_clause, level_phrase, p_text
 from voxlens.report.rsa_notes import NAMES, claim_note, notes_on_tests, withheld_notes
 from voxlens.report.tables import table
 from voxlens.report.viewer import Views
@@ -23,7 +23,6 @@ from voxlens.study.options import ComparisonPoint
 from voxlens.study.tasks.summary import MapResults
 
 DRAWN_UNITS, MOST_LEADING = 3, 2  # The viewer has the others.
-_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"} | maps.ON_SURFACE
 _COUNTS = {"unit": "Map", "stimuli": "Stimuli|.0f", "centres": "Centres|,", "failed": "Not computed|,"}
 _COUNTS |= {"ceiling": "Highest noise ceiling|.0%", "distance": "Distance"}
 
@@ -38,13 +37,13 @@ class MapReport:
         data: DataReport,
         figures: Figures,
     ) -> None:
-        self.name, self.results, self.options, self.colours = name, results, options, colours
+        self.results, self.options, self.colours = results, options, colours
         self.data, self.figures, self.several = data, MapFigures(name, data, figures), len(colours) > 1
         self.units = {unit: results.units[unit] for unit in sorted(results.units, key=_rank)}
         self.effects = {unit: load_json(files.effects) for unit, files in self.units.items()}
         self.tests = {unit: load_json(files.tests) for unit, files in self.units.items() if files.tests}
         self.regions = self._read(results.regions)
-        self.peak = {"peak_partial": "Peak partial|.3f", "peak": "Unique there|.1%"} | _PLACE
+        self.peak = {"peak_partial": "Peak partial|.3f", "peak": "Unique there|.1%"} | maps.PEAK_PLACE
         if not self.several:
             self.peak |= {"peak_partial": "Peak r|.3f", "peak": "Variance there|.1%"}
 
@@ -94,19 +93,12 @@ class MapReport:
         return Gallery(pictures, self.figures.caption + claim)
 
     def _viewer(self, views: Views) -> Viewer:
-        if (rows := self._read(self.results.clusters)).empty:
-            return views.viewer()
+        rows = self._read(self.results.clusters)
         floors = {subject_of(unit): facts["smallest_p"] for unit, facts in self.tests.items()}
         rows["p_floor"] = [floors[row.subject].get(f"{row.model}_unique", np.nan) for row in rows.itertuples()]
         columns = {"subject": "Subject", "model": "Model", "voxels": "Voxels|,"} | self.peak
         rows = rows.assign(key=rows["model"], region=rows["region"].replace("n/a", None))
-        listed = table(
-            rows,
-            columns | {"p": "Smallest p|p", "region": "Region"},
-            f"Clusters at {self.options.wording}.",
-            in_order=True,
-        )
-        return views.viewer(listed, rows)
+        return views.viewer(rows, columns | {"p": "Smallest p|p", "region": "Region"}, self.options)
 
     def _tables(self) -> list[Section]:
         counting = "Significant|,.0f" if self.options.draws else "Positive|,.0f"
@@ -136,10 +128,7 @@ class MapReport:
 
     def _lead(self) -> Iterator[str]:
         """Speak of the group if its test can say anything, and otherwise of the subjects."""
-        options, level = (
-            self.options,
-            f"{'corrected p ≤' if self.options.p_map == 'pfwe' else 'p <'} {self.options.alpha:g}",
-        )
+        options, level = self.options, level_phrase(self.options)
         if all(facts["failed"] == facts["centres"] for facts in self.effects.values()):
             yield "No searchlight could be computed, as each had too few voxels or a flat pattern."
             return

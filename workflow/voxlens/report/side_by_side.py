@@ -7,8 +7,8 @@ import pandas as pd
 
 from voxlens.errors import counted, in_prose
 from voxlens.report.content import Lead, Section
-from voxlens.report.encoding_lead import passes
 from voxlens.report.encoding_maps import EncodingMaps
+from voxlens.report.pvalues import passes
 from voxlens.report.rsa import ComparisonReport
 from voxlens.report.rsa_lead import named_region
 from voxlens.report.tables import table

@@ -4,7 +4,7 @@ A layer is four 16-bit codes for each feature: its value, its cluster, its p and
 digits that the tables show, so both read alike. 0 stands for none. Any voxels come first, then a surface's vertices.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,16 +14,18 @@ from nibabel.affines import from_matvec
 
 from voxlens.errors import in_prose
 from voxlens.report.backdrops import Backdrop, finest_zoom
-from voxlens.report.content import Table, Viewer, unit_name
+from voxlens.report.content import Viewer, unit_name
 from voxlens.report.maps import LABELS, Layer
 from voxlens.report.nouns import worded
 from voxlens.report.packing import PackedCortex, packed
 from voxlens.report.pvalues import at_floor, p_text
 from voxlens.report.sheets import Sheet
+from voxlens.report.tables import table
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemispheres import STRUCTURES
 from voxlens.spaces.space import Noun, Space
 from voxlens.spaces.views import upright, voxels_of
+from voxlens.stats.options import Criterion
 from voxlens.study.layout import is_subject, subject_of
 from voxlens.types import Array, Facts
 
@@ -117,11 +119,14 @@ class Views:
                 return len(self.backdrops) - 1, len(data)
         return None, 0
 
-    def viewer(self, clusters: Table | None = None, peaks: pd.DataFrame | None = None) -> Viewer:
-        """`peaks` has the `subject`, the layer's `key` and the place of each row of the table of clusters."""
-        rows = peaks.head(len(clusters.rows)).to_dict("records") if clusters and peaks is not None else []
+    def viewer(self, peaks: pd.DataFrame, columns: Mapping[str, str], criterion: Criterion) -> Viewer:
+        """List these columns of the clusters, whose rows also have their `subject`, their layer's `key` and a place."""
         cortices = {key: picture.facts for key, picture in self.cortices.items()}
-        viewer = Viewer(list(self.views.values()), self.backdrops, cortices, clusters, list(map(self._target, rows)))
+        viewer = Viewer(list(self.views.values()), self.backdrops, cortices)
+        if len(peaks):
+            clusters = table(peaks, columns, f"Clusters at {criterion.wording}.", in_order=True)
+            targets = list(map(self._target, peaks.head(len(clusters.rows)).to_dict("records")))
+            viewer = replace(viewer, clusters=clusters, targets=targets)
         note = f"The maps of {in_prose(self.too_large, 6)} are too large for this page. Open their files."
         return replace(viewer, note=note) if self.too_large else viewer
 

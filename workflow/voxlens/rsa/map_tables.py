@@ -1,13 +1,13 @@
 """What each model's maps show, by region and by cluster."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from voxlens.rsa.map_names import TESTED_EFFECTS
 from voxlens.spaces.atlases import Regions
-from voxlens.spaces.maps import Map
+from voxlens.spaces.maps import MapByName
 from voxlens.stats.options import Criterion
 from voxlens.stats.peaks import ON_SURFACE, Thresholded, cluster_rows, region_rows
 from voxlens.types import Facts
@@ -28,8 +28,6 @@ _REGION_COLUMNS = [
 ]
 _CLUSTER_COLUMNS = ["subject", "model", "voxels", *_PEAK, "p", "peak_p", "region", "criterion", "claim", "simulated"]
 _CLUSTER_COLUMNS += [*ON_SURFACE, "area"]
-
-MapByName = Callable[[str], Map]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ _REACH = 2  # Voxels, from an atlas's blurred border to the inside of the region
 def as_mask(values: Array) -> Array:
     """Cut a blurred or probabilistic mask at half its height. In any other image, all that is not zero counts."""
     top, bottom = values.max(), values.min()
-    if 0.5 < top <= 1.001 and bottom >= 0:
+    if is_probability(values):
         return values >= 0.5
     nonzero = _not_background(values)
     if top <= 0 or bottom < -_MOST_RINGING * top or not _has_ramps(values, nonzero):
@@ -35,6 +35,10 @@ def as_mask(values: Array) -> Array:
         return values >= 50
     has_plateau = np.mean(sizes > 0.999) > 0.05
     return values >= top / 2 if has_plateau or (fades and len(sizes) <= _SMALL_REGION) else nonzero
+
+
+def is_probability(values: Array) -> bool:
+    return bool(0.5 < values.max() <= 1.001 and values.min() >= 0)
 
 
 def _not_background(values: Array) -> Array:

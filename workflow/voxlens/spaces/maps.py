@@ -1,6 +1,6 @@
 """Values over a space, alone and as an analysis's named set."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,9 @@ class Map:
 
     def write(self, path: PathLike, names: Sequence[str] = ()) -> None:
         self.space.write_map(path, self.values, self.simulated, names)
+
+
+MapByName = Callable[[str], Map]
 
 
 @dataclass(frozen=True, eq=False)

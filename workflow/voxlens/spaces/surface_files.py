@@ -8,6 +8,7 @@ from voxlens.errors import InputError
 from voxlens.spaces.cifti import open_cifti
 from voxlens.spaces.hemisphere_files import open_hemispheres
 from voxlens.spaces.hemispheres import HEMI, both_sides, is_cifti, is_gifti, is_mgh, names_its_regions
+from voxlens.spaces.label_images import is_probability
 from voxlens.spaces.label_tables import is_background
 from voxlens.spaces.surface_image import Names, SurfaceImage
 from voxlens.types import Array, PathLike
@@ -47,7 +48,7 @@ def marked(image: SurfaceImage) -> Array:
     values = one_map(image)
     if not names_its_regions(image.source):
         values = np.nan_to_num(values)
-        return values >= 0.5 if values.min() >= 0 and 0.5 < values.max() <= 1.001 else values != 0
+        return values >= 0.5 if is_probability(values) else values != 0
     marks = values >= (0 if image.source.lower().endswith(".annot") else 1)  # There, 0 is a label like any other.
     for part, table in _tables(image, 1):
         marks[part] &= ~np.isin(values[part], [key for key, name in table.items() if name and is_background(name)])
