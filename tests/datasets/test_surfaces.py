@@ -8,7 +8,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pytest
-from nibabel.cifti2 import ParcelsAxis, ScalarAxis
+from nibabel.cifti2 import BrainModelAxis, LabelAxis, ParcelsAxis, ScalarAxis
 from nibabel.gifti import GiftiDataArray
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -219,6 +219,15 @@ def test_atlases_bring_their_own_names(entry):
     Path("names.csv").write_text("index,name\n1,V1\n2,V2\n")
     numbered = write_gifti("{hemi}.shape.gii", np.tile(numbers, 2))
     assert regions(space, atlas=numbered, atlas_labels="names.csv") == joined
+
+
+def test_an_atlas_of_larger_voxels_takes_all_of_the_datas_voxels_within_them(here):
+    space = read(write_dataset("cifti")).space
+    coarse = surfaces.AFFINE @ nib.affines.from_matvec(3 * np.eye(3), [1, 1, 1])  # A voxel for each thalamus.
+    models = surfaces.brain_models()[:580] + BrainModelAxis.from_mask(np.ones((2, 1, 1)), "Other", coarse)
+    table = LabelAxis(["parts"], {key: (name, (0, 0, 0, 1)) for key, name in enumerate(["???", "right", "left"])})
+    nib.save(nib.Cifti2Image(np.float32([[0] * 580 + [1, 2]]), (table, models)), "coarse.dlabel.nii")
+    assert regions(space, atlas="coarse.dlabel.nii") == {"right": list(range(580, 607)), "left": list(range(607, 634))}
 
 
 def test_a_region_may_be_a_label_or_a_map_of_either_hemisphere_or_both(entry):

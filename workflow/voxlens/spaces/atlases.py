@@ -50,10 +50,8 @@ def _own_regions(path: PathLike, space: Space, number: int) -> Regions:
     if not isinstance(space, Surface):
         raise InputError(f"{path} is an atlas of the surface, and the data do not lie on one. Give one in their space.")
     image = space.open(path)
-    column_of = np.full(len(image.places) + 1, -1)  # The extra slot takes the features that the atlas lacks.
-    column_of[space.places.places_in(image.places)[space.mask]] = np.arange(space.size)
-    columns = {name: column_of[places] for name, places in named_regions(image, number).items()}
-    regions = {name: np.sort(found[found >= 0]) for name, found in columns.items()}
+    places = space.places.places_in(image.places)[space.mask]
+    regions = {name: np.flatnonzero(np.isin(places, own)) for name, own in named_regions(image, number).items()}
     if not any(map(len, regions.values())):
         raise InputError(f"{path} has no region where the data lie. Give an atlas that covers them.")
     return regions
