@@ -5,10 +5,11 @@ import pandas as pd
 from voxlens.errors import counted
 from voxlens.files.storage import load_table
 from voxlens.report.content import Lead, Section
-from voxlens.report.pvalues import ALPHA, p_phrase, p_text
+from voxlens.report.pvalues import p_phrase, p_text
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
 from voxlens.stats.contrasts import CELL
+from voxlens.stats.pvalues import ALPHA
 
 _COLUMNS = {"compared": "Difference of"} | {name: name.title() for name in CELL}
 _COLUMNS |= {"n": "Subjects|,", "difference": "Difference|+.3f", "interval": "95% interval|s", "p": "p|p"}

@@ -4,9 +4,9 @@ import pandas as pd
 
 from voxlens.files.tables import column_name
 from voxlens.report.content import Table
-from voxlens.report.pvalues import ALPHA
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.pvalues import ALPHA
 
 _SHARED = (
     "Test trials share runs and stimuli with training, so a score may reflect single stimuli and is no evidence of a "

@@ -7,8 +7,9 @@ import pandas as pd
 
 from voxlens.errors import counted, in_prose
 from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
-from voxlens.report.pvalues import ALPHA, floor_clause, p_phrase
+from voxlens.report.pvalues import floor_clause, p_phrase
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.pvalues import ALPHA
 
 MOST_SCORES = 4
 SETTINGS = {

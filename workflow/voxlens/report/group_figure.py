@@ -17,7 +17,7 @@ from voxlens.report.figures import new_figure
 from voxlens.spaces.places import WHOLE
 from voxlens.types import Array, Facts
 
-PASSED, PASSED_NARROWLY, FAILED = "★", "☆", "ns"
+PASSED, PASSED_NARROWLY, FAILED, OUT_OF_REACH = "★", "☆", "ns", "–"
 LEAD_POINTS, MOST_POINTS, MOST_SERIES = 14, 96, 6
 _CEILING = "0.87"
 
@@ -58,6 +58,7 @@ class GroupPlot:
             PASSED: "significant",
             PASSED_NARROWLY: "significant for just these stimuli",
             FAILED: "not significant",
+            OUT_OF_REACH: "no p-value could have passed",
         }
         if legend := [f"{mark}: {meaning}" for mark, meaning in meanings.items() if mark in marks]:
             parts.append(f"{'; '.join(legend)}.")
@@ -115,9 +116,8 @@ class GroupPlot:
         axes.hlines(height, row["ci_low"], row["ci_high"], linewidth=1.5, **style)
         axes.plot(row["mean"], height, "o", markersize=6, markeredgecolor="white", **style)
         for column, name in enumerate(self.marks):
-            look: Facts = (
-                {"color": "0.45", "fontsize": 7} if row[name] == FAILED else {"color": style["color"], "fontsize": 9}
-            )
+            is_star = row[name] in (PASSED, PASSED_NARROWLY)
+            look: Facts = {"color": style["color"], "fontsize": 9} if is_star else {"color": "0.45", "fontsize": 7}
             _in_margin(axes, row[name], column, height, va="center", **look)
 
 

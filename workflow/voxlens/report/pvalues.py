@@ -7,7 +7,6 @@ import pandas as pd
 
 from voxlens.stats.options import Criterion
 
-ALPHA = 0.05
 SMALLEST_SHOWN = 1e-4
 
 

@@ -1,9 +1,11 @@
 """95% confidence intervals."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
+from voxlens.stats.pvalues import ALPHA
 from voxlens.types import Array
 
 RESAMPLES = 2000
@@ -29,3 +31,17 @@ def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
     centre = share + z**2 / (2 * count)
     half = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
     return (centre - half) / (1 + z**2 / count), (centre + half) / (1 + z**2 / count)
+
+
+def agreeing(low: ArrayLike, effect: ArrayLike, p: ArrayLike, smallest_p: ArrayLike = 0.0) -> Array:
+    """Return an interval's lower end, such that it lies above zero exactly where a one-sided p is at most .05.
+
+    An interval takes its width from the data, and a permutation test from its null, so near the threshold they can
+    disagree. The end is then the one that the p-value implies (Altman and Bland 2011). A test that is missing, or
+    could never pass, moves nothing.
+    """
+    low, effect, p = (np.asarray(values, float) for values in (low, effect, p))
+    disagrees = np.where(p <= ALPHA, low <= 0, (p > ALPHA) & (low > 0) & ~(np.asarray(smallest_p, float) > ALPHA))
+    critical = -ndtri(ALPHA + 1e-6)  # A p of exactly .05 passes.
+    implied = effect * (1 - critical / np.maximum(-ndtri(p), critical / 2))
+    return np.where(disagrees & (effect > 0), implied, low)

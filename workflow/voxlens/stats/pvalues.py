@@ -4,6 +4,7 @@ import numpy as np
 
 from voxlens.types import Array
 
+ALPHA = 0.05
 TIE = 1e-4  # Standardised draws that are equal in exact arithmetic differ by less than this in float32.
 
 

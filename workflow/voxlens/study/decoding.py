@@ -50,6 +50,10 @@ class Decoding:
         if self.maps:
             self.maps.check(problems)
 
+    def notes(self) -> Iterator[str]:
+        if self.maps:
+            yield from self.maps.notes()
+
     def _crossvalidating(self, decoder: str, split: str, unit: str) -> Facts:
         return {
             "folds": self.design.folds(split, unit),

@@ -73,7 +73,7 @@ class Study:
         self.contrasts.check(problems)
         problems.raise_all()
         notes = [note for data in self.data.values() for note in data.notes()]
-        return notes + [note for maps in self.accuracy_maps.values() for note in maps.notes()]
+        return notes + [note for decoding in self.decoding.values() for note in decoding.notes()]
 
     @cached_property
     def shared(self) -> dict[str, list[SharedJob]]:
