@@ -13,6 +13,7 @@ from sklearn.linear_model import LinearRegression
 from voxlens.errors import InputError
 from voxlens.rsa.ceiling import across_subjects, split_half
 from voxlens.rsa.design import Design
+from voxlens.rsa.membership import Membership
 from voxlens.rsa.partition import partition, principal_coordinates
 
 RUNS = np.repeat(np.eye(2), 10, axis=0)
@@ -91,7 +92,7 @@ def test_constant_models_and_models_of_the_runs_are_refused():
 def test_noise_ceilings_recover_the_planted_share_of_signal(rng):
     measured = list(rng.normal(size=(1, 3, 20_000)) + rng.normal(size=(6, 3, 20_000)))
     assert_allclose(split_half(measured[:2]), 2 / 3, atol=0.02)
-    lower, upper = across_subjects(measured)
+    lower, upper = across_subjects(measured, [Membership(np.ones((1, 1)))] * 6)
     assert (lower < 0.5).all()
     assert (upper > 0.5).all()
     own = zscore(np.array(measured)[:, 0], axis=1)

@@ -11,9 +11,11 @@ from scipy.spatial.distance import pdist, squareform
 from voxlens.files.matrices import read_rdm
 from voxlens.rsa import comparisons
 from voxlens.rsa.bootstrap import Evaluation
+from voxlens.rsa.ceiling import across_subjects
 from voxlens.rsa.design import Design
 from voxlens.rsa.person import Person
 from voxlens.rsa.similarity import MEASURES
+from voxlens.stats.contrasts import contrast
 
 THEIRS = {
     "pearson": "corr",
@@ -22,6 +24,7 @@ THEIRS = {
     "whitened": "corr_cov",
     "whitened_cosine": "cosine_cov",
 }
+UNTESTED = comparisons.Leading("pearson", {}, {})
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
@@ -70,7 +73,7 @@ def test_the_better_model_wins_on_the_stimuli_that_all_have(rng):
     features = rng.normal(size=(24, 5))
     models = {"true": pdist(features), "other": pdist(rng.normal(size=(24, 5)))}
     people = {str(n): member(features, rng, slice(n == 0, None), **models) for n in range(8)}
-    tables = comparisons.compare(people, ["pearson"], 200, 0, {})
+    tables = comparisons.compare(people, ["pearson"], 200, 0, UNTESTED).tables
     true, other = tables["similarity_group"].to_dict("records")
     assert true["pfwe"] < 0.05 < other["pfwe"]
     assert other["pfwe_ceiling"] < 0.05 < true["pfwe_ceiling"]
@@ -79,11 +82,34 @@ def test_the_better_model_wins_on_the_stimuli_that_all_have(rng):
     assert tables["similarity"]["similarity"][1] == pytest.approx(np.corrcoef(shared, pdist(features[1:]))[0, 1])
 
 
-def test_a_model_that_follows_the_runs_gets_no_p(rng):
-    features, runs = rng.normal(size=(24, 5)), np.eye(2)[np.arange(24) // 12]
-    models = {"offset": pdist(np.hstack([features, 3 * runs])), "true": pdist(features)}
-    tables = comparisons.compare(
-        {str(n): member(features, rng, runs=runs, **models) for n in range(4)}, ["pearson"], 50, 0, {}
-    )
-    assert list(tables["similarity_group"]["p"].isna()) == [True, False]
-    assert tables["model_comparisons"]["withheld"].item() == comparisons.FOLLOWS_RUNS
+def test_runs_that_all_people_share_do_not_lift_the_ceiling_above_the_true_model(rng):
+    features, runs = rng.normal(size=(24, 30)), np.eye(4)[np.arange(24) // 6]
+    models = {"true": pdist(features), "runs": pdist(np.hstack([rng.normal(size=(24, 30)), 9 * runs]))}
+    rdms = [pdist(features + runs @ rng.normal(size=(4, 30)) + rng.normal(size=(24, 30)))[None] for _ in range(8)]
+    people = [Person.of(rdm, list(map(str, range(24))), Design(models, runs)) for rdm in rdms]
+    members = {str(number): comparisons.Member(person, ["found"]) for number, person in enumerate(people)}
+    true, other = comparisons.compare(members, ["pearson"], 100, 0, UNTESTED).tables["similarity_group"].itertuples()
+    assert true.mean > true.ceiling_lower
+    assert true.p < 0.05 < other.p
+    lower, upper = across_subjects(rdms, [person.design.membership for person in people])[:, 0]
+    within = people[0].design.membership.within_blocks(models["true"])
+    explained = np.mean([np.corrcoef(rdm[0], within)[0, 1] ** 2 for rdm in rdms])
+    assert lower < explained < upper
+
+
+def test_a_models_luck_with_the_stimuli_is_no_difference_between_regions(rng):
+    def differs(planted):
+        geometries, model = rng.normal(size=(2, 20, 5)), rng.normal(size=(20, 5))
+        design = Design({"model": pdist(geometries[0] if planted else model)})
+        members = {}
+        for number in range(10):
+            rdms = np.array([pdist(each + 0.3 * rng.normal(size=each.shape)) for each in geometries])
+            members[str(number)] = comparisons.Member(Person.of(rdms, list(map(str, range(20))), design), ["a", "b"])
+        found = comparisons.compare(members, ["pearson"], 40, 0, UNTESTED)
+        effects = found.tables["similarity"].assign(effect=lambda rows: rows["similarity"], shared=0.0)
+        both = (effects.assign(resampled=list(found.resampled)), effects)
+        return [contrast(each, "region", ["a", "b"], None, 0)["p"][0] <= 0.05 for each in both]
+
+    with_stimuli, people_only = np.mean([differs(False) for _ in range(20)], axis=0)
+    assert with_stimuli <= 0.1 < 0.5 < people_only
+    assert all(differs(True))

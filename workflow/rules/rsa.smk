@@ -90,6 +90,7 @@ rule compare_regions:
         tests=comparing_regions.input("tests"),
     output:
         tables=[layout.rsa(f"{table}.tsv") for table in SIMILARITY_TABLES],
+        resampled=layout.resampled(),
     log:
         layout.log("compare_regions/{analysis}"),
     conda:

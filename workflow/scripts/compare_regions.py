@@ -1,8 +1,8 @@
 """Compare the models with each other and with the noise ceiling, in each whole region."""
 
 from adapter import Means, run
-from voxlens.files.storage import load_json, save_table
-from voxlens.rsa.comparisons import Member, compare
+from voxlens.files.storage import load_json, save_arrays, save_table
+from voxlens.rsa.comparisons import Leading, Member, compare
 from voxlens.rsa.person import Person
 from voxlens.study.tasks.rsa import CompareRegions
 
@@ -10,11 +10,12 @@ from voxlens.study.tasks.rsa import CompareRegions
 def main(task: CompareRegions, means: Means) -> None:
     facts = {subject: load_json(path) for subject, path in task.partitions.items()}
     members = {subject: Member(Person.load(path), facts[subject]["regions"]) for subject, path in task.people.items()}
-    reasons = load_json(task.tests)["withheld"]
-    withheld = {test.removesuffix("_total"): reason for test, reason in reasons.items() if test.endswith("_total")}
+    leading = Leading.of(load_json(task.tests), next(iter(members.values())).person.design.rank)
     simulated = any(theirs["simulated"] for theirs in facts.values())
-    for name, table in compare(members, task.measures, task.draws, task.seed, withheld).items():
+    compared = compare(members, task.measures, task.draws, task.seed, leading)
+    for name, table in compared.tables.items():
         save_table(task.tables[name], table.assign(simulated=simulated))
+    save_arrays(task.resampled, {}, similarities=compared.resampled)
 
 
 if __name__ == "__main__":

@@ -86,9 +86,9 @@ def _contrasts(rows: pd.DataFrame) -> Iterator[str]:
     between = rows["groups"].notna()
     if not between.all():
         yield "Differences within subjects were tested by flipping the signs of the subjects' differences."
-        if (rows["shared_sd"] > 0).any():
-            yield "The variance that subjects had in common through training data or stimuli was added to that test's."
     if between.any():
         yield "Differences between groups were tested by permuting subjects, with Welch's t."
+    if (rows["shared_sd"] > 0).any():
+        yield "The variance that subjects had in common through training data or stimuli was added to the test's."
     corrected = f", corrected over each contrast's results by {MAXIMUM}" if rows["contrast"].duplicated().any() else ""
     yield f"These tests were two-sided, with up to {DRAWS:,} draws{corrected}."

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from voxlens.parallel import blocks, in_threads
+from voxlens.rsa.membership import Membership
 from voxlens.rsa.searchlight import Rows
 from voxlens.rsa.standardise import standardise
 from voxlens.types import Array
@@ -32,14 +33,21 @@ def split_half(
     return np.concatenate(list(in_threads(work, _blocks(halves), threads, "noise ceiling")))
 
 
-def across_subjects(subjects: Sequence[Rows], rank: bool = False, threads: int | None = None) -> Array:
-    """Nili et al.'s (2014) lower and upper bounds, (2, centres): each subject against the others, and against all."""
+def across_subjects(
+    subjects: Sequence[Rows], memberships: Sequence[Membership], rank: bool = False, threads: int | None = None
+) -> Array:
+    """Nili et al.'s (2014) lower and upper bounds, (2, centres): each subject against the others, and against all.
+
+    People who saw the stimuli in the same sets of runs agree on those sets, which no model is credited with.
+    """
 
     def work(centres: slice) -> Array:
         rdms, means = map(np.array, zip(*(standardise(subject[centres], rank) for subject in subjects)))
-        total = rdms.sum(axis=0)
+        for rdm, membership in zip(rdms, memberships):
+            rdm[:] = membership.removed_from(rdm)
+        total, own = rdms.sum(axis=0), np.einsum("scp,scp->sc", rdms, rdms)
         with_all, size = np.einsum("scp,cp->sc", rdms, total), np.einsum("cp,cp->c", total, total)
-        lower = (with_all - 1) / np.sqrt(np.maximum(size - 2 * with_all + 1, 1e-12))
+        lower = (with_all - own) / np.sqrt(np.maximum(size - 2 * with_all + own, 1e-12))
         upper = with_all / np.sqrt(np.maximum(size, 1e-12))
         bounds = np.square(np.clip([lower, upper], 0, 1)).mean(axis=1)
         return np.where(np.isnan(means).any(axis=0), np.nan, bounds)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 from scipy.linalg import helmert, null_space
-from scipy.spatial.distance import num_obs_y, pdist, squareform
+from scipy.spatial.distance import num_obs_y, squareform
 
 from voxlens import limits
 from voxlens.errors import InputError
+from voxlens.rsa.membership import Membership
 from voxlens.types import Array
 
 MIN_STIMULI = 4
@@ -27,9 +28,9 @@ class Design:
         if self.stimuli < MIN_STIMULI:
             raise InputError(f"Comparing RDMs needs {MIN_STIMULI} stimuli or more, and there are {self.stimuli}.")
         self.runs = np.ones((self.stimuli, 1)) if runs is None else runs
-        # Stimuli of one block were measured in the same runs, so they may trade places.
-        self.blocks = np.unique(self.runs.round(9), axis=0, return_inverse=True)[1]
-        self.nuisance = pdist(self.runs, "sqeuclidean") if self.blocks.any() else None
+        self.membership = Membership(self.runs)
+        self.blocks, self.nuisance = self.membership.blocks, self.membership.rdm
+        self.can_shuffle = self.membership.can_shuffle
         self.rivals_from_runs: list[Array] = []
         self.contrasts = helmert(self.stimuli).T  # (stimuli, directions): the space in which models are tested.
         if self.nuisance is not None:
@@ -60,17 +61,6 @@ class Design:
                 f"The runs fully explain model '{name}': it separates only stimuli that were measured in different "
                 "runs, so its effect cannot be told from run offsets. Remove it."
             )
-
-    @property
-    def can_shuffle(self) -> bool:
-        """Do enough stimuli share their runs?"""
-        return bool(2 * (self.blocks.max() + 1) <= self.stimuli)
-
-    def within_blocks(self, rdm: Array) -> Array:
-        """Remove what no shuffle changes: the mean of the pairs within each block, and between each two."""
-        low, high = np.sort(self.blocks[np.array(np.triu_indices(self.stimuli, 1))], axis=0)
-        kind = np.unique(low * self.stimuli + high, return_inverse=True)[1]
-        return rdm - (np.bincount(kind, rdm) / np.bincount(kind))[kind]
 
     def regressor(self, rdm: Array) -> Array:
         """Return an RDM as the regression sees it: ranked if asked, centred and of unit length."""

@@ -33,7 +33,7 @@ def total_weights(design: Design, model: str, draws: int, rng: np.random.Generat
     """Test whether a model matters at all, by shuffling the stimuli that share their runs."""
     if not design.can_shuffle:
         return flip_weights(design.models[model], design.rivals_from_runs, design.contrasts, draws, rng, design.rank)
-    weights = design.within_blocks(design.regressor(design.models[model]))
+    weights = design.membership.within_blocks(design.regressor(design.models[model]))
     if (size := np.linalg.norm(weights)) < 1e-6:
         return np.zeros((1, len(weights)), np.float32)
     square = squareform((weights / size).astype(np.float32))

@@ -11,6 +11,7 @@ from voxlens.rsa.ceiling import across_subjects
 from voxlens.rsa.design import MIN_STIMULI
 from voxlens.rsa.group import as_group_facts, as_group_maps, infer_group
 from voxlens.rsa.map_names import GROUP_CEILINGS
+from voxlens.rsa.membership import Membership
 from voxlens.rsa.options import Measuring
 from voxlens.rsa.patterns import Patterns, shared_stimuli
 from voxlens.rsa.person import Person
@@ -87,10 +88,12 @@ def _ceiling(
     members = neighbourhood.members(space, threads)
 
     def bounds(centres: slice) -> dict[str, Array]:
-        def rdms(dataset: Dataset) -> Spilled:
+        def person(dataset: Dataset) -> tuple[Spilled, Membership]:
             patterns = Patterns.of(dataset.on(space).responses, dataset.trials, stimuli)
-            return Spilled(Brain(patterns, dataset.trials, space, measuring).rdms(members[centres]))
+            rdms = Brain(patterns, dataset.trials, space, measuring).rdms(members[centres])
+            return Spilled(rdms), Membership(patterns.runs)
 
-        return dict(zip(GROUP_CEILINGS, across_subjects(list(map(rdms, datasets)), measuring.rank, threads)))
+        rdms, memberships = zip(*map(person, datasets))
+        return dict(zip(GROUP_CEILINGS, across_subjects(rdms, memberships, measuring.rank, threads)))
 
     return per_centre(bounds, space.size, threads, division)

@@ -102,7 +102,7 @@ def group_regions(
     tested = [*_GROUP_TESTS, *_columns("claim"), "withheld"] if draws else []
     columns = ["subject", "region", "model", *EFFECTS, *tested, "simulated"]
     if rows.empty or not draws:
-        return rows.reindex(columns=columns), as_group_facts({})
+        return rows.reindex(columns=columns), as_group_facts({}) | {"rows": []}
 
     regions, members = pd.Index(rows["region"].unique()), []
     for subject, person in sorted(people.items()):
@@ -116,4 +116,5 @@ def group_regions(
         | {"withheld": _withheld(leading, model)}
         for model, position in zip(rows["model"], regions.get_indexer(rows["region"]))
     ]
-    return rows.join(pd.DataFrame(tests))[columns], as_group_facts(outcomes)
+    rows = rows.join(pd.DataFrame(tests))[columns]
+    return rows, as_group_facts(outcomes) | {"rows": rows.to_dict("records")}

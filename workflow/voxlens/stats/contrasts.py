@@ -26,7 +26,7 @@ def contrast(
 
     `effects` has a row for each `subject` and cell, with their `effect`, and the variance of a mean effect that all
     people have in common, `shared`, and any reason why its p is `withheld`. `groups` says of each subject whether they
-    are in the first.
+    are in the first. Effects that are also given under `resampled` stimuli are tested for new stimuli too.
     """
     effects = effects.assign(**{name: effects.get(name, "") for name in _TEXTS})
     effects = (
@@ -48,10 +48,11 @@ def contrast(
     if values.empty:
         raise InputError("The two sides of a contrast have no subject, region, split and decoder in common.")
     rng = np.random.default_rng(seed)
+    over_stimuli = np.array([_variance_over_stimuli(cell, groups) for _, cell in cells])
     if groups is None:
-        tests = within_people(values.to_numpy(), cells["shared"].max().to_numpy(), rng)
+        tests = within_people(values.to_numpy(), cells["shared"].max().to_numpy() + over_stimuli, rng)
     else:
-        tests = between_people(values.to_numpy(), values.index.map(groups).to_numpy(bool), rng)
+        tests = between_people(values.to_numpy(), values.index.map(groups).to_numpy(bool), over_stimuli, rng)
     rows = cells["withheld"].max().reset_index().replace("", None).join(tests)
     rows.loc[rows["withheld"].notna(), ["p", "pfwe"]] = np.nan
     return rows
@@ -67,7 +68,32 @@ def _differences(effects: pd.DataFrame, column: str, first: str, second: str) ->
         both["direction"] = (both["direction"] + " " + both["direction_other"]).str.strip()
     differences = {"effect": both["effect"] - both["effect_other"], "shared": both["shared"] + both["shared_other"]}
     differences["withheld"] = both["withheld"].where(both["withheld"] != "", both["withheld_other"])
+    if "resampled" in both:
+        differences["resampled"] = both["resampled"].combine(both["resampled_other"], _resampled_difference)
     return both.assign(first=first, second=second, **differences, **{column: ""})
+
+
+def _resampled_difference(first: Array, second: Array) -> Array:
+    count = min(len(first), len(second))  # Two analyses may differ in their `draws`.
+    return first[:count] - second[:count]
+
+
+def _variance_over_stimuli(cell: pd.DataFrame, groups: Mapping[str, bool] | None) -> float:
+    """Return what the choice of stimuli adds to the variance of a mean, or of the difference of two groups' means.
+
+    It is the covariance of different people over the resamples. What is each person's own, their spread shows.
+    """
+    if "resampled" not in cell or len(cell) < 2:
+        return 0.0
+    resampled = np.array(cell["resampled"].tolist(), float)
+    resampled = resampled[:, np.isfinite(resampled).all(axis=0)]
+    in_first = np.ones(len(cell), bool) if groups is None else cell["subject"].map(groups).to_numpy(bool)
+    sides = [resampled[members] for members in (in_first, ~in_first) if members.any()]
+    if resampled.shape[1] < 2 or min(map(len, sides)) < 2:
+        return 0.0
+    contrasted = sum(sign * side.mean(axis=0) for sign, side in zip((1, -1), sides))
+    own = sum(np.var(side - side.mean(axis=0), axis=1, ddof=1).mean() / (len(side) - 1) for side in sides)
+    return max(float(np.var(contrasted, ddof=1) - own), 0.0)
 
 
 def within_people(differences: Array, shared: Array, rng: np.random.Generator) -> pd.DataFrame:
@@ -80,7 +106,7 @@ def within_people(differences: Array, shared: Array, rng: np.random.Generator) -
     return _tested(means, variances, count - 1).assign(n=count, smallest_p=floor, shared_sd=np.sqrt(shared))
 
 
-def between_people(effects: Array, in_first: Array, rng: np.random.Generator) -> pd.DataFrame:
+def between_people(effects: Array, in_first: Array, shared: Array, rng: np.random.Generator) -> pd.DataFrame:
     """Test two groups' (people, cells) effects by permuting the people, with Welch's t."""
     members = np.vstack([in_first, rng.permuted(np.tile(in_first, (DRAWS - 1, 1)), axis=1)])
     present, values = np.isfinite(effects), np.nan_to_num(effects)
@@ -90,8 +116,10 @@ def between_people(effects: Array, in_first: Array, rng: np.random.Generator) ->
     freedom = variances[:, 0].sum(axis=0) ** 2 / (variances[:, 0] ** 2 / (counts[:, 0] - 1).clip(min=1) + 1e-60).sum(0)
     freedom = np.where(counts[:, 0].min(axis=0) > 1, freedom.clip(min=1), 0)
     same_groups = np.mean(np.isin((members == in_first).sum(axis=1), [0, len(in_first)]))
-    tests = _tested(means[0] - means[1], variances.sum(axis=0), freedom)
-    return tests.assign(n=present.sum(axis=0), smallest_p=same_groups, shared_sd=np.nan)
+    variances = variances.sum(axis=0)
+    variances[0] += shared
+    tests = _tested(means[0] - means[1], variances, freedom)
+    return tests.assign(n=present.sum(axis=0), smallest_p=same_groups, shared_sd=np.sqrt(shared))
 
 
 def _tested(means: Array, variances: Array, freedom: Array) -> pd.DataFrame:

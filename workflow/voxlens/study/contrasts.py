@@ -62,7 +62,9 @@ class Contrasts:
             if isinstance(analysis, Decoding):
                 effects[each] = EffectFiles(subjects=analysis.tables["scores"], group=analysis.tables["group"])
             else:
-                effects[each] = EffectFiles(subjects=analysis.similarity_tables["similarity"], group=None)
+                effects[each] = EffectFiles(
+                    subjects=analysis.similarity_tables["similarity"], resampled=self.setting.layout.resampled(each)
+                )
         participants = self.analyses[options.analysis[0]].data.source.participants if options.between else None
         subjects = set.intersection(*(set(self.analyses[each].options.subjects) for each in options.analysis))
         return Contrast(

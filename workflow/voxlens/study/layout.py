@@ -129,6 +129,9 @@ class Layout:
     def region_rdms(self, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
         return self.rsa(f"{unit}/region_rdms.h5", analysis)
 
+    def resampled(self, analysis: str = "{analysis}") -> str:
+        return self.intermediate(f"rsa/{analysis}/resampled.npz")
+
     def person(self, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
         return self.intermediate(f"rsa/{analysis}/{unit}/regions.npz")
 

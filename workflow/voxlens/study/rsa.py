@@ -254,8 +254,9 @@ class Comparison(ABC):
             tests=layout.facts(*tested),
             measures=list(options.similarity),
             draws=options.draws,
-            seed=self.setting.seed(self.name, "bootstrap"),
+            seed=self.setting.seed("bootstrap"),  # Two analyses of the same stimuli then resample them alike.
             tables=self.similarity_tables,
+            resampled=layout.resampled(self.name),
         )
         return Job(f"compare_regions/{self.name}", task, self._costs(GROUP).compare_regions(self._region_count))
 

@@ -5,20 +5,22 @@ import pandas as pd
 from voxlens.datasets.conditions import comparable
 from voxlens.datasets.subjects import participants_column
 from voxlens.errors import InputError, listing, suggestion
-from voxlens.files.storage import load_table
+from voxlens.files.storage import load_arrays, load_table
 from voxlens.study.options import ContrastOptions
 from voxlens.study.tasks.task import Given, Input, Output, Record, Task
 
 
 class EffectFiles(Record):
     subjects: Input  # A decoding's scores, or a comparison's similarities.
-    group: Input | None
+    group: Input | None = None  # Of a decoding.
+    resampled: Input | None = None  # Of a comparison.
 
     def load(self) -> pd.DataFrame:
         """Return each subject's `effect` above chance, with the variance that all of them have in common."""
         rows = load_table(self.subjects)
         if not self.group:
-            return rows.assign(effect=rows["similarity"], shared=0.0)
+            resampled = load_arrays(str(self.resampled))[1]["similarities"]
+            return rows.assign(effect=rows["similarity"], shared=0.0, resampled=list(resampled))
         cell = ["region", "split", "direction", "decoder"]
         rows = rows[rows["subject"] != "all"].merge(load_table(self.group)[[*cell, "shared_sd"]], "left", on=cell)
         return rows.assign(effect=rows["balanced"].fillna(rows["r"]) - rows["chance"], shared=rows["shared_sd"] ** 2)

@@ -134,11 +134,12 @@ class CompareRegions(Task):
 
     partitions: dict[str, Input]  # By subject.
     people: dict[str, Input]
-    tests: Input  # Facts that say which models' p-values the design cannot support.
+    tests: Input  # The permutation tests of the group, or of its one member.
     measures: list[str]
     draws: int
     seed: int
     tables: dict[str, Output]
+    resampled: Output
 
 
 class MapFiles(StoredMaps):
