@@ -5,12 +5,13 @@ import argparse
 import numpy as np
 
 from harness import processes, real_data, show
-from null_maps import Scenario, outcomes, rejections, unit_rows
+from null_maps import Scenario, outcomes, rejections, unit_rows, usual_test
 from voxlens.models.images import find_images
 from voxlens.parallel import in_threads
 from voxlens.study.config import model_settings
 from voxlens.types import Array
 
+USUAL_MAPS = 100
 # A name, the scenario, and for the real models of the scenes the target and its rival.
 CASES = [
     ("Noise only", Scenario(), ""),
@@ -60,8 +61,10 @@ def scene_features() -> dict[str, Array]:
 
 def case(number: int, maps: int, real: dict[str, Array]) -> dict:
     name, scenario, models = CASES[number]
-    found = outcomes(scenario, maps, number, [real[kind] for kind in models.split()])
-    return {"Case": name, "Maps": maps} | dict(zip(("Per centre", "Per map"), rejections(found)))
+    given = [real[kind] for kind in models.split()]
+    ours, usual = outcomes(scenario, maps, number, given), outcomes(scenario, USUAL_MAPS, number, given, usual_test)
+    headings = ("Per centre", "Per map", "Usual: per centre", "Usual: per map")
+    return {"Case": name, "Maps": maps} | dict(zip(headings, (*rejections(ours), *rejections(usual))))
 
 
 if __name__ == "__main__":

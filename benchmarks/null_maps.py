@@ -1,5 +1,6 @@
 """Small simulated maps with a known truth, for calibrating the tests of a model's contribution."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +11,15 @@ from scipy.spatial.distance import pdist
 from voxlens.rsa.design import Design
 from voxlens.rsa.inference import infer
 from voxlens.rsa.patterns import BETWEEN_RUNS, Patterns
-from voxlens.rsa.searchlight import Searchlight
+from voxlens.rsa.searchlight import Rows, Searchlight
+from voxlens.rsa.standardise import standardise
 from voxlens.stats.correction import Correction, Outcome
 from voxlens.types import Array
 
 STIMULI = 72
 MASK = np.ones((5, 5, 5), bool)
 DRAWS = 200
+Test = Callable[[Rows, Design, str, Correction, int], Outcome]
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,27 @@ def _trials(scenario: Scenario, rng: np.random.Generator) -> tuple[Array, Array]
     return np.tile(stimuli, repeats), np.concatenate([4 * repeat + sets for repeat in range(repeats)])
 
 
-def one_map(scenario: Scenario, models: list[Array], rng: np.random.Generator) -> Outcome:
+def default_test(brain: Rows, design: Design, name: str, correction: Correction, seed: int) -> Outcome:
+    return infer(brain, design, DRAWS, correction, seed, threads=1, only=[name])[name]
+
+
+def usual_test(brain: Rows, design: Design, name: str, correction: Correction, seed: int) -> Outcome:
+    """Shuffle all stimuli of the model or, for its unique part, of its residual after the others."""
+    model, _, part = name.rpartition("_")
+    weights = textbook_semipartial(design, model) if part == "unique" else design.regressor(design.models[model])
+    rdms = standardise(brain[:], design.rank)[0]
+    return default_test(rdms, Design({model: weights}), f"{model}_total", correction, seed)
+
+
+def textbook_semipartial(design: Design, model: str) -> Array:
+    """Return a model's residual after the others, of unit length."""
+    others = np.column_stack([design.regressor(rdm) for name, rdm in design.models.items() if name != model])
+    target = design.regressor(design.models[model])
+    residual = target - others @ np.linalg.lstsq(others, target)[0]
+    return residual / np.linalg.norm(residual)
+
+
+def one_map(scenario: Scenario, models: list[Array], rng: np.random.Generator, test: Test) -> Outcome:
     """Simulate voxels, and test the first model, whose rivals are the others."""
     voxels, signal = MASK.size, np.zeros((STIMULI, MASK.size))
     for features, gain in zip(models, [scenario.target, *[scenario.rival] * scenario.rivals]):
@@ -76,21 +99,24 @@ def one_map(scenario: Scenario, models: list[Array], rng: np.random.Generator) -
     trials = pd.DataFrame({"run": run, "stimulus": [f"{number:02}" for number in stimulus]})
     patterns = Patterns.of(responses.astype(np.float32), trials)
     rdms = {f"model{number}": pdist(features, "correlation") for number, features in enumerate(models)}
-    design, test = Design(rdms, patterns.runs, scenario.rank), f"model0_{scenario.test}"
-    brain, correction = (
-        Searchlight.over(patterns, MASK, distance=scenario.distance),
-        Correction(scenario.correction, MASK),
+    design, brain = (
+        Design(rdms, patterns.runs, scenario.rank),
+        Searchlight.over(patterns, MASK, None, scenario.distance),
     )
-    return infer(brain, design, DRAWS, correction, int(rng.integers(2**31)), threads=1, only=[test])[test]
+    return test(
+        brain, design, f"model0_{scenario.test}", Correction(scenario.correction, MASK), int(rng.integers(2**31))
+    )
 
 
-def outcomes(scenario: Scenario, maps: int, seed: int = 0, given: list[Array] | None = None) -> list[Outcome]:
+def outcomes(
+    scenario: Scenario, maps: int, seed: int = 0, given: list[Array] | None = None, test: Test = default_test
+) -> list[Outcome]:
     """Test many maps. Unless models are given, new ones are drawn every ten maps."""
     rng, found = np.random.default_rng(seed), []
     for number in range(maps):
         if number % 10 == 0:
             models = given or correlated_models(1 + scenario.rivals, rng)
-        found.append(one_map(scenario, models, rng))
+        found.append(one_map(scenario, models, rng, test))
     return found
 
 

@@ -30,6 +30,7 @@ class Experiment:
     slices: int = 1
     gain: float = 0  # Of the planted signal, against single trials' noise of 1.
     model: str = "category"  # Or `graded`, for eight random features.
+    shifted: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class Simulated:
 
 def simulate(experiment: Experiment, rng: np.random.Generator) -> Simulated:
     order = real_noise.orders(experiment.order, experiment.runs, rng)
-    mask, betas = real_noise.noise(experiment.runs, rng, experiment.slices)
+    mask, betas = real_noise.noise(experiment.runs, rng, experiment.slices, experiment.shifted)
     features = np.eye(CATEGORIES)[CATEGORY] if experiment.model == "category" else rng.normal(size=(STIMULI, 8))
     features /= np.sqrt(features.var(axis=0).sum())
     layer = np.nonzero(mask)[2]
@@ -72,7 +73,11 @@ def null_rates(experiment: Experiment, maps: int, part: str = "total", draws: in
 
 def null_row(experiment: Experiment, maps: int) -> dict:
     row = {"Order": experiment.order, "Runs": experiment.runs, "Distance": experiment.distance, "Rows": experiment.rows}
-    row |= {"Maps": maps, "Centres": int(real_noise.haxby()[0].sum()) * experiment.slices}
+    row |= {
+        "Shifted": experiment.shifted,
+        "Maps": maps,
+        "Centres": int(real_noise.haxby()[0].sum()) * experiment.slices,
+    }
     for part in ("total", "unique"):
         given, *rates = null_rates(experiment, maps, part)
         row |= {f"{part}: p given": round(given * maps)}
@@ -110,6 +115,11 @@ NULLS += [Experiment("fixed", 2, rows="with onsets"), Experiment("fixed", 2), Ex
 NULLS += [Experiment(order, 1, rows="with onsets") for order in ("mini-blocks", "random")]
 NULLS += [Experiment(order, runs, "correlation") for order in ("mini-blocks", "random") for runs in (2, 9)]
 NULLS += [Experiment("mini-blocks", 4, "correlation", "sorted"), Experiment("mini-blocks", 4, "crossnobis")]
+NULLS += [
+    Experiment(order, runs, rows="with onsets", shifted=False)
+    for order in ("mini-blocks", "random", "fixed random")
+    for runs in (4, 12)
+]
 LARGE_NULLS = [Experiment("mini-blocks", runs, slices=20) for runs in (2, 9)]
 POWERS = [
     Experiment(order, runs, slices=WHOLE_BRAIN, gain=gain, model=model)

@@ -12,7 +12,7 @@ from voxlens.datasets.dataset import Dataset, StoredDatasets
 from voxlens.files.matrices import RDM
 from voxlens.rsa.brain import Brain
 from voxlens.rsa.design import Design
-from voxlens.rsa.group import BOTH, PEOPLE, as_group_maps, infer_group
+from voxlens.rsa.group import as_group_maps, infer_group
 from voxlens.rsa.group_maps import group_inference
 from voxlens.rsa.options import Measuring
 from voxlens.rsa.person import Person
@@ -21,7 +21,7 @@ from voxlens.spaces.loading import as_space
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats import options
 from voxlens.stats.correction import Correction
-from voxlens.stats.people import across_people
+from voxlens.stats.people import BOTH, PEOPLE, across_people
 
 
 def names(stimuli):

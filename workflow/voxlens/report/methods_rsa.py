@@ -6,7 +6,7 @@ from voxlens.errors import in_prose
 from voxlens.report import methods_phrases as phrases
 from voxlens.report.rsa import ComparisonReport
 from voxlens.report.rsa_similarity import MEASURES
-from voxlens.rsa.group import BOTH, PEOPLE
+from voxlens.stats.people import BOTH, PEOPLE
 from voxlens.study.layout import AVERAGE
 
 _DISTANCES = {

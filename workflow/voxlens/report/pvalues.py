@@ -18,7 +18,7 @@ def p_text(p: float) -> str:
 
 
 def at_floor(p: float, floor: float) -> bool:
-    return bool(p <= floor * (1 + 1e-4))
+    return bool(abs(p - floor) <= 1e-4 * floor)
 
 
 def p_phrase(values: Iterable[float], floors: Iterable[float] = (), corrected: bool = False) -> str:

@@ -12,8 +12,8 @@ from voxlens.errors import counted, in_prose
 from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
 from voxlens.report.pvalues import floor_clause, p_phrase, passes
 from voxlens.report.rsa_similarity import MEASURES, Similarities
-from voxlens.rsa.group import BOTH, PEOPLE
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.people import BOTH, PEOPLE
 from voxlens.stats.pvalues import ALPHA
 from voxlens.study.layout import AVERAGE
 from voxlens.study.options import ComparisonPoint

@@ -7,7 +7,7 @@ import pandas as pd
 from voxlens.errors import listing
 from voxlens.report.content import unit_name
 from voxlens.report.pvalues import floor_clause, p_text
-from voxlens.rsa.group import PEOPLE
+from voxlens.stats.people import PEOPLE
 from voxlens.study.options import ComparisonOptions
 from voxlens.types import Facts
 

@@ -11,11 +11,11 @@ from scipy.special import stdtr, stdtrit
 from voxlens.files.matrices import pair_positions
 from voxlens.rsa.bootstrap import Evaluation
 from voxlens.rsa.design import MIN_STIMULI
-from voxlens.rsa.group import PEOPLE
 from voxlens.rsa.membership import Membership
 from voxlens.rsa.person import Person
 from voxlens.rsa.similarity import MEASURES, tested_measure
 from voxlens.stats.intervals import agreeing
+from voxlens.stats.people import PEOPLE
 from voxlens.stats.pvalues import holm
 from voxlens.types import Array, Facts
 

@@ -1,18 +1,19 @@
 """P-values for every model's total and unique part, in one brain."""
 
 from collections.abc import Collection, Mapping
-from typing import TypeVar
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from voxlens.parallel import blocks, usable_threads
 from voxlens.rsa.design import Design, refuse_too_many
-from voxlens.rsa.draws import null_weights, tests_of
+from voxlens.rsa.draws import flips_of, is_shuffled, null_weights, tests_of
 from voxlens.rsa.hazards import Exposure, hazard_draws, reason_to_withhold
 from voxlens.rsa.searchlight import Rows, Searchlight
 from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import Studentiser
-from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, Correction, Outcome, Tally
+from voxlens.stats.correction import MAXIMUM, MEMORY_BYTES, TABLE, Correction, Outcome, Tally, together
 from voxlens.stats.division import UNDIVIDED, Division, Found
 from voxlens.stats.pvalues import smallest_p, standardised
 from voxlens.types import Array, Facts
@@ -46,34 +47,74 @@ def infer(
         return reason_to_withhold([exposure], part, statistics)
 
     def one_pass(names: list[str]) -> dict[str, Outcome]:
-        weights = {name: null_weights(design, *tests[name], draws, seed) for name in names}
-        tallies = {name: Tally(len(brain), len(weights[name]), correction) for name in names}
-        studentisers = {name: Studentiser(weights[name], exposure.noise) for name in tallies} if noisy else {}
+        noise = exposure.noise if noisy else None
+        running = {name: _Test(design, *tests[name], draws, seed, noise) for name in names}
+        tallies = {name: Tally(len(brain), len(test.weights), correction) for name, test in running.items()}
 
         def work(centres: slice) -> Found:
             layers = noisy.with_noise(centres) if noisy else brain[centres][None]
             rdms, means = standardise(layers[0], design.rank)
-            levels, found = layers.mean(axis=2), {}
-            for name, tally in tallies.items():
-                statistics = rdms @ weights[name].T
-                if noisy:
-                    statistics /= studentisers[name].scales(layers[1], levels)
-                found[name] = tally.reduce(standardised(statistics), ~np.isnan(means))
-            return found
+            block = _Block(rdms, layers[-1], layers.mean(axis=2))
+            return {name: tallies[name].reduce(test.z(block), ~np.isnan(means)) for name, test in running.items()}
 
         for centres, found in division.map(work, len(brain), block, threads, "tests"):
             for name, tally in tallies.items():
                 tally.take(centres, found[name])
         if division.is_partial:
             return {}
-        return {name: tally.finish(smallest_p(weights[name]), threads) for name, tally in tallies.items()}
+        return {name: tally.finish(smallest_p(running[name].weights), threads) for name, tally in tallies.items()}
 
-    stored = design.pairs * (2 if noisy else 1) + (len(brain) if correction.is_spatial else 0)
+    # A unique part may need its damped weights too.
+    stored = design.pairs * (2 if noisy else 1) * 3 // 2 + (len(brain) if correction.keeps_draws else 0)
     outcomes = {name: Outcome.void(len(brain), reason) for name in tests if (reason := withheld(*tests[name]))}
     valid = [name for name in tests if name not in outcomes]
     for batch in blocks(len(valid), MEMORY_BYTES // (4 * draws * stored)):
         outcomes |= one_pass(valid[batch])
-    return with_lone_unique(outcomes, design)
+    return with_lone_unique(together(outcomes) if correction == TABLE else outcomes, design)
+
+
+class _Block(NamedTuple):
+    rdms: Array  # (centres, pairs), standardised.
+    noise: Array  # Of a distance between runs, its noise RDMs,
+    levels: Array  # and the (2, centres) means of both.
+
+    def at(self, centres: Array) -> "_Block":
+        return _Block(self.rdms[centres], self.noise[centres], self.levels[:, centres])
+
+
+class _Test:
+    """One test's draws. `noise` is the map's mean noise RDM, where that is known."""
+
+    def __init__(self, design: Design, model: str, part: str, draws: int, seed: int, noise: Array | None) -> None:
+        self.flips = None if is_shuffled(design, part) else flips_of(design, model, part, draws, seed)
+        self.weights = self.flips.weights if self.flips else null_weights(design, model, part, draws, seed)
+        self._noise, self._studentiser = noise, None if noise is None else Studentiser(self.weights, noise)
+
+    @cached_property
+    def _damped_studentiser(self) -> Studentiser | None:
+        return Studentiser(self.flips.damped, self._noise) if self.flips and self._noise is not None else None
+
+    def z(self, block: _Block) -> Array:
+        """Return the (centres, draws) standardised statistics."""
+        statistics = block.rdms @ self.weights.T
+        if not self.flips:
+            return _standardised(statistics, self._studentiser, block)
+        fixed, centres = (block.rdms @ self.flips.fixed)[:, None], self.flips.dominated(block.rdms)
+        is_negative = statistics <= -fixed
+        # Where the other models dominate, the part that no flip changes is mostly their noise, of either sign.
+        is_negative[centres] = statistics[centres] <= -fixed[centres] * self.flips.fixed_signs
+        z = _standardised(statistics, self._studentiser, block)
+        if len(centres):
+            some = block.at(centres)
+            z[centres] = _standardised(some.rdms @ self.flips.damped.T, self._damped_studentiser, some)
+        # Neither the data nor a draw is evidence for the model unless its semipartial correlation is positive.
+        return np.minimum(z, 0, out=z, where=is_negative)
+
+
+def _standardised(statistics: Array, studentiser: Studentiser | None, block: _Block) -> Array:
+    if studentiser:
+        statistics /= studentiser.scales(block.noise, block.levels)
+    return standardised(statistics)
 
 
 def _with_known_noise(brain: Rows) -> Searchlight | None:

@@ -9,7 +9,7 @@ from scipy.spatial.distance import squareform
 from voxlens.errors import InputError
 from voxlens.parallel import blocks, in_threads
 from voxlens.rsa.design import Design, gower
-from voxlens.rsa.draws import null_weights, tests_of
+from voxlens.rsa.draws import effect_weights, tests_of
 from voxlens.rsa.map_names import TESTED_EFFECTS
 from voxlens.rsa.searchlight import Rows
 from voxlens.rsa.standardise import standardise
@@ -58,8 +58,8 @@ def partition(
 
 
 def tested_effects(design: Design) -> dict[str, Array]:
-    """Return the weights of each model's `r` and `partial`, which are the first draws of its two tests."""
-    first = {name: null_weights(design, *test, draws=1)[0] for name, test in tests_of(design).items()}
+    """Return the weights of each model's `r` and `partial`."""
+    first = {name: effect_weights(design, *test) for name, test in tests_of(design).items()}
     return {
         f"{model}_{effect}": first.get(f"{model}_{part}", first[f"{model}_total"])
         for model in design.models

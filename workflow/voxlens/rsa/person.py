@@ -22,6 +22,17 @@ class Person:
     def of(cls, rdms: Rows, stimuli: list[str], design: Design) -> "Person":
         return cls(rdms, stimuli, design, Exposure.of(rdms, design.pairs))
 
+    def has_design_of(self, person: "Person") -> bool:
+        """Have both the same stimuli, runs and models?"""
+        one, other = self.design, person.design
+        if [name.casefold() for name in self.stimuli] != [name.casefold() for name in person.stimuli]:
+            return False
+        if one.nuisance is None or other.nuisance is None:
+            same_runs = one.nuisance is other.nuisance
+        else:
+            same_runs = np.allclose(one.nuisance, other.nuisance)
+        return same_runs and all(np.allclose(rdm, other.models[name]) for name, rdm in one.models.items())
+
     def save(self, path: PathLike) -> None:
         design, exposure = self.design, self.exposure
         facts = {"stimuli": self.stimuli, "models": list(design.models), "rank": design.rank}

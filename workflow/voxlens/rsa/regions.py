@@ -16,7 +16,8 @@ from voxlens.rsa.options import Fitting, Measuring
 from voxlens.rsa.partition import partition
 from voxlens.rsa.person import Person
 from voxlens.spaces.atlases import Atlas
-from voxlens.stats.correction import Outcome
+from voxlens.stats.correction import TABLE, Outcome
+from voxlens.stats.people import GroupOutcome
 from voxlens.types import Facts
 
 
@@ -26,6 +27,7 @@ def _columns(*kinds: str) -> list[str]:
 
 EFFECTS = ["total", "unique", *JOINT_EFFECTS, "beta", *TESTED_EFFECTS.values()]
 _TESTS = _columns("p", "pfwe", "z")
+_INTERVAL = ["partial_ci_low", "partial_ci_high"]
 _GROUP_TESTS = _columns("p", "pfwe", "p_people", "pfwe_people", "p_stimuli")
 
 
@@ -52,9 +54,9 @@ class Measured:
         return cls(list(rdms), Person.of(pairs, stimuli, design), simulated)
 
     def partition(self, fitting: Fitting, draws: int, seed: int, threads: int | None = None) -> Facts:
-        """Return `rows`, one for each region and model, and facts about the tests. `_pfwe` corrects over regions."""
+        """Return `rows`, one for each region and model, and facts about the tests. `_pfwe` corrects over them all."""
         rdms, design = self.person.rdms, self.person.design
-        outcomes = infer(rdms, design, draws, seed=seed, threads=threads) if draws else {}
+        outcomes = infer(rdms, design, draws, TABLE, seed, threads) if draws else {}
         values = partition(rdms, design, fitting.method, fitting.coordinates, threads) | as_maps(outcomes)
         rows = []
         for position, region in enumerate(self.regions):
@@ -99,7 +101,7 @@ def group_regions(
     found = found[(found.groupby("region")["subject"].transform("nunique") == subjects) & (subjects > 1)]
     rows = found.groupby(["model", "region"], sort=False)[EFFECTS].mean().reset_index()
     rows = rows.assign(subject="group", simulated=table["simulated"].any())
-    tested = [*_GROUP_TESTS, *_columns("claim"), "withheld"] if draws else []
+    tested = [*_INTERVAL, *_GROUP_TESTS, *_columns("claim"), "withheld"] if draws else []
     columns = ["subject", "region", "model", *EFFECTS, *tested, "simulated"]
     if rows.empty or not draws:
         return rows.reindex(columns=columns), as_group_facts({}) | {"rows": []}
@@ -108,13 +110,18 @@ def group_regions(
     for subject, person in sorted(people.items()):
         measured = pd.Index(table.loc[table["subject"] == subject, "region"].unique())
         members.append(replace(person, rdms=person.rdms[:][measured.get_indexer(regions)]))
-    outcomes = infer_group(members, draws, seed=seed)
+    outcomes = infer_group(members, draws, TABLE, seed)
     maps, leading = as_group_maps(outcomes), {name: test.leading for name, test in outcomes.items()}
     tests = [
         {name: maps[f"{model}_{name}"][position] for name in _GROUP_TESTS}
         | {f"{part}_claim": outcomes[f"{model}_{part}"].claim for part in TESTED_EFFECTS}
+        | _interval(outcomes[f"{model}_unique"], position)
         | {"withheld": _withheld(leading, model)}
         for model, position in zip(rows["model"], regions.get_indexer(rows["region"]))
     ]
-    rows = rows.join(pd.DataFrame(tests))[columns]
+    rows = rows.join(pd.DataFrame(tests)).reindex(columns=columns)
     return rows, as_group_facts(outcomes) | {"rows": rows.to_dict("records")}
+
+
+def _interval(outcome: GroupOutcome, position: int) -> Facts:
+    return {} if outcome.interval is None else dict(zip(_INTERVAL, outcome.interval[:, position]))

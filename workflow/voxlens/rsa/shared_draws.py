@@ -13,7 +13,7 @@ from scipy.linalg import orth
 from voxlens import limits
 from voxlens.files.matrices import pair_positions
 from voxlens.rsa.design import Design
-from voxlens.rsa.draws import flip_weights, null_weights
+from voxlens.rsa.draws import flips_of, null_weights
 from voxlens.rsa.person import Person
 from voxlens.types import Array
 
@@ -32,7 +32,7 @@ class SharedDesign:
     def of(cls, people: Sequence[Person], draws: int) -> "SharedDesign | None":
         """Return None if people have too few stimuli in common, or disagree on what the models say about them."""
         first = people[0]
-        if all(_same_design(first, other) for other in people[1:]):
+        if all(other.has_design_of(first) for other in people[1:]):
             return cls(first.design, people, None)
         stimuli = sorted({name.casefold() for person in people for name in person.stimuli})
         pairs = len(stimuli) * (len(stimuli) - 1) // 2
@@ -52,17 +52,6 @@ class SharedDesign:
         return cls(Design(models, rank=first.design.rank), people, columns)
 
 
-def _same_design(first: Person, second: Person) -> bool:
-    one, other = first.design, second.design
-    if [name.casefold() for name in first.stimuli] != [name.casefold() for name in second.stimuli]:
-        return False
-    if one.nuisance is None or other.nuisance is None:
-        same_runs = one.nuisance is other.nuisance
-    else:
-        same_runs = np.allclose(one.nuisance, other.nuisance)
-    return same_runs and all(np.allclose(rdm, other.models[name]) for name, rdm in one.models.items())
-
-
 def _columns(seen: Sequence[str], stimuli: list[str]) -> Array:
     return pair_positions(np.searchsorted(stimuli, [name.casefold() for name in seen]), len(stimuli))
 
@@ -73,10 +62,11 @@ class SharedDraws:
     def __init__(self, shared: SharedDesign, model: str, part: str, draws: int, seed: int = 0) -> None:
         design, self.columns = shared.design, shared.columns
         if self.columns and part == "total" and not all(person.design.can_shuffle for person in shared.people):
-            rng = np.random.default_rng(seed)
-            self.weights = flip_weights(design.models[model], [], design.contrasts, draws, rng, design.rank)
+            self.weights = flips_of(design, model, part, draws, seed).weights
         else:
             self.weights = null_weights(design, model, part, draws, seed)
+        if part == "total":  # Flips leave out a part of the effect that is fixed in one brain, but not in new stimuli.
+            self.weights /= np.linalg.norm(self.weights[0]) or 1
         self._known = [_known(person.design, model, part) for person in shared.people] if self.columns else []
 
     def lift(self, person: int, rows: Array) -> Array:

@@ -1,17 +1,37 @@
 """The test across people alone, which holds for new people who see these stimuli, and its part in wider claims."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from voxlens.parallel import blocks
-from voxlens.stats.correction import Correction, Outcome, Tally
+from voxlens.stats.correction import Correction, Name, Outcome, Tally, together
 from voxlens.stats.draws import sign_flips
 from voxlens.stats.pvalues import smallest_p
 from voxlens.types import Array
 
 PRIOR_PEOPLE = 5  # The map's typical spread counts for as much as this many people's.
 MANY_CENTRES = 100
+BOTH, PEOPLE = "new people and new stimuli", "new people, these stimuli"
+
+
+@dataclass(frozen=True, eq=False)
+class GroupOutcome:
+    leading: Outcome
+    people: Outcome  # For new people who see these stimuli.
+    p_stimuli: Array  # For these people and new stimuli. NaN if that cannot be tested.
+    claim: str | None  # What `leading` holds for; None if it is withheld.
+    interval: Array | None = None  # (2, centres): the 95% interval of the mean, where the test gives one.
+
+    @classmethod
+    def void(cls, centres: int, reason: str) -> "GroupOutcome":
+        void = Outcome.void(centres, reason)
+        return cls(void, void, void.p, None)
+
+    def maps(self) -> dict[str, Array]:
+        leading = {"z": self.leading.z, "p": self.leading.p, "pfwe": self.leading.pfwe}
+        return leading | {"p_people": self.people.p, "pfwe_people": self.people.pfwe, "p_stimuli": self.p_stimuli}
 
 
 def across_people(effects: Array, draws: int, correction: Correction, seed: int, threads: int | None = None) -> Outcome:
@@ -39,3 +59,17 @@ def strictest(summed: Outcome, people: Outcome, p_stimuli: Array, correction: Co
     p, pfwe = np.max([summed.p, people.p, p_stimuli], axis=0), np.maximum(summed.pfwe, people.pfwe)
     pfwe = pfwe if correction.is_spatial else np.maximum(pfwe, p)
     return replace(summed, p=p, pfwe=pfwe, smallest_p=max(summed.smallest_p, people.smallest_p))
+
+
+def groups_together(outcomes: Mapping[Name, GroupOutcome]) -> dict[Name, GroupOutcome]:
+    """Correct as one family all the tests that kept their draws. Those across people must share their flips."""
+    leading = together({name: outcome.leading for name, outcome in outcomes.items()})
+    people = together({name: outcome.people for name, outcome in outcomes.items()})
+    return {
+        name: replace(
+            outcome,
+            leading=replace(leading[name], pfwe=np.maximum(leading[name].pfwe, people[name].pfwe)),
+            people=people[name],
+        )
+        for name, outcome in outcomes.items()
+    }
