@@ -1,18 +1,19 @@
-"""Runs, test sets, ceilings and error rates."""
+"""Runs, test sets, ceilings, repeats and the order of trials."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy.signal import lfilter
+from scipy.spatial.distance import pdist
 
 import encoding_calibration
 import voxlens
 from samples import drifting_trials
 from voxlens.encoding.design import Design
-from voxlens.encoding.gains import Evidence, as_lots, units_of
-from voxlens.encoding.inference import Pooled, flip_test
 from voxlens.encoding.options import Choosing
 from voxlens.errors import InputError
+from voxlens.interface.repeats import unnamed_stimuli
 
 
 def table(stimulus, run, **columns):
@@ -78,46 +79,68 @@ def test_the_ceiling_is_the_share_of_variance_that_was_planted(rng):
     assert np.isnan(voxlens.encode(responses[:300], {"a": features}, draws=0).scores["ceiling"][0])
 
 
+@pytest.mark.parametrize("runs", [1, 2], ids=["one run", "two runs"])
+def test_repeats_that_come_back_to_back_give_noise_no_ceiling(rng, runs):
+    stimulus = np.concatenate([np.repeat(rng.permutation(60), 2) for _ in range(runs)])
+    noise = np.repeat(rng.normal(size=(60 * runs, 300)), 2, axis=0) + rng.normal(size=(120 * runs, 300))
+    found = voxlens.encode(noise, {"a": rng.normal(size=(60, 3))}, stimulus, np.arange(120 * runs) // 120, draws=0)
+    assert found.scores["ceiling"][0] < 0.04 if runs > 1 else np.isnan(found.scores["ceiling"][0])
+
+
+def test_a_region_with_a_few_good_voxels_is_significant_and_has_its_maps_ceiling(rng):
+    features, stimulus = rng.normal(size=(40, 3)), np.concatenate([rng.permutation(40) for _ in range(3)])
+    signal = features @ rng.choice([-1, 1], (3, 500)) * (np.arange(500) < 10)
+    common = rng.normal(size=(120, 3)) @ rng.normal(0, 0.5, (3, 500))
+    found = voxlens.encode(
+        signal[stimulus] + common + rng.normal(size=(120, 500)), {"a": features}, stimulus, np.arange(120) // 40
+    )
+    row = found.scores.iloc[0]
+    assert row["total"] < 0.01
+    assert (row["total_pfwe"] <= 0.05, row["total_significant_voxels"]) == (True, 10)
+    assert row["ceiling"] == pytest.approx(max(found.maps["noise_ceiling"].mean(), 0))
+    assert found.maps["a_total_r_normalised"][:10].mean() == pytest.approx(1, abs=0.08)
+    assert np.isnan(found.maps["a_total_r_normalised"][10:]).mean() > 0.9
+
+
+def test_drifting_rows_without_onsets_predict_nothing_and_get_no_p(rng):
+    noise, features = (lfilter([1], [1, -0.8], rng.normal(size=(240, width)), axis=0) for width in (100, 24))
+    row = voxlens.encode(noise, {"film": features}, draws=100).scores.iloc[0]
+    assert (row["total"] <= 0, np.isnan(row["total_p"])) == (True, True)
+    rdm = voxlens.compare_models(noise[:60], {"film": features[:60]}, draws=100).partition
+    assert rdm["total_p"].isna().all()
+
+
+def test_a_table_sorted_by_category_is_not_taken_for_time(rng):
+    category = np.arange(60) // 6
+    responses = rng.normal(size=(10, 200))[category] + rng.normal(size=(60, 200))
+    assert voxlens.encode(responses, {"kind": pd.Series(category)}, draws=100).scores["total_p"][0] == 0.01
+
+
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+def test_trials_with_equal_features_are_one_stimulus(rng, form):
+    stimulus = np.concatenate([rng.permutation(20) for _ in range(3)])
+    responses = rng.normal(size=(20, 50))[stimulus] + rng.normal(size=(60, 50))
+    features = rng.normal(size=(20, 30))
+    by_trial = {"a": form(features[stimulus]), "kind": pd.Series(stimulus % 4)}
+    assert voxlens.encode(responses, by_trial, draws=0).scores["total"][0] < 0
+    named = voxlens.compare_models(responses, {"a": features}, stimulus, draws=0).partition["r"][0]
+    for model in (by_trial["a"], pdist(features[stimulus], "correlation")):
+        assert voxlens.compare_models(responses, {"a": model}, draws=0).partition["r"][0] == pytest.approx(
+            named, abs=1e-5
+        )
+
+
+def test_trials_of_one_category_stay_stimuli_of_their_own():
+    category = np.arange(60) % 12
+    for model in (pd.Series(category), np.eye(12)[category], pdist(np.eye(12)[category]), category[:, None] % 7):
+        assert list(unnamed_stimuli({"a": model}, 60)) == list(range(60))
+
+
 def test_a_feature_that_hardly_varies_in_training_does_not_swamp_a_prediction(rng):
     features = np.column_stack([rng.normal(size=(60, 3)), rng.normal(0, 1e-6, 60)])
     features[0, 3] = 1
     responses = features[:, :3] @ rng.normal(size=(3, 50)) + rng.normal(size=(60, 50))
     assert voxlens.encode(responses, {"a": features}, draws=0).scores["total"][0] > 0.4
-
-
-def test_the_flips_equal_a_naive_count_over_all_signs(rng):
-    gains = rng.normal(0.5, 1, (5, 8)).astype(np.float32)
-    signs = np.array(np.meshgrid(*[[1, -1]] * 8)).reshape(8, -1)
-    z = gains @ signs / np.linalg.norm(gains, axis=1, keepdims=True)
-    outcome = flip_test(Evidence(gains, np.full(5, np.inf)), 1000)
-    assert_allclose(outcome.p, (z >= z[:, :1] - 1e-6).mean(axis=1))
-    assert_allclose(outcome.pfwe, (z.max(axis=0) >= z[:, :1] - 1e-6).mean(axis=1))
-
-
-def test_a_group_holds_its_rate_where_gains_vary_over_both_people_and_stimuli(rng):
-    gains = rng.normal(size=(12, 3000, 40)) + rng.normal(0, 1, (1, 3000, 40)) + rng.normal(0, 0.55, (12, 3000, 1))
-    found = Pooled.of(Evidence(each, np.full(3000, 1e9)) for each in gains.astype(np.float32)).test(500)
-    assert np.mean(found.leading.p <= 0.05) < 0.07 < np.mean(np.maximum(found.people.p, found.p_stimuli) <= 0.05)
-
-
-def test_people_share_the_units_of_their_stimuli_however_many_each_saw():
-    names = [f"image{number}" for number in range(300)]
-    assert [list(each) for each in units_of([["a", "b"], ["b", "c"]])[1]] == [[0, 1], [1, 2]]
-    lots = sorted(set(as_lots(names)))
-    many, few = units_of([lots, names[:20]])[1]
-    assert list(few) == [many[lots.index(lot)] for lot in as_lots(names[:20])]
-
-
-@pytest.mark.parametrize("case", ["Run offsets, runs that overlap", "Run offsets, separate sets"])
-def test_features_that_tell_the_run_do_not_pass(case):
-    rates = encoding_calibration.rates(case, 12)
-    assert max(rates["Per voxel"], rates["Per map"], rates["Withheld"]) <= 0.09
-    assert encoding_calibration.rates("Power: run offsets, amplitude 0.5", 2)["Per map"] == 1
-
-
-def test_a_copy_of_a_wide_rival_gets_no_part_of_its_own(real):
-    rates = encoding_calibration.rates("A noisy copy of a rival of 100 features, real noise", 40)
-    assert max(rates["Per voxel"], rates["Per map"]) <= 0.05
 
 
 def test_a_model_that_follows_the_order_of_trials_gets_no_p(rng):

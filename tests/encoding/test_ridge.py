@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, pearsonr
 from sklearn.kernel_ridge import KernelRidge
 
 import voxlens
@@ -17,6 +17,7 @@ from voxlens.encoding.crossvalidation import Problem, cross_validate
 from voxlens.encoding.design import Design
 from voxlens.encoding.matching import accuracies
 from voxlens.encoding.options import Method
+from voxlens.encoding.results import region_means
 from voxlens.models.table import FeatureTable
 from voxlens.spaces.unplaced import Unplaced
 
@@ -125,8 +126,8 @@ def test_the_partition_and_the_matching_equal_a_naive_loop(rng):
                 hits += [cosines[i, i] + cosines[j, j] > cosines[i, j] + cosines[j, i] for i, j in pairs]
     for effect, (lesser, fuller) in {"a_total": ("", "a"), "a_unique": ("b", "ab"), "combined": ("", "ab")}.items():
         expected = (errors[lesser] - errors[fuller]) / errors[""]
-        assert_allclose(gains.in_voxels(effect).r2, expected, atol=1e-4)
-        assert gains.in_regions(effect).r2[0] == pytest.approx(expected[5:15].mean(), abs=1e-4)
+        assert_allclose(gains.measures(effect)[""], expected, atol=1e-4)
+        assert region_means(gains, gains.measures(effect)[""])[0] == pytest.approx(expected[5:15].mean(), abs=1e-4)
     assert 0.55 < np.mean(hits) < 0.95
     assert accuracies(gains.arrays["products"], gains.arrays["groups"], 0, 0, 4)[0, 0, 0] == pytest.approx(
         np.mean(hits)
@@ -140,6 +141,14 @@ def test_the_final_model_predicts_new_stimuli_as_kernel_ridge_does(rng, widths):
     found = voxlens.encode(responses[~new] + 100, {n: v[~new] for n, v in models.items()}, penalties=penalties, draws=0)
     expected = kernel_ridge(models, penalties, responses, new) + responses[~new].mean(axis=0) + 100
     assert_allclose(found.predict({name: values[new] for name, values in models.items()}), expected, atol=1e-4)
+
+
+def test_held_out_r_is_pearsons_for_a_test_set_and_has_no_bias_over_folds(rng):
+    (models, responses), held = simulated(rng, (5,), stimuli=60), np.arange(60) < 20
+    found = voxlens.encode(responses, models, test=held, penalties={"a": 2}, draws=0).maps["a_total_r"]
+    assert_allclose(found, pearsonr(kernel_ridge(models, {"a": 2}, responses, held), responses[held])[0], atol=1e-4)
+    noise = voxlens.encode(rng.normal(size=(60, 3000)), models, draws=0).scores.iloc[0]
+    assert noise["total"] < -0.005 < noise["total_r"] < 0.005
 
 
 def test_the_points_of_a_sweep_are_not_each_others_rivals():

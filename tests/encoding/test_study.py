@@ -72,8 +72,10 @@ def test_a_group_finds_each_models_half_both_ways_and_the_report_says_so(here):
     assert (read("group/category_unique_pfwe")[~LEFT] <= 0.05).mean() > 0.9
 
     lead = page_text(part="article:last-of-type")
-    assert "shape predicted the responses to new stimuli in left (R² 0.7" in lead
+    assert "shape predicted the responses to new stimuli in left (r = 0.8" in lead
     assert "with a part of its own in right" in lead
+    assert "corrected over 2 regions and 2 models, with their tests of fit, unique variance and matching" in lead
+    assert ((group["p"] <= 0.05) == (group["r_ci_low"] > 0)).all()
     assert "The model comparison “geometry” agrees on all 8 tests by region" in lead
     for phrase in (
         "Whole stimuli were held out in 10 folds",
@@ -91,7 +93,7 @@ def test_people_with_their_own_masks_and_stimuli_make_a_group_that_says_what_it_
         trials.assign(kept=trials["stimulus"] != NAMES[subject]).to_csv(f"sub-{subject}.csv", index=False)
     config["datasets"]["main"]["mask"] = "mask-{subject}.nii"
     config["encoding"]["fit"]["only"] = {"kept": True}
-    run_jobs(config)
+    assert "results in right cannot be significant, as with 3 subjects" in run_jobs(config).check()[0]
     lead = page_text(part="article")
     assert "shape predicted the responses to new stimuli in left" in lead
     assert "category did best in right" in lead
@@ -212,4 +214,7 @@ def test_mitchells_verbs_match_the_words_in_the_group(here, real):
     run_jobs(config)
     verbs = load_table("results/encoding/meaning/group.tsv").set_index(["model", "effect"]).loc["verbs", "pairwise"]
     assert (verbs["n"], verbs["mean"] >= 0.61, verbs["p"] < 0.01) == (9, True, True)
+    fit = load_table("results/encoding/meaning/group.tsv").set_index(["model", "effect"]).loc["verbs", "total"]
+    assert fit["mean"] < 0 < fit["r_ci_low"]
+    assert max(fit["p_people"], fit["p_stimuli"], fit["p"]) <= 0.05
     assert np.load("results/encoding/meaning/sub-P1/verbs_unique.npy").shape == (1000,)

@@ -1,13 +1,16 @@
 import tracemalloc
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import permutation_test
+from scipy.stats import permutation_test, t, zscore
 
+import group_regions
 import groups
+from null_maps import textbook_semipartial
 from voxlens.datasets.dataset import Dataset, StoredDatasets
 from voxlens.files.matrices import RDM
 from voxlens.rsa.brain import Brain
@@ -15,12 +18,15 @@ from voxlens.rsa.design import Design
 from voxlens.rsa.group import as_group_maps, infer_group
 from voxlens.rsa.group_maps import group_inference
 from voxlens.rsa.options import Measuring
+from voxlens.rsa.partition import partition
 from voxlens.rsa.person import Person
+from voxlens.rsa.semipartial import Semipartial
 from voxlens.rsa.shared_draws import SharedDesign
+from voxlens.rsa.standardise import standardise
 from voxlens.spaces.loading import as_space
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats import options
-from voxlens.stats.correction import Correction
+from voxlens.stats.correction import TABLE, Correction
 from voxlens.stats.people import BOTH, PEOPLE, across_people
 
 
@@ -80,7 +86,7 @@ def test_a_strong_region_does_not_hide_a_weak_one(rng):
 def test_a_geometry_that_people_share_does_not_pass_as_an_effect(rng, group):
     rates = groups.rates([groups.simulated_study(group, 12, rng, ["max"]) for _ in range(30)])
     assert rates["Per centre"] < 0.09
-    assert rates["People only"] > 0.11
+    assert rates["Usual"] > 0.11
 
 
 def test_an_effect_that_varies_around_zero_over_people_and_stimuli_needs_both_variances(rng):
@@ -97,7 +103,7 @@ def test_missing_stimuli_and_own_runs_keep_most_of_the_power(rng):
     group = groups.Group("unique", effect=0.6, missing=0.2, own_runs=True)
     studies = [groups.simulated_study(group, 8, rng, ["tfce"]) for _ in range(3)]
     assert groups.rates(studies)["tfce"] == 1
-    assert studies[0]["tfce"].claim == BOTH
+    assert studies[0].by_correction["tfce"].claim == BOTH
 
 
 def test_six_animals_in_three_classes_lead_with_the_test_across_people(rng):
@@ -137,13 +143,62 @@ def test_a_centre_that_one_person_lacks_is_nan_and_storage_changes_nothing(rng, 
         assert list(np.flatnonzero(np.isnan(values))) == [1]
 
 
-def test_real_brains_pass_animacy_and_few_random_models(real):
-    stimuli, rdms, published = groups.real_brains()
-    design = Design(published)
-    found = infer_group([Person.of(own, stimuli, design) for own in rdms])["animacy_unique"]
-    assert found.leading.pfwe[groups.REGIONS.index("IT")] <= 0.002
-    inferior_temporal = groups.real_rows("random", "total", 80)[1]
-    assert inferior_temporal["Default"] <= 0.1 < 0.15 < inferior_temporal["People only"]
+def test_a_unique_part_along_the_other_models_leading_axis_is_found(rng):
+    group = groups.Group("unique", effect=1, leading_axis=True)
+    rates = groups.rates([groups.simulated_study(group, 8, rng, ["max"]) for _ in range(8)])
+    assert min(rates["Per centre"], rates["max"]) > 0.6
+
+
+def test_the_bend_that_correlation_distance_gives_one_model_is_not_anothers_unique_part(rng):
+    def study():
+        features = rng.normal(0, 0.5, (24, 4)) * rng.lognormal(0, 0.5, (24, 1))
+        rdms = [
+            pdist(features @ rng.normal(size=(4, 100)) + rng.normal(size=(24, 100)), "correlation") for _ in range(12)
+        ]
+        bent = pdist(features / np.linalg.norm(features, axis=1, keepdims=True) + rng.normal(0, 0.5, (24, 4)))
+        people = persons(np.array(rdms)[:, None], {"model": bent, "rival": pdist(features, "sqeuclidean")})
+        return groups.usual_p(people, "unique"), infer_group(people, 50, only=["model_unique"])[
+            "model_unique"
+        ].leading.p
+
+    usual, ours = np.mean(np.array([study() for _ in range(30)]) <= 0.05, axis=0)
+    assert ours < 0.2 < 0.8 < usual
+
+
+def test_the_groups_t_test_of_partial_equals_a_naive_loop_and_its_interval_agrees(rng):
+    model, other, hidden = (pdist(rng.normal(size=(12, 4))) for _ in range(3))
+    rdms = hidden + np.linspace(0, 1, 30)[:, None] * model + rng.normal(0, 0.3, (6, 1, 66))
+    people = persons(rdms, {"a": model, "b": other})
+    found, semipartial = infer_group(people, 200)["a_unique"], Semipartial.of(people[0].design, "a")
+    marks, weights = np.array([np.isin(range(12), pair) for pair in combinations(range(12), 2)]), semipartial.weights
+    known = np.column_stack([marks, semipartial.span, weights])
+    for centre in range(30):
+        mean = zscore(rdms[:, centre], axis=1).mean(axis=0) / np.sqrt(66)
+        scores = weights * (mean - known @ np.linalg.lstsq(known, mean)[0])
+        by_stimulus = scores @ marks / (1 - weights**2 @ marks)
+        variance = max(by_stimulus @ by_stimulus - scores @ scores, scores @ scores)
+        assert found.p_stimuli[centre] == pytest.approx(t.sf(mean @ weights / np.sqrt(variance), 11), rel=1e-3)
+    assert list(found.interval[0] > 0) == list(found.leading.p <= 0.05)
+    assert 0 < np.mean(found.leading.p <= 0.05) < 1
+
+
+def test_real_brains_pass_few_random_models(real):
+    rates = group_regions.rates("Total: random, actions, 90 stimuli", 40)
+    assert rates["Default"] <= 0.1 < 0.15 < rates["Usual"]
+
+
+@pytest.mark.parametrize("rank", [False, True])
+def test_the_actions_study_gives_its_papers_unique_parts(real, rank):
+    rdms, models = group_regions.actions()
+    design = Design(models, rank=rank)
+    found = infer_group([Person.of(own, names(range(90)), design) for own in rdms], correction=TABLE)
+    assert list(found["transitivity_unique"].leading.pfwe <= 0.05) == [False, True, True]  # EV, LO and VT.
+    assert list(found["sociality_unique"].leading.pfwe <= 0.05) == [False, True, False]
+    brains = rdms.reshape(69, -1)
+    effects = partition(brains, design)
+    for model in models:
+        textbook = standardise(brains, rank)[0] @ textbook_semipartial(design, model)
+        assert (np.sign(effects[f"{model}_partial"]) == np.sign(textbook))[np.abs(textbook) > 0.05].all()
 
 
 MODEL = {"m": RDM(list(map(str, range(20))), squareform(np.random.default_rng(0).random(190)))}

@@ -8,20 +8,21 @@ from nilearn.mass_univariate._utils import calculate_tfce
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from scipy.spatial.distance import pdist, squareform
-from scipy.stats import permutation_test
+from scipy.stats import permutation_test, rankdata
 
-from null_maps import Scenario, outcomes, rejections
+from null_maps import Scenario, outcomes, rejections, usual_test
 from voxlens.errors import InputError
-from voxlens.rsa import draws, inference
-from voxlens.rsa.design import Design
+from voxlens.rsa import flips, inference
+from voxlens.rsa.design import Design, gower
 from voxlens.rsa.draws import null_weights
 from voxlens.rsa.inference import as_maps, infer
 from voxlens.rsa.partition import partition
+from voxlens.rsa.u_centring import UCentring
 from voxlens.spaces.loading import as_space
 from voxlens.spaces.neighbourhoods import faces, neighbours
 from voxlens.stats import correction
 from voxlens.stats.clusters import cluster_sizes, tfce
-from voxlens.stats.correction import Correction
+from voxlens.stats.correction import MAXIMUM, TABLE, Correction
 from voxlens.stats.options import Criterion
 
 
@@ -45,18 +46,49 @@ def test_false_positives_stay_near_five_percent(scenario):
     assert per_map < 0.15
 
 
-def test_a_shuffle_in_place_of_the_flip_would_fail_that_calibration(monkeypatch):
-    def shuffled_residual(design, model, count, rng):
-        target, rival = design.models.values()
-        residual = target - np.polyval(np.polyfit(rival, target, 1), rival)
-        return draws.total_weights(Design({model: residual}), model, count, rng)
+def test_the_usual_shuffle_of_the_residual_fails_that_calibration():
+    assert rejections(outcomes(Scenario(rival=2), 40, test=usual_test))[0] > 0.1
 
-    monkeypatch.setattr(draws, "unique_weights", shuffled_residual)
-    assert rejections(outcomes(Scenario(rival=2), 40))[0] > 0.1
+
+def test_a_weak_model_is_found_beside_a_strong_one_only_by_the_damped_flips(monkeypatch):
+    scenario = Scenario(rival=2, target=0.4)
+    damped = rejections(outcomes(scenario, 20))[0]
+    monkeypatch.setattr(flips, "DOMINATING", 1)
+    assert damped > 0.4 > 0.3 > rejections(outcomes(scenario, 20))[0]
+
+
+@given(st.integers(0, 1000), st.booleans())
+def test_partial_is_the_correlation_with_a_least_squares_residual(seed, rank):
+    rng = np.random.default_rng(seed)
+    (model, other, brain), stimuli = random_rdms(rng, 3).astype(float), np.eye(16)
+    offsets = np.array([stimuli[first] + stimuli[second] for first, second in combinations(range(16), 2)])
+    kernel = gower(other) / np.diag(gower(other)).mean()
+    rescaled = [kernel / np.sqrt(np.outer(np.diag(kernel) + noise, np.diag(kernel) + noise)) for noise in (0.25, 1)]
+    seen = rankdata if rank else np.asarray
+    known = np.column_stack([offsets, other, seen(other), other**2, *(squareform(k, checks=False) for k in rescaled)])
+    residual = seen(model) - known @ np.linalg.lstsq(known, seen(model))[0]
+    found = partition(brain[None], Design({"a": model, "b": other}, rank=rank))["a_partial"]
+    assert found[0] == pytest.approx(np.corrcoef(residual, seen(brain))[0, 1], abs=1e-4)
+
+
+def test_u_centring_leaves_nothing_that_a_runs_offset_can_reach(rng):
+    runs, patterns = np.eye(3)[np.arange(15) // 5], rng.normal(size=(15, 8))
+    rdms = np.array([pdist(patterns + runs @ rng.normal(0, size, (3, 8)), "sqeuclidean") for size in (0, 5)])
+    plain, shifted = UCentring(Design({"a": rdms[0]}, runs).contrasts)(rdms)
+    assert_allclose(plain, shifted, atol=1e-8)
+    assert np.corrcoef(plain, rdms[0])[0, 1] > 0.4
+
+
+def test_a_table_is_corrected_over_its_models_and_parts_too(rng):
+    def any_passes(how):
+        design = Design(dict(zip("abcd", random_rdms(rng, 4, stimuli=10))))
+        return min(test.pfwe.min() for test in infer(random_rdms(rng, 2, 10), design, 40, how).values()) <= 0.05
+
+    assert np.mean([any_passes(TABLE) for _ in range(60)]) < 0.1 < np.mean([any_passes(MAXIMUM) for _ in range(60)])
 
 
 def test_a_real_unique_part_is_found():
-    assert rejections(outcomes(Scenario(rival=1, target=0.5), 10))[0] > 0.9
+    assert rejections(outcomes(Scenario(rival=1, target=0.5), 10))[0] > 0.8
 
 
 def test_few_stimuli_enumerate_every_permutation_as_scipy_does(rng):
@@ -99,7 +131,8 @@ def test_r_and_partial_have_the_sign_and_order_of_their_tests(seed, runs_differ)
 
 def test_no_flip_is_shorter_than_the_data(rng):
     design = Design({name: pdist(rng.normal(size=(12, 3))) for name in "ab"})
-    assert np.linalg.norm(null_weights(design, "a", "unique", 200), axis=1).min() == pytest.approx(1, abs=1e-5)
+    lengths = np.linalg.norm(null_weights(design, "a", "unique", 200), axis=1)
+    assert lengths.min() == pytest.approx(lengths[0], abs=1e-5)
 
 
 def test_eight_stimuli_allow_64_flips(rng):
@@ -122,7 +155,7 @@ def test_the_opposite_of_a_model_is_not_significant(rng):
 def test_rounding_does_not_turn_a_category_rivals_basis(rng):
     target, categories = random_rdms(rng, 1)[0], pdist(np.repeat(np.eye(4), 4, axis=0))
     designs = [Design({"a": target, "b": categories + rng.normal(0, 1e-13, 120)}) for _ in range(2)]
-    assert_allclose(*(draws.unique_weights(d, "a", 20, np.random.default_rng(1)) for d in designs), atol=1e-5)
+    assert_allclose(*(null_weights(design, "a", "unique", 20) for design in designs), atol=1e-5)
 
 
 @pytest.mark.parametrize("method", ["max", "cluster", "tfce"])

@@ -54,7 +54,8 @@ def test_products_between_runs_alone_would_not(rng, monkeypatch):
 
 
 def test_mini_blocks_keep_their_power(rng):
-    assert (outcomes(rng, "mini-blocks", 4, "sorted", gain=0.6)["category_unique"].pfwe <= 0.05).mean() > 0.8
+    found = [outcomes(rng, "mini-blocks", 4, "sorted", gain=0.6)["category_unique"] for _ in range(5)]
+    assert np.mean([one.pfwe <= 0.05 for one in found]) > 0.8
 
 
 @pytest.mark.parametrize(
@@ -63,6 +64,7 @@ def test_mini_blocks_keep_their_power(rng):
         ("fixed", 4, "with onsets", "auto", "response to position"),
         ("fixed", 4, "in time", "auto", "response to position"),
         ("mini-blocks", 1, "with onsets", "auto", "follows the order within runs"),
+        ("mini-blocks", 1, "in time", "auto", "follows the order within runs"),
         ("mini-blocks", 4, "with onsets", "correlation", "follows the order within runs"),
         ("mini-blocks", 4, "in time", "crossnobis", "follows the order within runs"),
         ("mini-blocks", 4, "sorted", "correlation", "noise within runs follows"),
@@ -84,7 +86,6 @@ def test_only_the_model_that_follows_a_hazard_loses_its_p(rng, order, runs, rows
         ("random", 4, "with onsets", "correlation"),
         ("fixed random", 4, "with onsets", "auto"),
         ("random", 1, "with onsets", "auto"),
-        ("mini-blocks", 1, "in time", "auto"),
     ],
 )
 def test_other_designs_keep_their_p(rng, order, runs, rows, distance):

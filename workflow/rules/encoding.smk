@@ -67,6 +67,7 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
             gains=judging.input("gains"),
         output:
             maps=map_files(*encoding.maps().values()),
+            drawn=layout.encoded("regions.npz", analysis),
             facts=layout.encoded("json", analysis),
         log:
             layout.log(f"judge_encoding/{analysis}/{{unit}}"),
@@ -89,6 +90,7 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
             f"group_encoding_{suffix}"
         input:
             gains=pooling.input("gains"),
+            drawn=pooling.input("drawn"),
         output:
             maps=map_files(*encoding.maps("group").values()),
             facts=layout.encoded("json", analysis, "group"),
@@ -103,7 +105,7 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
         params:
             task=pooling.task,
         script:
-            "../scripts/judge_encoding.py"
+            "../scripts/group_encoding.py"
 
     # Write the tables by region and by cluster.
     rule:

@@ -1,18 +1,14 @@
-"""Map and test what one subject's encoding models, or the group's, predicted."""
+"""Map and test what one subject's encoding models predicted."""
 
 from adapter import Means, run
 from voxlens.encoding.gains import Gains
-from voxlens.encoding.group import Group
 from voxlens.encoding.results import person_results
 from voxlens.study.tasks.encoding import JudgeEncoding
 
 
 def main(task: JudgeEncoding, means: Means) -> None:
-    people = list(map(Gains.load, task.gains))
-    if len(people) == 1:
-        results = person_results(people[0], task.testing, task.seed, means.threads)
-    else:
-        results = Group(people, task.testing, task.seed, means.threads).results(shares_space=bool(task.maps))
+    results, drawn = person_results(Gains.load(task.gains), task.testing, task.seed, means.threads)
+    drawn.save(task.drawn)
     results.write(task.maps, task.facts)
 
 

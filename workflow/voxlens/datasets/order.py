@@ -41,8 +41,10 @@ def trial_positions(responses: Array, trials: pd.DataFrame) -> tuple[Array | Non
     if onsets is not None:
         return positions, True
     if trials.groupby("stimulus")["run"].nunique().max() < 2:
-        return None, False
-    if _neighbours_share_noise(responses, stimulus, run):
+        # Without repeats, nothing tells noise from signal. Responses that wander from row to row are in time order.
+        wander = _neighbours_are_closer(residuals(responses, 0 * run, run), run, 1 / 3)
+        return (positions if wander else None), wander
+    if _neighbours_are_closer(residuals(responses, stimulus, run), run, 1 / 4):
         return positions, True
     return (positions if _agreement(stimulus, run, positions) < 0.5 else None), False
 
@@ -73,15 +75,15 @@ def residuals(responses: Array, item: Array, run: Array) -> Array:
     return noise * repeated[:, None] / np.maximum(np.linalg.norm(noise, axis=1, keepdims=True), 1e-12)
 
 
-def _neighbours_share_noise(responses: Array, stimulus: Array, run: Array) -> bool:
+def _neighbours_are_closer(noise: Array, run: Array, most_exceptions: float) -> bool:
     """Is a row's noise more like the next row's than like the one after, or less, nearly everywhere?
 
     A table sorted by name shows this only at the edges of its categories, however the trials were blocked.
     """
     rows = np.argsort(run, kind="stable")
-    noise, run = residuals(responses, stimulus, run)[rows], run[rows]
+    noise, run = noise[rows], run[rows]
     near, far = (np.einsum("tv,tv->t", noise[:-lag], noise[lag:]) for lag in (1, 2))
     usable = (run[:-2] == run[2:]) & (near[:-1] != 0) & (far != 0)
     closer = (near[:-1] > far)[usable]
     exceptions = min(closer.sum(), (~closer).sum())
-    return bool(exceptions < len(closer) / 4 and bdtr(exceptions, len(closer), 0.5) < 1e-3)
+    return bool(exceptions < most_exceptions * len(closer) and bdtr(exceptions, len(closer), 0.5) < 1e-3)

@@ -27,11 +27,9 @@ class Centring:
         return trials
 
     def responses(self, trials: Array) -> tuple[Array, Array]:
-        """Return the stimuli's means of (trials, voxels) values, and the test trials' sum of squares around those."""
+        """Return the stimuli's means of centred (trials, voxels) values, and those values."""
         centred = self._centred(trials)
-        means, tested = self._stimulus_means @ centred, np.isin(self.design.stimulus, self.test)
-        deviations = centred[tested] - means[self.design.stimulus[tested]]
-        return means, np.einsum("tv,tv->v", deviations, deviations)
+        return self._stimulus_means @ centred, centred
 
     def features(self, values: Array) -> Array:
         """Map (stimuli, features) values as their responses would be."""

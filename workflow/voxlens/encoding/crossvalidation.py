@@ -1,23 +1,26 @@
 """Predict every held-out stimulus in every voxel, a fold and a block of voxels at a time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.order import trial_positions
+from voxlens.encoding.association import FIRST, Association, Stimuli
 from voxlens.encoding.candidates import Lineup, Mixture, Subset
+from voxlens.encoding.ceiling import Repeats
 from voxlens.encoding.centring import Centring
 from voxlens.encoding.design import Design
 from voxlens.encoding.features import FoldFeatures
-from voxlens.encoding.gains import MOST_UNITS, Gains, as_lots, summing_into
-from voxlens.encoding.hazards import reasons_to_withhold
+from voxlens.encoding.gains import Gains
+from voxlens.encoding.hazards import NEIGHBOURS, reasons_to_withhold
 from voxlens.encoding.matching import Matching
 from voxlens.encoding.options import Fitting
 from voxlens.encoding.ridge import BandedRidge
-from voxlens.files.large import take
+from voxlens.files.large import release, scratch_array, take
 from voxlens.models.table import FeatureTable
 from voxlens.parallel import blas_threads, blocks, in_threads, usable_threads
 from voxlens.spaces.atlases import Regions
@@ -57,59 +60,84 @@ class Problem:
 class _Sums(NamedTuple):
     """All that adds up over folds and blocks of voxels."""
 
-    gains: Array  # (comparisons, voxels, units)
-    caps: Array  # (comparisons, voxels): see `inference.credited`.
+    gains: Array  # (comparisons, voxels): how much lower the squared error is with the fuller set of models.
+    moments: Array  # (4, comparisons, voxels): see `_moments`.
+    pair_sums: Array  # See Association.
     squares: Array  # Of the held-out stimuli's mean responses,
-    scatter: Array  # and of their trials around those.
+    scatter: Array  # and of their repeats around those.
     products: Array  # See Matching.
 
 
 class _CrossValidation:
-    def __init__(self, problem: Problem, regions: Regions, seed: int, threads: int | None) -> None:
+    def __init__(self, problem: Problem, regions: Regions, seed: int, threads: int | None, tested: bool) -> None:
+        positions = trial_positions(problem.dataset.responses, problem.dataset.trials)[0]
+        positions = None if positions is None else positions[problem.design.rows]
+        self.withheld = reasons_to_withhold(positions, problem.design, problem.tables)
+        if positions is not None and NEIGHBOURS in self.withheld.values():
+            problem = replace(problem, design=problem.design.in_stretches(positions))
         self.problem, self.design, self.lineup, self.threads = problem, problem.design, problem.lineup, threads
-        self.voxels, self.regions = problem.dataset.space.size, regions
+        self.voxels, self.regions, self.tested = problem.dataset.space.size, regions, tested
         self.matching = Matching(self.design.held, seed)
-        names = [name.casefold() for name in np.array(self.design.stimuli)[self.design.tested]]
-        self.units, numbers = np.unique(as_lots(names) if len(names) > MOST_UNITS else names, return_inverse=True)
-        self.unit = np.zeros(len(self.design.stimuli), int)
-        self.unit[self.design.tested] = numbers
+        self.repeats = Repeats(self.design, self.design.rows if positions is None else positions)
+        self.stimuli = Stimuli(self.design, problem.tables, problem.fitting.standardise)
 
     def empty(self) -> _Sums:
-        gains = np.zeros((len(self.lineup.comparisons), self.voxels, len(self.units)), np.float32)
+        comparisons, voxels = len(self.lineup.comparisons), self.voxels
+        pair_sums = np.zeros((comparisons, voxels * self.tested, len(FIRST)), np.float16)
         products = self.matching.empty(len(self.regions), len(self.lineup.models))
-        return _Sums(gains, np.zeros(gains.shape[:2]), np.zeros(self.voxels), np.zeros(self.voxels), products)
+        gains, moments = np.zeros((comparisons, voxels)), np.zeros((4, comparisons, voxels))
+        return _Sums(gains, moments, pair_sums, np.zeros(voxels), np.zeros(voxels), products)
 
     def work(self, stretch: slice) -> Found:
-        """Take a stretch of all folds' voxels, laid end to end."""
+        """Take a stretch of all folds' voxels, laid end to end. The tests' pass over the voxels comes last."""
         sums, candidates = self.empty(), self.lineup.candidates(self.problem.fitting)
+
+        def blocks_of(number: int) -> list[slice]:
+            ends = (int(np.clip(end - number * self.voxels, 0, self.voxels)) for end in (stretch.start, stretch.stop))
+            return self.problem.blocks(*ends)
+
         for fold, held in enumerate(self.design.held):
-            start, stop = (
-                int(np.clip(end - fold * self.voxels, 0, self.voxels)) for end in (stretch.start, stretch.stop)
-            )
-            if start < stop:
+            if parts := blocks_of(fold):
                 work = partial(self._block, sums, fold, self.problem.ridge(held, candidates, self.threads))
-                for products in in_threads(work, self.problem.blocks(start, stop), self.threads, f"fold {fold + 1}"):
+                for products in in_threads(work, parts, self.threads, f"fold {fold + 1}"):
                     for region, theirs in products.items():
                         sums.products[region][:, self.matching.groups_in(fold)] += theirs
                 del work  # Frees this fold's decompositions before the next are made.
+        if self.tested and (parts := blocks_of(len(self.design.held))):
+            self._associate(sums, parts)
         return {"sums": sums}
+
+    def _associate(self, sums: _Sums, parts: list[slice]) -> None:
+        centring, first = Centring(self.design, np.zeros(len(self.design.stimuli), bool)), parts[0].start
+        residuals = scratch_array((parts[-1].stop - first, self.stimuli.count))
+
+        def prepare(voxels: slice) -> None:
+            values = self.stimuli.residuals(centring.responses(self.problem.trials(voxels))[0])
+            lengths = np.linalg.norm(values.astype(float), axis=0).clip(min=1e-30)
+            residuals[voxels.start - first : voxels.stop - first] = (values / lengths).T
+            release(residuals)
+
+        list(in_threads(prepare, parts, self.threads))
+        with blas_threads(usable_threads(self.threads)):
+            for comparison, pair_sums in zip(self.lineup.comparisons, sums.pair_sums):
+                Association(self.stimuli, comparison).fill(pair_sums[first : parts[-1].stop], residuals, self.threads)
 
     def _block(self, sums: _Sums, fold: int, ridge: BandedRidge, voxels: slice) -> dict[int, Array]:
         """Add to these voxels' sums, and return their products for each region that has any of them."""
         centring = ridge.centring
-        means, scatter = centring.responses(self.problem.trials(voxels))
+        means, trials = centring.responses(self.problem.trials(voxels))
+        sums.scatter[voxels] += self.repeats.scatter(trials, self.design.held[fold])
         spread = np.sqrt(np.square(means[centring.train], dtype=float).mean(axis=0))
         means /= np.where(spread > 0, spread, np.inf).astype(np.float32)
         observed, predicted = means[centring.test], ridge.predict(means[centring.train])
 
         errors = {subset: observed - each for subset, each in predicted.items()} | {(): observed}
-        summing, variance = summing_into(self.unit[centring.test], len(self.units)), np.square(spread)
-        for gains, caps, (fuller, lesser) in zip(sums.gains, sums.caps, self.lineup.comparisons):
-            change = errors[lesser] - errors[fuller]
-            gains[voxels] += (summing @ (change * (errors[lesser] + errors[fuller])) * variance).T
-            caps[voxels] += np.einsum("sv,sv->v", change, errors[lesser]) * variance
+        variance = np.square(spread)
+        for number, (fuller, lesser) in enumerate(self.lineup.comparisons):
+            change, error = errors[lesser] - errors[fuller], errors[lesser]
+            sums.gains[number, voxels] += np.einsum("sv,sv->v", change, 2 * error - change) * variance
+            sums.moments[:, number, voxels] += _moments(change, error, spread)
         sums.squares[voxels] += np.square(observed).sum(axis=0) * variance
-        sums.scatter[voxels] += scatter
 
         alone = np.array([predicted[model,] for model in self.lineup.models])
         return {
@@ -122,31 +150,24 @@ class _CrossValidation:
             if len(columns := members[(members >= voxels.start) & (members < voxels.stop)] - voxels.start):
                 yield region, columns
 
-    @cached_property
-    def _noise_per_scatter(self) -> float:
-        """Return what turns the trials' scatter into the noise in their stimuli's means, or NaN without repeats."""
-        repeats = np.bincount(self.design.stimulus)[self.design.tested]
-        return float(np.sum(1 / repeats) / np.sum(repeats - 1)) if np.sum(repeats > 1) >= 5 else np.nan
-
     def finish(self, sums: _Sums) -> Gains:
         squares, design = np.where(sums.squares > 0, sums.squares, np.inf), self.design
-        gains, caps, ceiling = sums.gains, sums.caps / squares, 1 - self._noise_per_scatter * sums.scatter / squares
-        gains /= squares[:, None].astype(np.float32)
+        ceiling, reliable = self.repeats.ceiling(sums.scatter, squares)
         regions = {name: members for name, members in self.regions.items() if len(members)}
         arrays = {
-            "voxels": gains,
-            "voxel_caps": caps,
-            "voxel_ceiling": ceiling,
-            "regions": np.stack([gains[:, members].mean(axis=1, dtype=float) for members in regions.values()], axis=1),
-            "region_caps": np.stack([caps[:, members].mean(axis=1) for members in regions.values()], axis=1),
-            "region_ceiling": np.array([ceiling[members].mean() for members in regions.values()]),
+            "r2": sums.gains / squares,
+            "r": _correlation(sums.moments, design.tested.sum()),
+            "ceiling": ceiling,
+            "reliable": reliable,
+            "pair_sums": sums.pair_sums,
+            "members": np.concatenate(list(regions.values())),
             "products": sums.products[[name in regions for name in self.regions]],
             "groups": self.matching.groups,
         }
         facts = {
-            "units": self.units.tolist(),
+            "batches": len(np.unique(self.stimuli.batches)),
             "regions": {name: len(members) for name, members in regions.items()},
-            "withheld": reasons_to_withhold(self.problem.dataset, design, self.problem.tables),
+            "withheld": self.withheld,
             "stimuli": len(design.stimuli),
             "tested": int(design.tested.sum()),
             "folds": len(design.held),
@@ -159,12 +180,39 @@ class _CrossValidation:
         return Gains(self.lineup, self.problem.dataset.space, facts, arrays)
 
 
+def _moments(change: Array, error: Array, spread: Array) -> Array:
+    """Return Σc, Σe, Σe² and Σce of one fold's change in the predictions, and of the errors before it.
+
+    The change is scaled to a mean square of 1. Folds predict boldly where the other folds' stimuli agree by luck, so
+    that pooling their predictions as they are would give noise a negative r.
+    """
+    size = np.sqrt(np.einsum("sv,sv->v", change, change) / len(change))
+    change, error = change / np.where(size > 1e-5, size, np.inf), error * spread
+    products = (np.einsum("sv,sv->v", each, error) for each in (error, change))
+    return np.array([change.sum(axis=0), error.sum(axis=0), *products])
+
+
+def _correlation(moments: Array, count: int) -> Array:
+    """Return Pearson's r. A fold in which a voxel chose to predict nothing counts as one of no correlation."""
+    change, error, errors, both = moments / count
+    variances = (1 - change**2) * (errors - error**2)
+    return (both - change * error) / np.sqrt(np.where(variances > 1e-6 * errors, variances, np.inf))
+
+
 def cross_validate(
-    problem: Problem, regions: Regions, seed: int = 0, threads: int | None = None, division: Division = UNDIVIDED
+    problem: Problem,
+    regions: Regions,
+    seed: int = 0,
+    threads: int | None = None,
+    division: Division = UNDIVIDED,
+    tested: bool = True,
 ) -> Gains:
-    folds = _CrossValidation(problem, regions, seed, threads)
-    count, total = len(problem.design.held) * folds.voxels, folds.empty()
+    folds = _CrossValidation(problem, regions, seed, threads, tested)
+    count, total = (len(problem.design.held) + 1) * folds.voxels, folds.empty()
     for _, found in division.map(folds.work, count, count, threads):
         for summed, more in zip(total, found["sums"]):
-            summed += more
+            if summed is total.pair_sums:  # Each voxel's come from one share, and half precision is slow to add.
+                summed.view(np.uint16)[:] |= more.view(np.uint16)
+            else:
+                summed += more
     return folds.finish(total)

@@ -1,6 +1,6 @@
 """Which trials an encoding model uses, and which stimuli each fold holds out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -20,7 +20,7 @@ from voxlens.types import Array
 FEWEST_STIMULI = 10  # To train on, and to test: with fewer, some voxels have next to no variance to explain.
 LARGEST_SET = 0.6  # Separate sets of runs are held out only if none has a larger share of the stimuli.
 
-Scheme = Literal["stimuli", "sets", "fixed"]
+Scheme = Literal["stimuli", "sets", "fixed", "stretches"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +62,14 @@ class Design:
                 "If they share a baseline, give them one `run`."
             )
         return cls(list(trials["stimulus"][used].iloc[first]), np.flatnonzero(used), stimulus, run, held, scheme)
+
+    def in_stretches(self, positions: Array) -> "Design":
+        """Hold out stretches of time, where each stimulus has one run. Few test trials then adjoin training ones."""
+        if self.scheme != "stimuli" or pd.Series(self.run).groupby(self.stimulus).nunique().max() > 1:
+            return self
+        in_time, folds = pd.unique(self.stimulus[np.lexsort((positions, self.run))]), len(self.held)
+        fold = np.argsort(in_time) * folds // len(in_time)
+        return replace(self, held=fold == np.arange(folds)[:, None], scheme="stretches")
 
     @planning
     def refuse_useless(self, table: FeatureTable) -> None:

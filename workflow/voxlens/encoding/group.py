@@ -1,36 +1,48 @@
 """A group's maps and rows by region, from one person's gains at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.special import stdtrit
 
-from voxlens.encoding.candidates import Nested
-from voxlens.encoding.gains import Evidence, Gains, summing_into, units_of
-from voxlens.encoding.inference import Pooled
-from voxlens.encoding.names import BEST, CEILING, GROUP_TESTS, PAIRWISE, PARTS, tested_effect
-from voxlens.encoding.results import Columns, as_rows, best_model, matching_scores
-from voxlens.files.large import release
-from voxlens.spaces.maps import Map, Maps
-from voxlens.spaces.overlap import mean_map, shared_space
+from voxlens.encoding.gains import Gains
+from voxlens.encoding.inference import Pooled, pair_signs
+from voxlens.encoding.names import BEST, CEILING, GROUP_TESTS, MEASURES, PAIRWISE, PARTS, tested_effect
+from voxlens.encoding.results import (
+    Columns,
+    RegionDraws,
+    as_rows,
+    best_model,
+    name_of_test,
+    region_facts,
+    region_scores,
+)
+from voxlens.files.large import release, row_blocks
+from voxlens.spaces.maps import Maps
+from voxlens.spaces.overlap import shared_space
 from voxlens.spaces.space import Space
-from voxlens.stats.correction import MAXIMUM, Correction
+from voxlens.stats.correction import TABLE, Correction, Outcome, together
 from voxlens.stats.group import shared_sum
+from voxlens.stats.intervals import agreeing
 from voxlens.stats.options import Testing
-from voxlens.stats.people import across_people
-from voxlens.stats.pvalues import family_p
+from voxlens.stats.people import GroupOutcome, groups_together
 from voxlens.types import Array, Facts
 
 MOST_WITHHELD = 0.25  # Fewer people than this share may have an order that follows a model by luck.
 
 
 class Group:
-    def __init__(self, people: Sequence[Gains], testing: Testing, seed: int, threads: int | None = None) -> None:
-        self.people, self.testing, self.seed, self.threads = people, testing, seed, threads
+    def __init__(
+        self,
+        people: Sequence[Gains],
+        drawn: Sequence[RegionDraws],
+        testing: Testing,
+        seed: int,
+        threads: int | None = None,
+    ) -> None:
+        self.people, self.drawn, self.testing, self.seed, self.threads = people, drawn, testing, seed, threads
         self.lineup, self.regions = people[0].lineup, list(dict.fromkeys(n for p in people for n in p.facts["regions"]))
-        count, units = units_of([person.facts["units"] for person in people])
-        self._to_units = [summing_into(own, count).T for own in units]
-        self.floor = 1 / max(min(testing.draws, 2 ** min(len(people), count)), 1)
+        self.floor = 1 / max(min(testing.draws, 2 ** len(people)), 1)
 
     def results(self, shares_space: bool) -> Maps:
         """The facts hold the `rows`. Only people who share a space have maps."""
@@ -47,73 +59,113 @@ class Group:
         reasons = list(filter(None, (person.withheld(effect) for person in self.people)))
         return reasons[0] if len(reasons) >= MOST_WITHHELD * len(self.people) else None
 
-    def _tests(self, pooled: Pooled, effect: str, correction: Correction) -> dict[str, Array]:
-        if not self.testing.draws or self._withheld(effect):
-            return dict.fromkeys(GROUP_TESTS, np.full(len(pooled.squares), np.nan))
-        found = pooled.test(self.testing.draws, correction, self.seed, self.threads)
-        tests = (found.leading.p, found.leading.pfwe, found.people.p, found.people.pfwe, found.p_stimuli)
-        return dict(zip(GROUP_TESTS, tests))
+    def _is_tested(self, effect: str) -> bool:
+        return bool(self.testing.draws) and not self._withheld(effect)
 
-    def _in_voxels(self, effect: str, space: Space) -> Iterator[Evidence]:
-        for person, to_units in zip(self.people, self._to_units):
-            (gains, caps), voxels = person.in_voxels(effect), space.positions_in(person.space)
-            yield Evidence(gains[voxels] @ to_units, caps[voxels])
-            release(gains)
-
-    def _in_regions(self, effect: str) -> Iterator[Evidence]:
-        for person, to_units in zip(self.people, self._to_units):
-            gains, caps = person.in_regions(effect)
-            yield Evidence(self._by_region(person, gains @ to_units), self._by_region(person, caps))
+    # Maps.
 
     def _maps(self, space: Space) -> dict[str, Array]:
-        correction, maps = Correction(self.testing.correction, space, self.testing.cluster_threshold), {}
-        found: dict[Nested, tuple[Array, dict[str, Array]]] = {}  # Without rivals, several effects are one comparison.
-        for effect, comparison in self.lineup.effects.items():
-            if comparison not in found:
-                pooled = Pooled.of(self._in_voxels(effect, space))
-                found[comparison] = pooled.mean.r2, self._tests(pooled, effect, correction)
-            maps[effect], tests = found[comparison]
-            maps |= {f"{effect}_{name}": values for name, values in tests.items()}
-        ceiling = mean_map((Map(person.arrays["voxel_ceiling"], person.space) for person in self.people), space)
-        return maps | {CEILING: ceiling.clip(0, 1), BEST: best_model(self.lineup, maps)}
+        voxels, maps = [space.positions_in(person.space) for person in self.people], dict[str, Array]()
+        found: dict[int, dict[str, Array]] = {}  # Without rivals, several effects are one comparison.
+        for effect in self.lineup.effects:
+            if (number := self.people[0].number(effect)) not in found:
+                each = [person.measures(effect) for person in self.people]
+                means = {end: _mean(own[end][at] for own, at in zip(each, voxels)) for end in MEASURES}
+                found[number] = means | self._map_tests(effect, space, voxels, means["_r"])
+            maps |= {effect + ending: values for ending, values in found[number].items()}
+        ceiling = _mean(person.arrays["ceiling"][at] for person, at in zip(self.people, voxels))
+        return maps | {CEILING: ceiling, BEST: best_model(self.lineup, maps)}
 
-    def _by_region(self, person: Gains, values: Array) -> Array:
-        """Bring values with a row for each of a person's regions to the group's, with NaN where they lack one."""
-        placed = np.full((len(self.regions), *values.shape[1:]), np.nan, values.dtype)
-        placed[list(map(self.regions.index, person.facts["regions"]))] = values
-        return placed
+    def _map_tests(self, effect: str, space: Space, voxels: list[Array], r: Array) -> dict[str, Array]:
+        if not self._is_tested(effect):
+            return {f"_{name}": np.full(space.size, np.nan) for name in GROUP_TESTS}
+        signs, count = pair_signs(self.testing.draws, self.seed), len(self.people)
+        mean, effects = np.zeros((space.size, len(signs)), np.float32), np.empty((count, space.size), np.float32)
+        squares = np.zeros(space.size)
+        for person, at, own in zip(self.people, voxels, effects):
+            stored = person.pair_sums(effect)
+            for part in row_blocks(mean):
+                sums = stored[at[part]].astype(np.float32)
+                own[part] = sums.sum(axis=1)
+                squares[part] += np.einsum("vp,vp->v", sums, sums) / count
+                mean[part] += sums / count
+            release(stored)
+        variance = np.einsum("vp,vp->v", mean, mean)
+        pooled = Pooled(effects, lambda part: mean[part] @ signs, variance, (squares - variance) / (count - 1))
+        correction = Correction(self.testing.correction, space, self.testing.cluster_threshold)
+        tests = _named(*pooled.test(self.testing.draws, correction, self.seed, self.threads, r))
+        return {f"_{name}": values for name, values in tests.items()}
+
+    # Regions.
+
+    def _by_region(self, values: Iterable[Array]) -> Array:
+        """Stack each person's values, which have a row for each of their regions, with NaN where they lack one."""
+        stacked = []
+        for person, own in zip(self.people, values):
+            stacked.append(np.full((len(self.regions), *own.shape[1:]), np.nan, np.float32))
+            stacked[-1][list(map(self.regions.index, person.facts["regions"]))] = own
+        return np.array(stacked)
+
+    def _by_column(self, people: Sequence[dict[str, Array]]) -> dict[str, Array]:
+        return {column: self._by_region(own[column] for own in people) for column in people[0]}
+
+    def _pooled(self, model: str, part: str) -> Pooled:
+        if part != PAIRWISE:
+            number = self.people[0].number(tested_effect(model, part))
+            return Pooled.of_draws(self._by_region(each.fits[number] for each in self.drawn))
+        scores = self._by_region(each.matching[self.lineup.models.index(model)] - 0.5 for each in self.drawn)
+        summed = shared_sum(zip((person.facts["design"] for person in self.people), scores))
+        return Pooled.of_draws(scores, summed / np.isfinite(scores[..., :1]).sum(axis=0, dtype=np.float32))
 
     def _rows(self) -> Iterator[Facts]:
-        people, draws = self.people, self.testing.draws
-        matchings = np.array([self._by_region(each, matching_scores(each, draws, self.seed)) for each in people])
-        ceilings = np.array([self._by_region(each, each.arrays["region_ceiling"]) for each in people])
-        ceiling = np.ma.masked_invalid(ceilings).mean(axis=0).filled(np.nan).clip(0, 1)
-        for model, matching in zip(self.lineup.models, np.moveaxis(matchings, 2, 0)):
-            for part in PARTS:
-                effect, floor = tested_effect(model, part), self.floor
-                if part == PAIRWISE:
-                    columns = _summary(matching[..., 0]) | self._matching_tests(matching - 0.5, effect)
-                    floor = max(floor, 1 / matching.shape[2])
-                else:
-                    pooled = Pooled.of(self._in_regions(effect))
-                    columns = _summary(pooled.effects) | self._tests(pooled, effect, MAXIMUM)
-                columns["smallest_p"] = np.maximum(floor, 0.5 ** np.asarray(columns["n"]))
-                columns |= {"ceiling": ceiling, "withheld": self._withheld(effect)}
-                yield from as_rows(self.regions, model, part, columns)
+        """The correction covers all rows."""
+        cells = [(model, part) for model in self.lineup.models for part in PARTS]
+        tests = {name_of_test(self.lineup, *cell): cell for cell in cells if self._is_tested(tested_effect(*cell))}
+        widening, outcomes, over_stimuli = {}, {}, {}
+        for name, cell in tests.items():
+            pooled = self._pooled(*cell)
+            outcomes[name], over_stimuli[name] = pooled.test(self.testing.draws, TABLE, self.seed, self.threads)
+            widening[name] = 1 + (pooled.variance - pooled.own).clip(min=0) / np.fmax(pooled.own + pooled.excess, 1e-30)
+        outcomes, over_stimuli = groups_together(outcomes), together(over_stimuli)
+        about = self._by_column(list(map(region_facts, self.people)))
 
-    def _matching_tests(self, above_chance: Array, effect: str) -> Columns:
-        """Take (people, regions, draws) scores. They must beat shuffles that people share, and flips of people."""
-        if not self.testing.draws or self._withheld(effect):
-            return {}
-        p, pfwe = family_p(shared_sum(zip((person.facts["design"] for person in self.people), above_chance)))
-        people = across_people(np.nan_to_num(above_chance[..., 0]), self.testing.draws, MAXIMUM, self.seed)
-        tests = (np.maximum(p, people.p), np.maximum(pfwe, people.pfwe), people.p, people.pfwe, p)
-        return dict(zip(GROUP_TESTS, tests))
+        for model, part in cells:
+            name = name_of_test(self.lineup, model, part)
+            scores = about | self._by_column(
+                [region_scores(*each, model, part) for each in zip(self.people, self.drawn)]
+            )
+            count = np.isfinite(scores["mean"]).sum(axis=0)
+            columns: Columns = {column: _mean(values) for column, values in scores.items()}
+            columns |= {"n": count, "withheld": self._withheld(tested_effect(model, part))}
+            p, floor = np.full(len(count), np.nan), np.maximum(self.floor, 0.5**count)
+            if name in outcomes:
+                p, floor = outcomes[name].leading.p, np.maximum(floor, outcomes[name].leading.smallest_p)
+                columns |= _named(outcomes[name], over_stimuli[name])
+            # The tested score's interval takes in the variance over stimuli, as its test does.
+            tested, prefix, chance = ("mean", "", 0.5) if part == PAIRWISE else ("r", "r_", 0.0)
+            low, high = _interval(scores[tested] - chance, widening.get(name, 1))
+            low = agreeing(low, _mean(scores[tested]) - chance, p, floor)
+            columns |= dict(zip(("ci_low", "ci_high"), _interval(scores["mean"])))
+            columns |= {f"{prefix}ci_low": chance + low, f"{prefix}ci_high": chance + high, "smallest_p": floor}
+            yield from as_rows(self.regions, model, part, columns)
 
 
-def _summary(effects: Array) -> Columns:
-    """Give the mean of (people, regions) effects, with its interval over people."""
+def _named(found: GroupOutcome, over_stimuli: Outcome) -> dict[str, Array]:
+    tests = (found.leading, found.people, over_stimuli)
+    return dict(zip(GROUP_TESTS, (values for test in tests for values in (test.p, test.pfwe))))
+
+
+def _mean(people: Iterable[Array]) -> Array:
+    """Average the people who have a value."""
+    total, count = np.zeros(()), np.zeros(())
+    for values in people:
+        total, count = total + np.nan_to_num(values), count + np.isfinite(values)
+    return total / np.where(count > 0, count, np.nan)
+
+
+def _interval(effects: Array, widening: Array | float = 1) -> tuple[Array, Array]:
+    """Bound the mean of (people, regions) effects by Student's t, with so many times the variance."""
     known = np.ma.masked_invalid(effects.astype(float))
     count, mean = known.count(axis=0), known.mean(axis=0).filled(np.nan)
-    half = stdtrit(count - 1, 0.975) * known.std(axis=0, ddof=1).filled(np.nan) / np.sqrt(count)
-    return {"n": count, "mean": mean, "ci_low": mean - half, "ci_high": mean + half}
+    half = stdtrit(count - 1, 0.975) * np.sqrt(widening * known.var(axis=0, ddof=1).filled(np.nan) / count)
+    return mean - half, mean + half

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from voxlens.datasets.dataset import Dataset
-from voxlens.datasets.order import trial_positions
 from voxlens.encoding.design import Design
 from voxlens.means import group_means
 from voxlens.models.table import FeatureTable
@@ -19,12 +17,11 @@ SHUFFLES, SAMPLED_FEATURES, SAMPLED_PAIRS = 50, 500, 2000
 CLEAR, NEGLIGIBLE = 4, 0.02  # A z-score against shuffled orders, and a correlation between stimuli's features.
 
 
-def reasons_to_withhold(dataset: Dataset, design: Design, tables: Mapping[str, FeatureTable]) -> dict[str, str]:
+def reasons_to_withhold(positions: Array | None, design: Design, tables: Mapping[str, FeatureTable]) -> dict[str, str]:
     """Name the models for which trials close in time, or at one place in different runs, are more alike than others."""
-    positions = trial_positions(dataset.responses, dataset.trials)[0]
     if positions is None:
         return {}
-    run, positions, rng = design.run, positions[design.rows], np.random.default_rng(0)
+    run, rng = design.run, np.random.default_rng(0)
     pairs = {SAME_POSITIONS: _successive(design, positions, run)}
     if design.shares_runs:
         pairs[NEIGHBOURS] = _successive(design, run, positions)

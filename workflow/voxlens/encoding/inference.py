@@ -1,125 +1,123 @@
-"""P-values from the held-out stimuli's gains, whose signs are flipped with the same draws at every place."""
+"""P-values from the sums of `association`, whose batches of stimuli get the same random signs at every place."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from voxlens.encoding.gains import Evidence
+from voxlens.encoding.association import BATCHES, FIRST, SECOND
 from voxlens.files.large import release
 from voxlens.parallel import blocks, in_threads
-from voxlens.stats.correction import MAXIMUM, Correction, Outcome, Tally
+from voxlens.spaces.atlases import Regions
+from voxlens.stats.correction import Correction, Outcome, Tally
 from voxlens.stats.draws import sign_flips
-from voxlens.stats.people import across_people, strictest
-from voxlens.stats.pvalues import uncorrected_p
+from voxlens.stats.people import BOTH, GroupOutcome, across_people, strictest
+from voxlens.stats.pvalues import standardised
 from voxlens.types import Array
 
-BLOCK = 2048
+BLOCK = 1024
 
 
-def credited(evidence: Evidence) -> Array:
-    """Return how much of each place's R² its test may count.
+def pair_signs(draws: int, seed: int) -> Array:
+    """Return (pairs of batches, draws) signs, the data first."""
+    signs = sign_flips(BATCHES, draws, np.random.default_rng(seed))
+    return np.ascontiguousarray((signs[:, FIRST] * signs[:, SECOND]).T)
 
-    A gain is 2ec − c², where c is the change in the prediction and e the error before it. Folds train on each other's
-    test stimuli, and voxels choose their penalties, so 2ec varies more than flips show. A place is therefore credited
-    with at most its cap, the sum of ec. That halves a chance gain, and leaves a true one whole, where ec is about c².
-    """
-    return np.minimum(evidence.r2, evidence.caps)
+
+def smallest_p(batches: int, draws: int) -> float:
+    """Flipping all of the batches that hold a stimulus changes nothing."""
+    return max(1 / max(draws, 1), 0.5 ** (batches - 1))
 
 
 def flip_test(
-    evidence: Evidence, draws: int, correction: Correction = MAXIMUM, seed: int = 0, threads: int | None = None
-) -> Outcome:
-    """Test whether each place's gains lie above zero. It holds for new stimuli."""
-    variances = np.einsum("pu,pu->p", evidence.gains, evidence.gains)
-    outcome = _flipped(evidence.gains, credited(evidence), variances, draws, correction, seed, threads)
-    release(evidence.gains)
-    return outcome
+    sums: Array, r: Array, regions: Regions, signs: Array, correction: Correction, threads: int | None = None
+) -> tuple[Outcome, Array]:
+    """Test each voxel, and return each region's standardised (regions, draws) statistics.
+
+    A region has the larger of its mean's and its best voxel's, so that it passes by many weak voxels or by a few good
+    ones. A voxel passes only if its held-out `r` is positive too.
+    """
+    tally, draws = Tally(len(sums), signs.shape[1], correction), signs.shape[1]
+    totals, peaks = np.zeros((len(regions), draws)), np.full((len(regions), draws), -np.inf)
+    members = [np.sort(voxels) for voxels in regions.values()]
+
+    def work(voxels: slice) -> list[tuple[int, Array, Array]]:
+        z, found = sums[voxels].astype(np.float32) @ signs, []
+        for region, theirs in enumerate(members):
+            if len(rows := theirs[slice(*np.searchsorted(theirs, [voxels.start, voxels.stop]))] - voxels.start):
+                inside = z if len(rows) == len(z) else z[rows]
+                found.append((region, inside.sum(axis=0), inside.max(axis=0)))
+        tally.add(voxels, _only_positive(z, r[voxels]), np.ones(len(z), bool))
+        release(sums)
+        return found
+
+    for found in in_threads(work, blocks(len(sums), BLOCK), threads):
+        for region, total, peak in found:
+            totals[region] += total
+            peaks[region] = np.maximum(peaks[region], peak)
+    return tally.finish(np.nan, threads), standardised(np.maximum(standardised(totals), standardised(peaks)))
 
 
-def _flipped(
-    values: Array, observed: Array, variances: Array, draws: int, correction: Correction, seed: int, threads: int | None
-) -> Outcome:
-    """Set what was observed against the sums of (places, units) values with flipped signs."""
-    signs = sign_flips(values.shape[1], draws, np.random.default_rng(seed))
-    tally = Tally(len(values), len(signs), correction)
-
-    def add(places: slice) -> None:
-        sums = values[places] @ signs.T
-        sums[:, 0] = observed[places]
-        tally.add(places, _over(sums, variances[places]), np.ones(len(sums), bool))
-
-    list(in_threads(add, blocks(len(values), BLOCK), threads))
-    return tally.finish(1 / len(signs), threads)
-
-
-def _over(sums: Array, variances: Array) -> Array:
-    return sums / np.sqrt(np.where(variances > 1e-24, variances, np.inf), dtype=np.float32)[:, None]
-
-
-@dataclass(frozen=True, eq=False)
-class GroupOutcome:
-    leading: Outcome  # For new people and new stimuli.
-    people: Outcome  # For new people who see these stimuli.
-    p_stimuli: Array  # For these people and new stimuli.
+def _only_positive(z: Array, r: Array) -> Array:
+    z[:, 0] = np.where(r > 0, z[:, 0], np.minimum(z[:, 0], 0))
+    return z
 
 
 @dataclass(frozen=True, eq=False)
 class Pooled:
-    """A group's gains, summed one person at a time."""
+    """A group's statistics, which have a mean of zero under each person's null."""
 
     effects: Array  # (people, places), NaN where a person lacks a place.
-    mean: Evidence
-    squares: Array  # (places,): the sum of all people's squared gains.
+    null: Callable[[slice], Array]  # Their mean under the draws that all share: (places, draws), the data first.
+    variance: Array  # (places,): that of those draws,
+    own: Array  # and the part of it that is each person's own noise.
 
     @classmethod
-    def of(cls, people: Iterable[Evidence]) -> "Pooled":
-        effects, total, caps, squares = [], np.zeros((), np.float32), np.zeros(()), np.zeros(())
-        for person in people:
-            effects.append(person.r2)
-            gains = np.nan_to_num(person.gains)
-            total, caps = total + gains, caps + np.nan_to_num(person.caps)
-            squares = squares + np.square(gains).sum(axis=1)
-        count = np.isfinite(effects).sum(axis=0, dtype=np.float32)
-        return cls(np.array(effects), Evidence(total / count[:, None], caps / count), squares)
+    def of_draws(cls, statistics: Array, mean: Array | None = None) -> "Pooled":
+        """Take (people, places, draws), and their mean if it is not the plain one."""
+        known = np.ma.masked_invalid(statistics)
+        count, mean = known[..., 0].count(axis=0), known.mean(axis=0).filled(0) if mean is None else mean
+        own = known[..., 1:].var(axis=0, ddof=1).mean(axis=1).filled(0) / count
+        return cls(statistics[..., 0], lambda places: mean[places].copy(), np.square(mean[:, 1:]).mean(axis=1), own)
 
-    def _excess(self) -> Array:
-        """Return the people's deviations, scaled to the variance of their mean that flipping stimuli does not hold."""
-        count, units = np.isfinite(self.effects).sum(axis=0), self.mean.gains.shape[1]
-        deviations = np.nan_to_num(self.effects - self.mean.r2).T
-        between = np.square(deviations).sum(axis=1)
-        residual = self.squares - count * np.square(self.mean.gains).sum(axis=1) - between / units
-        excess = (between - residual * units / (units - 1)).clip(min=0) / np.maximum(count * (count - 1), 1)
-        return (deviations * np.sqrt(excess / np.maximum(between, 1e-30))[:, None]).astype(np.float32)
+    @property
+    def _deviations(self) -> Array:
+        return np.nan_to_num(self.effects - np.nanmean(self.effects, axis=0)).T
 
-    def _across_people(self, draws: int, correction: Correction, seed: int, threads: int | None) -> Outcome:
-        effects = np.nan_to_num(self.effects).astype(np.float32)
-        if correction.space is None:
-            return across_people(effects, draws, correction, seed, threads)
-        # Where a model only overfits, everybody's R² is a little negative. Scaled by the spread between people, those
-        # voxels would set the maximum of the flips.
-        return _flipped(effects.T, effects.sum(axis=0), self.squares, draws, correction, seed, threads)
+    @property
+    def over_people(self) -> Array:
+        count = np.isfinite(self.effects).sum(axis=0)
+        return np.square(self._deviations).sum(axis=1) / np.maximum(count * (count - 1), 1)
+
+    @property
+    def excess(self) -> Array:
+        """Return the variance between people that the shared draws do not hold."""
+        return (self.over_people - self.own).clip(min=0)
 
     def test(
-        self, draws: int, correction: Correction = MAXIMUM, seed: int = 0, threads: int | None = None
-    ) -> GroupOutcome:
-        """Everybody's gains for one stimulus flip together, and the variance between people is added to that null."""
-        rng, places, deviations = np.random.default_rng(seed), len(self.mean.gains), self._excess()
-        signs = sign_flips(self.mean.gains.shape[1], draws, rng)
-        mixing = rng.standard_normal((len(self.effects), len(signs)), np.float32)
+        self, draws: int, correction: Correction, seed: int, threads: int | None = None, r: Array | None = None
+    ) -> tuple[GroupOutcome, Outcome]:
+        """Return the tests for new people, and that for these people and new stimuli. Any `r` must be positive too."""
+        deviations, excess, places = self._deviations, self.excess, len(self.variance)
+        deviations *= np.sqrt(excess / np.maximum(np.square(deviations).sum(axis=1), 1e-30))[:, None]
+        count = self.null(slice(1)).shape[1]
+        mixing = np.random.default_rng([seed, 1]).standard_normal((len(self.effects), count), np.float32)
         mixing[:, 0] = 0
-        tally, p_stimuli = Tally(places, len(signs), correction), np.empty(places)
-
-        observed = credited(self.mean)
+        both, stimuli = Tally(places, count, correction), Tally(places, count, correction)
 
         def add(part: slice) -> None:
-            null, variances = self.mean.gains[part] @ signs.T, np.square(self.mean.gains[part]).sum(axis=1)
-            null[:, 0] = observed[part]
-            p_stimuli[part] = uncorrected_p(_over(null, variances))
-            null += deviations[part] @ mixing
-            tally.add(part, _over(null, variances + np.square(deviations[part]).sum(axis=1)), np.ones(len(null), bool))
+            null = self.null(part) if r is None else _only_positive(self.null(part), r[part])
+            valid = np.ones(len(null), bool)
+            stimuli.add(part, _over(null, self.variance[part]), valid)
+            null += np.float32(deviations[part]) @ mixing
+            both.add(part, _over(null, self.variance[part] + excess[part]), valid)
 
         list(in_threads(add, blocks(places, BLOCK), threads))
-        summed = tally.finish(1 / len(signs), threads)
-        people = self._across_people(draws, correction, seed + 1, threads)
-        return GroupOutcome(strictest(summed, people, p_stimuli, correction), people, p_stimuli)
+        summed, over_stimuli = both.finish(1 / count, threads), stimuli.finish(1 / count, threads)
+        people = across_people(np.nan_to_num(self.effects), draws, correction, seed + 1, threads)
+        leading = strictest(summed, people, over_stimuli.p, correction)
+        return GroupOutcome(leading, people, over_stimuli.p, BOTH), over_stimuli
+
+
+def _over(sums: Array, variances: Array) -> Array:
+    return sums / np.sqrt(np.where(variances > 1e-24, variances, np.inf), dtype=np.float32)[:, None]

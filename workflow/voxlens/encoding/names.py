@@ -3,10 +3,12 @@
 from voxlens.encoding.candidates import COMBINED, Lineup
 
 CEILING, BEST = "noise_ceiling", "best"
+MEASURES = ("", "_r", "_normalised", "_r_normalised")  # Endings: held-out R² and r, raw and over the ceiling.
 TESTS = ("p", "pfwe")
-GROUP_TESTS = (*TESTS, "p_people", "pfwe_people", "p_stimuli")
+GROUP_TESTS = (*TESTS, "p_people", "pfwe_people", "p_stimuli", "pfwe_stimuli")
 PAIRWISE = "pairwise"
-PARTS = ("total", "unique", COMBINED, PAIRWISE)
+FITS = ("total", "unique", COMBINED)
+PARTS = (*FITS, PAIRWISE)
 
 
 def tested_effect(model: str, part: str) -> str:
@@ -16,4 +18,5 @@ def tested_effect(model: str, part: str) -> str:
 
 def map_names(lineup: Lineup, tested: bool, of_group: bool) -> list[str]:
     tests = (GROUP_TESTS if of_group else TESTS) if tested else ()
-    return [*lineup.effects, CEILING, BEST, *(f"{effect}_{test}" for effect in lineup.effects for test in tests)]
+    endings = [*MEASURES, *(f"_{test}" for test in tests)]
+    return [CEILING, BEST, *(effect + ending for effect in lineup.effects for ending in endings)]

@@ -75,7 +75,7 @@ def compare_models(
         stimulus i: a vector of pairs, or a symmetric square, is an RDM, and any other holds
         features. Features are compared by 1 − r.
     stimuli : array of shape (trials,), optional
-        Each trial's stimulus. By default trial i shows the stimulus i.
+        Each trial's stimulus. By default trial i shows the stimulus i, and trials with equal features show the same.
     runs : array of shape (trials,), optional
         Each trial's run. By default there is one.
     mask : image, file, or array of shape (x, y, z), optional
@@ -103,7 +103,7 @@ def compare_models(
         Tables, and images that nilearn plots.
     """
     method = Method.of(options, "compare_models")
-    dataset = stimulus_dataset(responses, mask, mesh, stimuli, runs, onset=onsets)
+    dataset = stimulus_dataset(responses, mask, mesh, models, stimuli, runs, onset=onsets)
     if not models:
         raise InputError("`models` is empty. Give at least one, by its name.")
     refuse_unknown(method.exclude, dataset)

@@ -29,7 +29,8 @@ class EncodingResult:
     Attributes
     ----------
     scores : DataFrame
-        A row for each region and model: the held-out R² `total`, `unique` and `combined`, `pairwise`, and their p.
+        A row for each region and model: the held-out R² `total`, `unique` and `combined`, their r (`total_r` and so
+        on), `pairwise`, and their p.
     maps : dict from name to image
         Such as `<model>_unique` and `<model>_unique_pfwe`. Without positions, each is an array of shape (voxels,).
     """
@@ -84,7 +85,7 @@ def encode(
         A DataFrame of shape (stimuli, features) whose index names the stimuli, or a Series or dict of each stimulus's
         category. In a plain array, row i is the stimulus i.
     stimuli : array of shape (trials,), optional
-        Each trial's stimulus. By default trial i shows the stimulus i.
+        Each trial's stimulus. By default trial i shows the stimulus i, and trials with equal features show the same.
     runs : array of shape (trials,), optional
         Each trial's run. By default there is one.
     mask : image, file, or array of shape (x, y, z), optional
@@ -114,7 +115,7 @@ def encode(
     if test is not None and np.asarray(test).dtype != bool:
         raise InputError("`test` must mark each trial as True or False.")
     method = Method.of(options if test is None else options | {"test": {"test": True}}, "encode")
-    dataset = stimulus_dataset(responses, mask, mesh, stimuli, runs, onset=onsets, test=test)
+    dataset = stimulus_dataset(responses, mask, mesh, models, stimuli, runs, onset=onsets, test=test)
     refuse_unknown(method.exclude, dataset)
     design = Design.of(dataset.trials, method, seed)
     tables = {name: table.of(design.stimuli) for name, table in _tables(models).items()}
@@ -124,8 +125,10 @@ def encode(
 
     named = regions_in(regions, dataset.space)
     problem = Problem(dataset, design, tables, lineup, method)
-    gains = cross_validate(problem, named or {WHOLE: np.arange(dataset.space.size)}, seed, threads)
-    found = person_results(gains, method, seed, threads)
+    gains = cross_validate(
+        problem, named or {WHOLE: np.arange(dataset.space.size)}, seed, threads, tested=method.draws > 0
+    )
+    found = person_results(gains, method, seed, threads)[0]
     scores = scores_table({"": found.facts}).drop(columns="subject")
     return EncodingResult(scores, {name: one.image() for name, one in found.named.items()}, problem, threads)
 

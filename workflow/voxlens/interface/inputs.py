@@ -13,6 +13,7 @@ from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.trials import tidy_trials
 from voxlens.errors import InputError, listing, suggestion
 from voxlens.files.names import refuse_repeats, stimulus_name
+from voxlens.interface.repeats import unnamed_stimuli
 from voxlens.spaces.atlases import Regions
 from voxlens.spaces.fsaverage import is_fsaverage5
 from voxlens.spaces.grid import Grid
@@ -79,12 +80,14 @@ def _marks_on(surface: Surface, marks: Any, name: str) -> Array:
     return np.asarray(marks, bool)[surface.mask[surface.listed]]
 
 
-def stimulus_dataset(responses: Any, mask: Any, mesh: Any, stimuli: Any, runs: Any, **columns: Any) -> Dataset:
-    """Read one subject, whose trials by default lie in one run and each show a stimulus of their own."""
+def stimulus_dataset(
+    responses: Any, mask: Any, mesh: Any, models: Mapping[str, Any], stimuli: Any, runs: Any, **columns: Any
+) -> Dataset:
+    """Read one subject, whose trials by default lie in one run and show the stimuli of the models' rows."""
     values, space, simulated = read_responses(responses, mask, mesh)
     columns = {
         "run": np.ones(len(values), int) if runs is None else runs,
-        "stimulus": np.arange(len(values)) if stimuli is None else stimuli,
+        "stimulus": unnamed_stimuli(models, len(values)) if stimuli is None else stimuli,
         **columns,
     }
     return dataset_of(values, trial_table(len(values), columns), space, simulated)

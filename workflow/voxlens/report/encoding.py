@@ -20,10 +20,13 @@ from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.study.layout import GROUP, is_subject, subject_of
 from voxlens.study.tasks.summary import EncodingResults
 
-_TITLES = {"total": "Variance predicted", "pairwise": "Pairs of stimuli matched"}
-_EFFECTS = {"total": "R² alone", "unique": "Unique R²", "combined": "R² together", "pairwise": "Matching"}
-_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f", "interval": "95% interval|s"}
-_GROUP |= {"p": "p|p", "pfwe": "Corrected|p", "p_people": "p, people only|p", "p_stimuli": "p, stimuli only|p"}
+_TITLES = {"total": "Responses predicted", "pairwise": "Pairs of stimuli matched"}
+_EFFECTS = {"total": "Alone", "unique": "Unique", "combined": "Together", "pairwise": "Matching"}
+_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "r": "r|+.3f", "matched": "Matched|.3f"}
+_GROUP |= {"interval": "95% interval|s", "p": "p|p", "pfwe": "Corrected|p"}
+_GROUP |= {"p_people": "p, people only|p", "p_stimuli": "p, stimuli only|p", "r2": "R²|+.3f", "ceiling": "Ceiling|.2f"}
+_GROUP |= {"r_normalised": "r over its ceiling|.2f"}
+_CAPTION = "r and R² are means over the region's voxels, in stimuli that the fit never saw. R² is not tested."
 
 
 class EncodingReport:
@@ -33,6 +36,7 @@ class EncodingReport:
         self.facts = {unit: files.about() for unit, files in results.units.items()}
         self.people = [facts for unit, facts in self.facts.items() if is_subject(unit)]
         self.scores, self.group = load_table(results.tables["scores"]), load_table(results.tables["group"])
+        self.regions = RegionScores(self.group, self.scores, self.options, self.lineup.has_rivals)
         self.maps = (
             EncodingMaps(name, results, self.facts, self.colours, data) if "clusters" in results.tables else None
         )
@@ -43,15 +47,14 @@ class EncodingReport:
             section.warnings.append(
                 "The data have no mesh, so the maps are not drawn or summed up here. Open their files."
             )
-        regions = RegionScores(self.group, self.scores, self.options, self.lineup.has_rivals)
-        plots = {part: regions.plot(part, self.colours) for part in _TITLES}
+        plots = {part: self.regions.plot(part, self.colours) for part in _TITLES}
         leading = [self._picture(part, plot, LEAD_POINTS, "summary") for part, plot in plots.items()]
         section.blocks += [
             Gallery([self._picture(part, plot, MOST_POINTS, "regions")], plot.caption(MOST_POINTS))
             for part, plot in plots.items()
             if len(plot.group) > LEAD_POINTS
         ]
-        sentences = [regions.text(), *(self.maps.lead() if self.maps else [])]
+        sentences = [self.regions.text(), *(self.maps.lead() if self.maps else [])]
         both = side_by_side(self.group, self.options, self.maps, comparisons)
         sentences += [part.lead.text for part in both if part.lead]
         section.lead = Lead(" ".join(sentences), leading, plots["total"].caption(LEAD_POINTS, plots["pairwise"]))
@@ -74,9 +77,9 @@ class EncodingReport:
             who = (
                 "" if GROUP in units or len(self.people) == 1 else f" in subject {in_prose(map(subject_of, units), 4)}"
             )
-            yield f"There is no p-value for {in_prose(models, 4)}{who}, and R² may be too high, as {reason}."
+            yield f"There is no p-value for {in_prose(models, 4)}{who}, and r and R² may be too high, as {reason}."
         if self.options.penalties and self.lineup.has_rivals:
-            yield "The penalties were fixed, so a model can seem to have a part of its own by making up for a rival's."
+            yield "The penalties were fixed, so a unique r and R² can come from making up for another's penalty."
         if self.options.p_map == "p":
             yield "The threshold is uncorrected, so pure noise also passes it in places."
 
@@ -88,16 +91,18 @@ class EncodingReport:
             effect=lambda rows: rows["effect"].map(_EFFECTS)
         )
         rows = rows.iloc[np.lexsort((rows["model"] == "all", rows["region"].factorize()[0]))]
-        caption = "R² is a mean over the region's voxels, in stimuli that the fit never saw."
-        summary = table(with_floors(with_intervals(rows, "+.3f")), _GROUP | {"ceiling": "Ceiling|.2f"}, caption)
+        is_fit = rows["r"].notna()
+        rows = rows.assign(r2=rows["mean"].where(is_fit), matched=rows["mean"].mask(is_fit))
+        rows = rows.assign(**{end: rows[f"r_{end}"].where(is_fit, rows[end]) for end in ("ci_low", "ci_high")})
+        family = f" The corrected p covers {self.regions.family}." if rows["p"].notna().any() else ""
+        summary = table(with_floors(with_intervals(rows, "+.3f")), _GROUP, _CAPTION + family)
         if len(self.people) == 1:
             return [summary]
         columns = {"subject": "Subject", "region": "Region", "model": "Model", "voxels": "Voxels|,"}
         for part in parts:
-            columns |= {
-                part: f"{_EFFECTS[part]}|{'.3f' if part == 'pairwise' else '+.3f'}",
-                f"{part}_pfwe": "Corrected|p",
-            }
+            score = {part: "Matching|.3f"} if part == "pairwise" else {f"{part}_r": f"{_EFFECTS[part]}: r|+.3f"}
+            columns |= score | {f"{part}_pfwe": "Corrected|p"}
+        caption = "Each subject's p is corrected over their own rows. The result file has R² too."
         return [summary, Section("Each subject", [table(self._floored(parts), columns, caption)], folded=True)]
 
     def _floored(self, parts: list[str]) -> pd.DataFrame:

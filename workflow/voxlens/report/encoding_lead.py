@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from voxlens.errors import counted, in_prose
-from voxlens.report.group_figure import FAILED, PASSED, GroupPlot
-from voxlens.report.pvalues import floor_clause, p_phrase, passes
+from voxlens.report.group_figure import GroupPlot, verdicts
+from voxlens.report.pvalues import family_phrase, floor_clause, p_phrase, passes
 from voxlens.report.rsa_lead import MOST_MODELS, MOST_REGIONS, named_region
 from voxlens.stats.options import Criterion
 
-_LABELS = {"total": "Held-out R² of the model alone", "pairwise": "Share of held-out pairs matched"}
+_LABELS = {"total": "Held-out r of the model alone", "pairwise": "Share of held-out pairs matched"}
+LOW_R = 0.1  # A region with a lower mean may still have a few well-predicted voxels, which are then named.
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,19 +25,28 @@ class RegionScores:
     has_rivals: bool
 
     def _rows(self, part: str) -> pd.DataFrame:
+        """Return a part's rows, with the tested score as their `mean`."""
         rows = self.group[self.group["effect"] == part].reset_index(drop=True)
+        if part != "pairwise":
+            rows = rows.assign(r2=rows["mean"], mean=rows["r"], ci_low=rows["r_ci_low"], ci_high=rows["r_ci_high"])
         test = rows[self.criterion.p_map or "p"]
         return rows.assign(test=test, passed=passes(test, self.criterion))
+
+    @property
+    def family(self) -> str:
+        """Name what the corrected p covers."""
+        measures = "fit, unique variance and matching" if self.has_rivals else "fit and matching"
+        places = family_phrase(self.group.dropna(subset="p"), "region", "model")
+        return f"{places}, with their tests of {measures}" if places else f"the tests of {measures}"
 
     def plot(self, part: str, colours: Mapping[str, str]) -> GroupPlot:
         rows, names = self._rows(part), {"region": "place", "model": "series"}
         tested = {"fit": rows, "own": self._rows("unique")} if part == "total" and self.has_rivals else {"fit": rows}
         for heading, theirs in tested.items():
-            rows[heading] = np.select([theirs["passed"], theirs["test"].notna()], [PASSED, FAILED], "")
-        levels = (
-            dict.fromkeys(("ceiling_lower", "ceiling_upper"), rows["ceiling"]) if part == "total" else {"chance": 0.5}
-        )
-        people = self.people.assign(value=self.people[part]).rename(columns=names)
+            rows[heading] = verdicts(theirs["test"], theirs["smallest_p"], self.criterion)
+        ceiling = dict.fromkeys(("ceiling_lower", "ceiling_upper"), np.sqrt(rows["ceiling"]))
+        levels, column = (ceiling, "total_r") if part == "total" else ({"chance": 0.5}, part)
+        people = self.people.assign(value=self.people[column]).rename(columns=names)
         return GroupPlot(rows.assign(**levels).rename(columns=names), people, colours, _LABELS[part], tuple(tested))
 
     def text(self) -> str:
@@ -47,21 +58,25 @@ class RegionScores:
         return " ".join([opening, *self._matching(), *self._basis()])
 
     def _of_model(self, model: str, totals: pd.DataFrame) -> str:
-        own = self._rows("unique").query("passed and model == @model") if self.has_rivals else totals[:0]
-        own_places = in_prose(map(named_region, own.sort_values("mean", ascending=False)["region"]), MOST_REGIONS)
+        unique = self._rows("unique").query("model == @model") if self.has_rivals else totals[:0]
+        own = unique[unique["passed"]].sort_values("mean", ascending=False)
+        own_places = in_prose(map(named_region, own["region"]), MOST_REGIONS)
         if len(fits := totals[totals["passed"]]):
             text = f"{model} predicted the responses to new stimuli in {_places(fits)}"
-            if not self.has_rivals:
-                return text
-            return text + (f", with a part of its own in {own_places}" if len(own) else ", with no part of its own")
+            if len(own):
+                return f"{text}, with a part of its own in {own_places}"
+            return f"{text}, with no significant part of its own" if self._could_pass(unique) else text
         best, several = _places(totals[:1]), len(totals) > 1
-        if totals["test"].isna().all() or totals["smallest_p"].iloc[0] > self.criterion.alpha:
+        if not self._could_pass(totals[:1]):
             return f"{model} {'did best' if several else 'was scored'} in {best}"
-        text = f"{model} predicted no significant share of the variance{', and did best' * several} in {best}"
+        text = f"{model} did not predict the responses significantly{', and did best' * several} in {best}"
         return text + (f", though it had a part of its own in {own_places}" if len(own) else "")
 
+    def _could_pass(self, rows: pd.DataFrame) -> bool:
+        return bool((rows["test"].notna() & (rows["smallest_p"] <= self.criterion.alpha)).any())
+
     def _matching(self) -> Iterator[str]:
-        """Matching weighs a region's better voxels more, and so can pass where their mean R² does not."""
+        """Matching asks about whole patterns, and so can pass where the voxels' fits do not."""
         matches, totals = self._rows("pairwise"), self._rows("total")
         news = matches[matches["passed"] & ~totals["passed"]].sort_values("mean", ascending=False)
         if len(news):
@@ -70,12 +85,13 @@ class RegionScores:
             yield f"Pairs of new stimuli were {word} matched above chance {in_prose(found, MOST_REGIONS)}."
 
     def _basis(self) -> Iterator[str]:
+        yield "Values are held-out r, as a mean over voxels."
         rows = pd.concat(map(self._rows, ["total", "pairwise", *["unique"] * self.has_rivals]))
         if len(passed := rows[rows["passed"]]):
-            several = rows["region"].nunique() > 1
-            p = p_phrase(passed["test"], passed["smallest_p"], several and self.criterion.p_map == "pfwe")
+            p = p_phrase(passed["test"], passed["smallest_p"])
+            p = f"{p}, corrected over {self.family}" if self.criterion.p_map == "pfwe" else f"uncorrected {p}"
             claim = "new people and new stimuli" if rows["n"].max() > 1 else "new stimuli in this subject"
-            yield f"These hold for {claim}, with {'uncorrected ' * (several and self.criterion.p_map == 'p')}{p}."
+            yield f"The significant results hold for {claim}, with {p}."
         totals = self._rows("total").drop_duplicates("region")
         if self.criterion.draws and len(capped := totals[totals["smallest_p"] > self.criterion.alpha]):
             places = (f"{named_region(row.region)} ({counted(int(row.n), 'subject')})" for row in capped.itertuples())
@@ -85,5 +101,12 @@ class RegionScores:
 
 
 def _places(rows: pd.DataFrame) -> str:
-    places = (f"{named_region(row.region)} (R² {row.mean:z.{2 + (abs(row.mean) < 0.1)}f})" for row in rows.itertuples())
-    return in_prose(places, MOST_REGIONS)
+    return in_prose((f"{named_region(row.region)} ({_score(row)})" for row in rows.itertuples()), MOST_REGIONS)
+
+
+def _score(row: Any) -> str:
+    if row.mean < LOW_R and row.significant_voxels >= 1:
+        voxels = f"{row.significant_voxels:,.0f} of {row.voxels:,.0f} voxels{' a subject' * (row.n > 1)}"
+        return f"r = {row.mean:z.2f}, but {voxels} passed alone, with r up to {row.best_r:.2f}"
+    share = f", {row.r_normalised:.0%} of the ceiling" if np.isfinite(row.r_normalised) and row.mean >= LOW_R else ""
+    return f"r = {row.mean:z.2f}{share}"

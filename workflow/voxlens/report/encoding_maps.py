@@ -83,7 +83,7 @@ class EncodingMaps:
                 key=effect,
                 title=title,
                 colour=colour,
-                measure="unique" if is_unique else "r2",
+                measure="unique" if is_unique else "held-out",
                 values=found.effect,
                 clusters=found.clusters,
                 criterion=self.options,
@@ -123,5 +123,5 @@ class EncodingMaps:
         rows["key"] = [f"{row.model}_{row.effect}" for row in rows.itertuples()]
         rows["p_floor"] = rows["subject"].map(floors)
         columns = {"subject": "Subject", "model": "Model", "effect": "Effect", "voxels": "Voxels|,"}
-        columns |= {"peak": "Peak R²|.3f"} | PEAK_PLACE | {"p": "Smallest p|p"}
+        columns |= {"peak_r": "Peak r|.3f", "peak": "R² there|.3f"} | PEAK_PLACE | {"p": "Smallest p|p"}
         return views.viewer(rows, columns, self.options)

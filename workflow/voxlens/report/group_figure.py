@@ -14,12 +14,20 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from voxlens.report.figures import new_figure
+from voxlens.report.pvalues import passes
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.options import Criterion
 from voxlens.types import Array, Facts
 
 PASSED, PASSED_NARROWLY, FAILED, OUT_OF_REACH = "★", "☆", "ns", "–"
 LEAD_POINTS, MOST_POINTS, MOST_SERIES = 14, 96, 6
 _CEILING = "0.87"
+
+
+def verdicts(p: pd.Series, smallest_p: pd.Series, criterion: Criterion) -> Array:
+    """Mark each row by what its test can say. A row without a test has no mark."""
+    cases = [p.isna(), passes(p, criterion), smallest_p > criterion.alpha]
+    return np.select(cases, ["", PASSED, OUT_OF_REACH], FAILED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +59,7 @@ class GroupPlot:
             if self.people["subject"].nunique() > 1
             else ["Dots are scores"]
         )
-        parts[0] += ", with a 95% interval." if rows["ci_low"].notna().any() else "."
+        parts[0] += ", with an uncorrected 95% interval." if rows["ci_low"].notna().any() else "."
         parts += ["The dashed line is chance."] if "chance" in rows else []
         parts += ["The grey band is the noise ceiling."] if self._has_ceiling else []
         meanings = {

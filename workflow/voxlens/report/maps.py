@@ -14,11 +14,11 @@ from voxlens.spaces.space import Space
 from voxlens.stats.options import Criterion
 from voxlens.types import Array, Facts
 
-Measure = Literal["partial", "r", "gain", "accuracy", "r2", "unique"]
+Measure = Literal["partial", "r", "gain", "accuracy", "held-out", "unique"]
 PEAK_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"}  # Columns of tables.
 PEAK_PLACE |= {"structure": "Structure|s", "peak_vertex": "Vertex|.0f", "area": "mm²|,.0f"}
 LABELS = {"partial": "Partial", "r": "Correlation r", "gain": "Gain in variance", "accuracy": "Balanced accuracy"}
-LABELS |= {"r2": "Held-out R²", "unique": "Unique R²"}
+LABELS |= {"held-out": "Held-out r", "unique": "Unique held-out r"}
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from voxlens.datasets.conditions import in_words
+from voxlens.encoding.association import BATCHES
 from voxlens.encoding.candidates import PENALTIES
+from voxlens.encoding.ceiling import RELIABLE_P
 from voxlens.encoding.features import WILDEST
 from voxlens.encoding.matching import GROUP, MOST_DRAWS
 from voxlens.errors import counted, in_prose
 from voxlens.report.encoding import EncodingReport
 from voxlens.report.methods_phrases import (
-    MAXIMUM,
+    STEP_DOWN,
     correction_phrase,
     data_phrase,
     paragraph,
@@ -46,6 +48,7 @@ def _fitting(analysis: EncodingReport) -> Iterator[str]:
         yield {
             "stimuli": f"Whole stimuli were held out in {folds} folds.",
             "sets": f"Separate sets of runs, with their stimuli, were held out in {folds} folds.",
+            "stretches": f"As neighbouring trials were alike, {folds} stretches of time were held out in turn.",
             "fixed": f"The stimuli with {in_words(options.test)} were held out as a fixed test set.",
         }[scheme]
     yield (
@@ -67,36 +70,48 @@ def _fitting(analysis: EncodingReport) -> Iterator[str]:
         )
     unique = ", and a model's unique part was the gain in R² when it joined its rivals" if lineup.has_rivals else ""
     yield f"R² was the share of the held-out squared error of the training mean that the predictions removed{unique}."
-    yield f"It was averaged over the voxels of {regions_phrase(analysis.group['region'])}."
+    unique = ", and the unique r was that of the change in the predictions with the errors before it" if unique else ""
+    yield f"Held-out r correlated the responses with predictions that were scaled alike in each fold{unique}."
+    yield f"Both were averaged over the voxels of {regions_phrase(analysis.group['region'])}."
     yield (
         f"Pairs of held-out stimuli, in groups of up to {GROUP}, were matched with their predicted patterns by the "
         "sum of cosines (Mitchell et al. 2008)."
     )
     if analysis.group["ceiling"].notna().any():
-        yield "The noise ceiling was the share of variance that the scatter of repeated trials left to explain."
+        yield (
+            "The noise ceiling was the share of variance that the scatter of repeats between runs left to explain. "
+            f"Scores were divided by it, or r by its root, in voxels whose repeats agreed at p < {RELIABLE_P:g}."
+        )
 
 
 def _testing(analysis: EncodingReport) -> Iterator[str]:
     options, people = analysis.options, analysis.people
     if not options.draws or analysis.group["p"].isna().all():
         return
-    lots = f", summed in {span(lots)} lots" if (lots := [facts["lots"] for facts in people if facts["lots"]]) else ""
+    pairs = "a training and a test stimulus" if options.test else "stimuli"
     yield (
-        f"R² was tested one-sidedly by flipping the signs of the held-out stimuli's gains in squared error{lots}, with "
-        f"the same {counted(options.draws, 'draw')} everywhere."
+        "Prediction was tested one-sidedly by the score test of a kernel machine (Liu et al. 2007), which sums over "
+        f"pairs of {pairs} the product of their features' similarity and their responses, after the runs' offsets "
+        "were removed."
     )
+    if analysis.lineup.has_rivals:
+        yield (
+            "For a unique part, responses and similarities were first whitened by the other models, at each voxel's "
+            "likeliest ratio of signal to noise."
+        )
     yield (
-        "As folds depend on each other, the observed gain was capped at the product of the change in the predictions "
-        "with the error before it."
+        f"Its null came from {counted(options.draws, 'draw')}, the same everywhere, of random signs for {BATCHES} "
+        "batches of stimuli. A voxel also needed a positive held-out r, and a region's statistic was the larger of the "
+        "standardised mean and maximum of its voxels'."
     )
     widened = ", whose null was widened by √2 for the dependence between folds" * any(f["folds"] > 1 for f in people)
     yield f"Matching was tested by {min(options.draws, MOST_DRAWS):,} shuffles of the predictions{widened}."
     if len(people) > 1:
         yield (
-            "For the group, the subjects shared those draws, the variance of R² between subjects was added to its "
-            "null, and the p-value was the larger of that and one from flipping the subjects' signs."
+            "For the group, the subjects shared those draws, the statistic's variance between subjects was added to "
+            "its null, and the p-value was the larger of that and one from flipping the subjects' signs."
         )
-    if options.p_map == "pfwe" and analysis.group["region"].nunique() > 1:
-        yield f"P-values were corrected over regions by {MAXIMUM}."
+    if options.p_map == "pfwe":
+        yield f"P-values by region were corrected together by {STEP_DOWN}, over {analysis.regions.family}."
     if options.p_map == "pfwe" and analysis.maps:
-        yield f"Maps were corrected by {correction_phrase(options, analysis.noun)}."
+        yield f"Each map was corrected by {correction_phrase(options, analysis.noun)}."

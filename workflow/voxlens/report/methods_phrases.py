@@ -11,6 +11,7 @@ from voxlens.spaces.surface import GRAYORDINATE, RADIUS
 from voxlens.stats.options import Correcting
 
 MAXIMUM = "the maximum statistic (Nichols and Holmes 2002)"
+STEP_DOWN = "the step-down maximum statistic (Westfall and Young 1993)"
 HOLM = "Holm's method (Holm 1979)"
 
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 from voxlens.errors import in_prose
 from voxlens.report import methods_phrases as phrases
 from voxlens.report.rsa import ComparisonReport
+from voxlens.report.rsa_lead import family_of
 from voxlens.report.rsa_similarity import MEASURES
+from voxlens.rsa.flips import DOMINATING
 from voxlens.stats.people import BOTH, PEOPLE
 from voxlens.study.layout import AVERAGE
 
@@ -65,7 +67,7 @@ def _fitting(comparison: ComparisonReport) -> Iterator[str]:
     else:
         yield f"The variance that the model explained was found by {fit}."
     if any(each.get("run_nuisance") for each in facts):
-        yield "As runs held different stimuli, run membership was a nuisance regressor."
+        yield "As runs held different stimuli, run membership was regressed out of all effects and ceilings."
     if comparison.maps and AVERAGE in comparison.maps.units:
         yield "Maps were also made from the responses averaged over subjects."
     if comparison.regions and len(group := comparison.regions.similarities.group):
@@ -98,33 +100,44 @@ def _permutations(comparison: ComparisonReport) -> Iterator[str]:
     yield f"The correlation of a brain RDM with a model's was tested by {' or, in some subjects, by '.join(used)}."
     if len(options.models) > 1:
         yield (
-            "A model's unique part was the correlation with what remained of it beyond its rivals, and was tested by "
-            "flipping the signs of the rivals' eigenvectors."
+            "A model's unique variance was tested by a semipartial correlation. The model's RDM was U-centred (Székely "
+            "and Rizzo 2014), the other models' RDMs were regressed out of it in linear, squared and rescaled forms, "
+            "and the remainder was correlated with the brain's RDM."
+        )
+        yield (
+            "In one subject, its null came from flipping the signs of the other models' eigenvectors, the leading ones "
+            f"of which were damped where those models explained over {DOMINATING:.0%} of the brain RDM's variance."
         )
     if any(facts["studentised"] for facts in tested):
         yield "Each draw was studentised by the noise within runs."
-    claims = {claim for facts in groups for claim in facts.get("claim", {}).values()}
-    if BOTH in claims:
+    claims = {(test, claim) for facts in groups for test, claim in facts.get("claim", {}).items()}
+    both = [test for test, claim in claims if claim == BOTH]
+    if any(test.endswith("_total") for test in both):
         yield (
-            "The group's mean effect was tested for new subjects and new stimuli, by the largest p from three nulls: "
-            "sign flips of subjects, draws that all subjects shared, and those draws widened by the remaining variance "
-            "between subjects."
+            "The group's mean correlation was tested for new subjects and new stimuli, by the largest p from three "
+            "nulls: sign flips of subjects, draws that all subjects shared, and those draws widened by the remaining "
+            "variance between subjects."
         )
-    if PEOPLE in claims:
-        opening = "Where the stimuli allowed too few shared draws, the" if BOTH in claims else "The"
+    if any(test.endswith("_unique") for test in both) and len(options.models) > 1:
+        yield (
+            "The group's mean semipartial correlation got a t-test with subjects and stimuli as random effects, whose "
+            "variance over stimuli was the cluster-robust one of dyadic data (Aronow et al. 2015). Its p was at least "
+            "that of Student's test across subjects, and its correction had to hold under both a multiplier bootstrap "
+            "and sign flips of subjects."
+        )
+    if any(claim == PEOPLE for _, claim in claims):
+        opening = "Where the stimuli were too few, the" if both else "The"
         yield (
             f"{opening} group's mean effect was tested by sign flips of subjects alone, which holds for these stimuli."
         )
-    if comparison.regions and comparison.regions.subjects["region"].nunique() > 1:
-        how = (
-            f"corrected over regions by {phrases.MAXIMUM}" if options.p_map == "pfwe" else "not corrected over regions"
-        )
-        yield f"P-values were {how}."
+    if comparison.regions and (family := family_of(comparison.regions.subjects)):
+        how = f"corrected together by {phrases.STEP_DOWN}," if options.p_map == "pfwe" else "not corrected"
+        yield f"P-values by region were {how} over {family}."
     if comparison.maps:
         size = f", in clusters of {options.min_cluster} voxels or more" if options.min_cluster > 1 else ""
         if options.p_map == "pfwe":
             how = phrases.correction_phrase(options, comparison.noun)
-            yield f"Maps were corrected by {how}, and thresholded at a family-wise p of {options.alpha:g}{size}."
+            yield f"Each map was corrected by {how}, and thresholded at a family-wise p of {options.alpha:g}{size}."
         else:
             yield f"Maps were thresholded at an uncorrected p of {options.alpha:g}{size}."
 
@@ -136,7 +149,10 @@ def _bootstrap(comparison: ComparisonReport) -> Iterator[str]:
     if group["n"].max() > 1:
         over = "the corrected bootstrap over subjects and stimuli (Schütt et al. 2023)"
     yield f"The similarities' intervals came from {over}, with {comparison.options.draws:,} draws."
-    compared = ["each other"] * bool(comparison.regions.similarities.pairs["p"].notna().any())
+    if (group["test"] == "permutation").any():
+        yield "Where an interval and its test disagreed about zero, the lower end was derived from the p-value."
+    compared = ["zero"] * bool((group["test"] == "bootstrap").any())
+    compared += ["each other"] * bool(comparison.regions.similarities.pairs["p"].notna().any())
     compared += ["the ceiling"] * bool(group["p_ceiling"].notna().any())
     if compared:
         yield f"It also gave t-tests of the models against {in_prose(compared)}, corrected by {phrases.HOLM}."

@@ -5,6 +5,7 @@ from decimal import ROUND_CEILING, Context
 
 import pandas as pd
 
+from voxlens.errors import counted, in_prose
 from voxlens.stats.options import Criterion
 
 SMALLEST_SHOWN = 1e-4
@@ -42,3 +43,8 @@ def passes(p: pd.Series, criterion: Criterion) -> pd.Series:
 
 def level_phrase(criterion: Criterion) -> str:
     return f"{'corrected p ≤' if criterion.p_map == 'pfwe' else 'p <'} {criterion.alpha:g}"
+
+
+def family_phrase(rows: pd.DataFrame, *columns: str) -> str:
+    """Name what a correction covers, as in '2 regions and 3 models', or nothing for a single result."""
+    return in_prose(counted(count, name) for name in columns if (count := rows[name].nunique()) > 1)

@@ -6,6 +6,10 @@ REFERENCES = {
         "(2014). Machine learning for neuroimaging with scikit-learn. Frontiers in Neuroinformatics 8, 14. "
         "doi:10.3389/fninf.2014.00014"
     ),
+    "Aronow et al. 2015": (
+        "Aronow PM, Samii C, Assenova VA (2015). Cluster-robust variance estimation for dyadic data. Political "
+        "Analysis 23, 564–577."
+    ),
     "Chen et al. 2015": (
         "Chen PH, Chen J, Yeshurun Y, Hasson U, Haxby JV, Ramadge PJ (2015). A reduced-dimension fMRI shared response "
         "model. Advances in Neural Information Processing Systems 28, 460–468."
@@ -36,6 +40,11 @@ REFERENCES = {
         "Legendre P, Anderson MJ (1999). Distance-based redundancy analysis: testing multispecies responses in "
         "multifactorial ecological experiments. Ecological Monographs 69, 1–24. "
         "doi:10.1890/0012-9615(1999)069[0001:DBRATM]2.0.CO;2"
+    ),
+    "Liu et al. 2007": (
+        "Liu D, Lin X, Ghosh D (2007). Semiparametric regression of multidimensional genetic pathway data: "
+        "least-squares kernel machines and linear mixed models. Biometrics 63, 1079–1088. "
+        "doi:10.1111/j.1541-0420.2007.00799.x"
     ),
     "Lowe 2004": (
         "Lowe DG (2004). Distinctive image features from scale-invariant keypoints. International Journal of Computer "
@@ -96,8 +105,16 @@ REFERENCES = {
         "classification-based multi-voxel pattern analysis (MVPA): random permutations and cluster size control. "
         "NeuroImage 65, 69–82. doi:10.1016/j.neuroimage.2012.09.063"
     ),
+    "Székely and Rizzo 2014": (
+        "Székely GJ, Rizzo ML (2014). Partial distance correlation with methods for dissimilarities. The Annals of "
+        "Statistics 42, 2382–2412. doi:10.1214/14-AOS1255"
+    ),
     "Walther et al. 2016": (
         "Walther A, Nili H, Ejaz N, Alink A, Kriegeskorte N, Diedrichsen J (2016). Reliability of dissimilarity "
         "measures for multi-voxel pattern analysis. NeuroImage 137, 188–200. doi:10.1016/j.neuroimage.2015.12.012"
+    ),
+    "Westfall and Young 1993": (
+        "Westfall PH, Young SS (1993). Resampling-Based Multiple Testing: Examples and Methods for p-Value "
+        "Adjustment. Wiley."
     ),
 }

@@ -9,10 +9,12 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from voxlens.errors import counted, in_prose
-from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
-from voxlens.report.pvalues import floor_clause, p_phrase, passes
+from voxlens.report.group_figure import PASSED, PASSED_NARROWLY, GroupPlot, verdicts
+from voxlens.report.pvalues import family_phrase, floor_clause, p_phrase, passes
 from voxlens.report.rsa_similarity import MEASURES, Similarities
+from voxlens.rsa.options import tested_measure
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.intervals import agreeing
 from voxlens.stats.people import BOTH, PEOPLE
 from voxlens.stats.pvalues import ALPHA
 from voxlens.study.layout import AVERAGE
@@ -37,21 +39,22 @@ class RegionFits:
     def of(
         cls, tested: pd.DataFrame, subjects: pd.DataFrame, similar: Similarities | None, options: ComparisonPoint
     ) -> "RegionFits":
-        """Without similarities that can be trusted, take the tested r, from which the runs have been removed."""
+        """`similar` is of the measure that was tested. Without it, the interval is Student's over people."""
         tested = tested.dropna(subset="r")
         for part in ("total", "unique"):
             names = {f"{part}_test": tested.get(f"{part}_{options.p_map}", np.nan)}
             tested = tested.assign(**names, **{f"{part}_claim": tested.get(f"{part}_claim", "")})
+        measure = MEASURES[tested_measure(options.rank)]
         if similar and len(similar.group):
             columns = ["n", "mean", "ci_low", "ci_high", "ceiling_lower", "ceiling_upper", "pfwe_ceiling"]
             rows, people = tested.merge(similar.group[_KEYS + columns], on=_KEYS), similar.people
-            measure = MEASURES[options.similarity[0]]
             return cls(rows, people.assign(value=people["similarity"]), similar.pairs, measure, options)
         people = subjects[subjects["subject"] != AVERAGE].assign(value=subjects["r"])
         spread = people.groupby(_KEYS)["value"].agg(n="count", error="sem").reset_index()
         rows = tested.merge(spread, on=_KEYS).assign(mean=lambda rows: rows["r"])
         half = stdtrit(rows["n"].astype(float) - 1, 0.975) * rows["error"]
-        return cls(rows.assign(ci_low=rows["r"] - half, ci_high=rows["r"] + half), people, pd.DataFrame(), "r", options)
+        low = agreeing(rows["r"] - half, rows["r"], rows.get("total_p", np.nan), rows["total_p_floor"])
+        return cls(rows.assign(ci_low=low, ci_high=rows["r"] + half), people, pd.DataFrame(), measure, options)
 
     @property
     def _parts(self) -> dict[str, str]:
@@ -67,16 +70,10 @@ class RegionFits:
     def plot(self, colours: Mapping[str, str]) -> GroupPlot:
         rows, names = self.rows.copy(), {"region": "place", "model": "series"}
         for heading, part in self._parts.items():
-            passed = self._passed(rows, part)
-            cases = [passed & (rows[f"{part}_claim"] == PEOPLE), passed, rows[f"{part}_test"].notna()]
-            rows[heading] = np.select(cases, [PASSED_NARROWLY, PASSED, FAILED], "")
-        label, marks = self.measure[0].upper() + self.measure[1:] if len(self.measure) > 1 else "r", tuple(self._parts)
-        return GroupPlot(rows.rename(columns=names), self.people.rename(columns=names), colours, label, marks)
-
-    def caption(self) -> str:
-        """Explain an interval that holds zero beside a star."""
-        rows = self.rows[self._passed(self.rows, "total") & (self.rows["ci_low"] < 0)]
-        return "The intervals come from resampling, which is less powerful than the tests." if len(rows) else ""
+            marks = verdicts(rows[f"{part}_test"], rows[f"{part}_p_floor"], self.options)
+            rows[heading] = np.where((marks == PASSED) & (rows[f"{part}_claim"] == PEOPLE), PASSED_NARROWLY, marks)
+        people = self.people.rename(columns=names)
+        return GroupPlot(rows.rename(columns=names), people, colours, self.measure, tuple(self._parts))
 
     def text(self) -> str:
         rows = self.rows.sort_values("mean", ascending=False)
@@ -90,7 +87,7 @@ class RegionFits:
     def _of_model(self, rows: pd.DataFrame) -> str:
         model, fits, best = rows["model"].iloc[0], rows[self._passed(rows, "total")], _places(rows[:1])
         own = rows[self._passed(rows, "unique")] if len(self._parts) > 1 else rows[:0]
-        own_places = in_prose(map(named_region, own["region"]), MOST_REGIONS)
+        own_places = _places(own.sort_values("partial", ascending=False), "partial")
         if fits.empty:
             if len(own):
                 return (
@@ -105,8 +102,6 @@ class RegionFits:
         if len(self._parts) == 1:
             others = rows.drop(fits.index).dropna(subset="total_test")
             return text + (f", but not {_places(others)}" if len(others) else "")
-        if own.index.equals(fits.index):
-            return f"{text}, with a part of its own{ {1: '', 2: ' in both'}.get(len(own), ' in all') }"
         if len(own):
             return f"{text}, with a part of its own in {own_places}"
         is_testable = (fits["unique_p_floor"] <= self.options.alpha).any()
@@ -118,15 +113,16 @@ class RegionFits:
         for part in self._parts.values():
             for row in self.rows[self._passed(self.rows, part)].to_dict("records"):
                 passed[row[f"{part}_claim"]].append((row[f"{part}_test"], row[f"{part}_p_floor"]))
-        several = self.rows["region"].nunique() > 1
+        family = family_of(self.rows)
         for claim, found in passed.items():
             values, floors = zip(*found)
-            text = p_phrase(values, floors, corrected=several and self.options.p_map == "pfwe")
-            text = f"uncorrected {text}" if several and self.options.p_map == "p" else text
+            text = p_phrase(values, floors, corrected=bool(family) and self.options.p_map == "pfwe")
+            text = f"uncorrected {text}" if family and self.options.p_map == "p" else text
             tests.append(f"{text}, {_CLAIMS.get(claim, 'in this subject')}")
-        tested = MEASURES["spearman" if self.options.rank else "pearson"]
-        other = f", and the tests are of {tested}" if tests and self.measure not in (tested, "r") else ""
-        return "; ".join([f"Values are {self.measure}{other}", *tests]) + "."
+        partial = " or, for a part of its own, the semipartial one" * (len(self._parts) > 1)
+        text = "; ".join([f"Values are {self.measure}{partial}", *tests]) + "."
+        is_corrected = family and self.options.p_map == "pfwe" and self.rows["total_test"].notna().any()
+        return f"{text} The correction covers {family}." if is_corrected else text
 
     def _limits(self) -> Iterator[str]:
         if (floor := self.rows["total_p_floor"].min()) > self.options.alpha:
@@ -150,5 +146,12 @@ def named_region(region: str) -> str:
     return "the whole mask" if region == WHOLE else f"“{region}”" if " " in region or region.istitle() else region
 
 
-def _places(rows: pd.DataFrame) -> str:
-    return in_prose((f"{named_region(row.region)} ({row.mean:.2f})" for row in rows.itertuples()), MOST_REGIONS)
+def family_of(rows: pd.DataFrame) -> str:
+    """Name what the corrected p of a partition's table covers, or nothing for a single test."""
+    parts = ", with each model's fit and unique variance" if rows["model"].nunique() > 1 else ""
+    return family_phrase(rows, "region", "model") + parts
+
+
+def _places(rows: pd.DataFrame, effect: str = "mean") -> str:
+    places = (f"{named_region(region)} ({value:z.2f})" for region, value in zip(rows["region"], rows[effect]))
+    return in_prose(places, MOST_REGIONS)

@@ -32,7 +32,7 @@ def claim_note(group: Facts) -> str:
     narrower = [test for test, claim in group["claim"].items() if claim == PEOPLE]
     if not narrower:
         return "The group's p-values hold for new people and new stimuli." if group["claim"] else ""
-    cause = "the stimuli allow too few distinct draws"
+    cause = "the stimuli are too few"
     if not any(group["shared_draws"].values()):
         cause = "the subjects share too few stimuli, or label them differently"
     if len(narrower) == len(group["claim"]):

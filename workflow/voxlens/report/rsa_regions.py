@@ -10,10 +10,12 @@ from voxlens.report.content import Gallery, Lead, Section, Table
 from voxlens.report.figures import Figures
 from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
 from voxlens.report.rsa_geometry import geometry_section
-from voxlens.report.rsa_lead import RegionFits
+from voxlens.report.rsa_lead import RegionFits, family_of
 from voxlens.report.rsa_notes import NAMES, notes_on_tests, withheld_notes
 from voxlens.report.rsa_similarity import Similarities, similarity_section
-from voxlens.report.tables import table
+from voxlens.report.tables import table, with_intervals
+from voxlens.rsa.map_names import TESTED_EFFECTS
+from voxlens.rsa.options import tested_measure
 from voxlens.study.layout import AVERAGE, GROUP, unit_of
 from voxlens.study.options import ComparisonPoint
 from voxlens.study.tasks.summary import RegionResults
@@ -22,8 +24,10 @@ MOST_UNFOLDED = 12
 _VARIANCE = {"total": "Total|.2%", "unique": "Unique|.2%", "combined": "Combined|.2%"}
 _TOTAL = {"r": "r|+.3f", "total_p": "p|p", "total_pfwe": "Corrected|p"}
 _UNIQUE = {"partial": "Partial|+.3f", "unique_p": "p|p", "unique_pfwe": "Corrected|p"}
-_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f", "p": "p|p"}
+_GROUP = {"region": "Region", "model": "Model", "effect": "Effect", "mean": "Mean|+.3f"}
 _GROUP |= {
+    "interval": "95% interval|s",
+    "p": "p|p",
     "pfwe": "Corrected|p",
     "p_people": "p, people only|p",
     "p_stimuli": "p, stimuli only|p",
@@ -56,11 +60,10 @@ class RegionReport:
         """`order` is that of the stimuli in figures."""
         section = Section("Regions", simulated=self.simulated)
         section.warnings += withheld_notes({unit: facts for unit, facts in self.facts.items() if unit == self._leading})
-        has_nuisance = any(facts.get("run_nuisance") for facts in self.facts.values())
-        first, *others = self.options.similarity
+        measure = tested_measure(self.options.rank)
+        others = [name for name in self.options.similarity if name != measure]
         tested = self.subjects if len(self.options.subjects) == 1 else self.group
-        similar = None if has_nuisance else self.similarities.by(first)
-        fits = RegionFits.of(tested, self.subjects, similar, self.options)
+        fits = RegionFits.of(tested, self.subjects, self.similarities.by(measure), self.options)
         section.lead = self._add_fits(section, fits)
         if lacking := [name for name in self.subjects["region"].unique() if name not in set(fits.rows["region"])]:
             section.warnings.append(
@@ -95,23 +98,29 @@ class RegionReport:
             )
             section.blocks.append(Gallery([picture], plot.caption(MOST_POINTS)))
         picture = self.figures.add(plot.figure(LEAD_POINTS), f"{self.name}_summary", "Models by region", self.simulated)
-        return Lead(fits.text(), [picture], f"{plot.caption(LEAD_POINTS)} {fits.caption()}".strip())
+        return Lead(fits.text(), [picture], plot.caption(LEAD_POINTS))
 
     def _tables(self) -> list[Table | Section]:
         several = len(self.colours) > 1
         columns = NAMES | _TOTAL | (_UNIQUE | _VARIANCE if several else {"total": "Variance|.2%"})
         caption = "Each region's whole RDM. The shares of variance have no sign, and are not tested."
+        if self.options.draws and (family := family_of(self.subjects)):
+            caption += f" Each subject's corrected p covers {family}."
         listed = table(self.subjects, columns, caption)
         subjects = Section("Each subject", [listed], folded=len(self.subjects) > MOST_UNFOLDED)
         if self.group.empty:
             return [subjects]
-        by_effect = [
-            self.group.rename(columns={effect: "mean"})
-            .rename(columns=lambda name, part=part: name.removeprefix(f"{part}_"))
-            .assign(effect=effect)
-            for part, effect in ({"total": "r", "unique": "partial"} if several else {"total": "r"}).items()
-        ]
+        by_effect = [self._effect_rows(part) for part in (["total", "unique"] if several else ["total"])]
+        caption = "The group's tests." + (
+            f" The corrected p covers {family}." if (family := family_of(self.group)) else ""
+        )
         return [
-            table(pd.concat(by_effect).sort_index(kind="stable"), _GROUP, "The group's permutation tests."),
+            table(with_intervals(pd.concat(by_effect).sort_index(kind="stable"), "+.3f"), _GROUP, caption),
             subjects,
         ]
+
+    def _effect_rows(self, part: str) -> pd.DataFrame:
+        """Return the group's `r` or `partial` with its tests. The interval of `r` stands with the similarities."""
+        effect = TESTED_EFFECTS[part]
+        rows = self.group.rename(columns=lambda name: name.removeprefix(f"{part}_").removeprefix(f"{effect}_"))
+        return rows.assign(mean=rows[effect], effect=effect, **{end: rows.get(end) for end in ("ci_low", "ci_high")})

@@ -24,10 +24,8 @@ _CEILING = (
     "The ceiling runs from a subject's similarity with the mean of the others to that with the mean of all. “Below it” "
     "is the corrected p for falling short of the first."
 )
-_BOOTSTRAP = (
-    "Intervals and p come from resampling, which is conservative with few stimuli, and are corrected over the rows of "
-    "a measure."
-)
+_BOOTSTRAP = "The bootstrap is conservative with few stimuli, and its p is corrected over the rows of a measure."
+_TESTS = "A permutation test is that of the model's fit above, with its correction. Intervals are not corrected."
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +63,8 @@ def similarity_section(
     bounds = zip(group["ceiling_lower"], group["ceiling_upper"])
     group = group.assign(ceiling=[None if pd.isna(low) else f"{low:.2f} to {high:.2f}" for low, high in bounds])
     columns = _PLACE | {"n": "Subjects|,", "mean": "Mean|+.3f"} | _TEST
-    columns |= {"ceiling": "Ceiling|s", "pfwe_ceiling": "Below it|p"}
-    caption = f"{_CEILING} {_BOOTSTRAP}" if group["ceiling"].notna().any() else _BOOTSTRAP
+    columns |= {"test": "Test|s", "ceiling": "Ceiling|s", "pfwe_ceiling": "Below it|p"}
+    caption = f"{_CEILING * bool(group['ceiling'].notna().any())} {_TESTS} {_BOOTSTRAP}"
     section.blocks.append(table(with_intervals(group, "+.3f"), columns, caption))
     if len(pairs := found.pairs):
         pairs = with_intervals(pairs.assign(model=pairs["model"] + " minus " + pairs["rival"]), "+.3f")

@@ -20,7 +20,7 @@ from voxlens.types import Facts
 
 _KEYS = ["region", "model", "effect"]
 _REGIONS = {"region": "Region", "model": "Model", "part": "Part", "rsa": "RSA: r or partial|+.3f", "rsa_p": "p|p"}
-_REGIONS |= {"mean": "Encoding: R²|+.3f", "encoding_p": "p|p", "verdict": "Significant by"}
+_REGIONS |= {"r": "Encoding: r|+.3f", "encoding_p": "p|p", "verdict": "Significant by"}
 _MAPS = {"subject": "Map", "model": "Model", "both": "Both|,", "rsa": "RSA only|,", "encoding": "Encoding only|,"}
 _VERDICTS = np.array(["neither", "encoding only", "RSA only", "both"])
 
@@ -47,7 +47,8 @@ def _section(
 ) -> Section:
     section = Section(f"Beside the model comparison “{family}”", simulated=points[0].simulated)
     theirs = pd.DataFrame(
-        [row for point in points for row in _tested(point, options)], columns=[*_KEYS, "rsa", "rsa_p", "passed"]
+        [row for point in points for row in _tested(point, options)],
+        columns=[*_KEYS, "rsa", "rsa_p", "passed", "in_reach"],
     )
     rows = group.merge(theirs.drop_duplicates(_KEYS), on=_KEYS)
     if len(rows):
@@ -56,7 +57,9 @@ def _section(
         rows = rows.assign(
             encoding_p=ours,
             encoding_p_floor=rows["smallest_p"],
-            verdict=verdicts.where(ours.notna() & rows["rsa_p"].notna()),
+            verdict=verdicts.where(
+                ours.notna() & rows["rsa_p"].notna() & (rows["smallest_p"] <= options.alpha) & rows["in_reach"]
+            ),
         )
         rows["part"] = rows["effect"].map({"total": "alone", "unique": "its own"})
         caption = "RSA weighs a model's features alike and pools voxels. Encoding weighs them anew for every voxel."
@@ -85,6 +88,7 @@ def _tested(point: ComparisonReport, options: EncodingPoint) -> Iterator[Facts]:
     for part in _parts(point, options):
         p = rows.get(f"{part}_{point.options.p_map}", pd.Series(np.nan, rows.index))
         columns = {"effect": part, "rsa": rows[TESTED_EFFECTS[part]], "rsa_p": p, "passed": passes(p, point.options)}
+        columns["in_reach"] = rows[f"{part}_p_floor"] <= point.options.alpha
         yield from rows[["region", "model"]].assign(**columns).to_dict("records")
 
 

@@ -15,7 +15,7 @@ TERMS = {
     ),
     "Corrected p": (
         r"[Cc]orrected\b|family-wise",
-        "the chance that noise alone gives such a result in any of the regions, or anywhere in the map",
+        "the chance that noise alone gives such a result in any test of its table, or anywhere in its map",
     ),
     "Floor": (r"\bfloor\b", "the smallest p that these subjects, stimuli and number of draws allow"),
     "Fitted": (r"\bfitted (?!anew)", "the model's RDM correlated with the brain's, by a one-sided permutation test"),
@@ -23,7 +23,7 @@ TERMS = {
     "A part of its own": (
         r"of (its|their) own|[Uu]nique|\b[Pp]artial\b",
         "what a model explains beyond a linear readout of the others. Its share of the variance is called unique and, "
-        "in a model comparison, its correlation with the brain partial",
+        "in a model comparison, its semipartial correlation with the brain is called partial",
     ),
     "r": (
         r"(?<![\w'’])r(?![\w'’])",

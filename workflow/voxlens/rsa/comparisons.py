@@ -12,8 +12,9 @@ from voxlens.files.matrices import pair_positions
 from voxlens.rsa.bootstrap import Evaluation
 from voxlens.rsa.design import MIN_STIMULI
 from voxlens.rsa.membership import Membership
+from voxlens.rsa.options import tested_measure
 from voxlens.rsa.person import Person
-from voxlens.rsa.similarity import MEASURES, tested_measure
+from voxlens.rsa.similarity import MEASURES
 from voxlens.stats.intervals import agreeing
 from voxlens.stats.people import PEOPLE
 from voxlens.stats.pvalues import holm

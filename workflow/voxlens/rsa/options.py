@@ -54,3 +54,8 @@ class Method(Measuring, Fitting, Neighbourhood, Criterion):
     def measuring(self) -> Measuring:
         part = self.part(Measuring)
         return part.but(distance="correlation") if (self.method, self.distance) == ("dbrda", "auto") else part
+
+
+def tested_measure(rank: bool) -> str:
+    """Name the similarity that the permutation tests use, which follows the regression."""
+    return "spearman" if rank else "pearson"

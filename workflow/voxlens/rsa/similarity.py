@@ -107,8 +107,3 @@ MEASURES = {
     "whitened": Measure(_whitened, lambda rdms: _unit(_centred(rdms)), needs_all_pairs=True),
     "whitened_cosine": Measure(_whitened, _unit, needs_all_pairs=True, is_zero_by_chance=False),
 }
-
-
-def tested_measure(rank: bool) -> str:
-    """Name the measure that the permutation tests use, which follows the regression."""
-    return "spearman" if rank else "pearson"

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, cached_property
 
+import pandas as pd
+
 from voxlens.costs import Cost
 from voxlens.datasets.conditions import refuse_unmatched
 from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.design import Design, default_folds
 from voxlens.encoding.names import map_names
 from voxlens.encoding.options import Choosing, Fitting
-from voxlens.errors import Problems
+from voxlens.errors import Problems, listing
 from voxlens.files.names import Wanted, positions, refuse_repeats
 from voxlens.models.given import GivenModel
 from voxlens.models.image_model import ImageModel
@@ -23,12 +25,14 @@ from voxlens.study.encoding_costs import IMAGE_FEATURES, EncodingCosts
 from voxlens.study.job import Job, group_name
 from voxlens.study.layout import GROUP, subject_of, unit_of
 from voxlens.study.models import Vision
+from voxlens.study.reach import group_notes
 from voxlens.study.regions import RegionPlan
 from voxlens.study.setting import Setting
 from voxlens.study.stimuli import StimulusImages
 from voxlens.study.tasks.encoding import (
     FeatureSource,
     FitEncoding,
+    GroupEncoding,
     JudgeEncoding,
     SaveEncoding,
     TabulateEncoding,
@@ -106,6 +110,17 @@ class EncodingAnalysis:
             self.vision.check(model, self.images.folder, images, inspection)
         return {name.casefold() for name in self.images.names.values()}
 
+    def notes(self) -> Iterator[str]:
+        options, where = self.options, f"encoding.{self.name}"
+        if general := list(group_notes(where, len(options.subjects), options)):
+            yield from general
+        elif self.regions.are_named and not self.regions.are_simulated and not self.data.is_simulated:
+            sizes = pd.DataFrame(map(self.regions.sizes, options.subjects))
+            for people, regions in (counts := (sizes > 0).sum()).groupby(counts):
+                yield from group_notes(
+                    where, int(str(people)), options, f"the group's results in {listing(regions.index)}"
+                )
+
     # Jobs.
 
     @cache
@@ -142,7 +157,7 @@ class EncodingAnalysis:
             self._costs(subject_of(unit)),
         )
         job = self._job(task, unit, costs.fit(1))
-        return divided(self.setting, job, costs.fit, costs.folds * costs.size.voxels, multiple=costs.folds)
+        return divided(self.setting, job, costs.fit, costs.passes * costs.size.voxels, multiple=costs.passes)
 
     @cache
     def save(self, unit: str) -> Job:
@@ -161,24 +176,22 @@ class EncodingAnalysis:
         names, suffix = map_names(self.lineup, bool(self.options.draws), unit == GROUP), self.data.map_suffix
         return {name: self.layout.encoding(f"{unit}/{name}{suffix}", self.name) for name in names}
 
-    def _judging(self, unit: str, members: list[str]) -> JudgeEncoding:
-        return JudgeEncoding(
-            gains=[self.layout.encoded("npz", self.name, member) for member in members],
-            testing=self.options.part(Testing),
-            seed=self.seed,
-            maps=self.maps(unit),
-            facts=self.layout.encoded("json", self.name, unit),
-        )
+    def _judging(self, unit: str) -> Facts:
+        facts = self.layout.encoded("json", self.name, unit)
+        return {"testing": self.options.part(Testing), "seed": self.seed, "maps": self.maps(unit), "facts": facts}
 
     @cache
     def judge(self, unit: str) -> Job:
-        return self._job(self._judging(unit, [unit]), unit, self._costs(subject_of(unit)).judge(1))
+        gains, drawn = (self.layout.encoded(suffix, self.name, unit) for suffix in ("npz", "regions.npz"))
+        task = JudgeEncoding(gains=gains, drawn=drawn, **self._judging(unit))
+        return self._job(task, unit, self._costs(subject_of(unit)).judge(1))
 
     @cache
     def judge_group(self) -> Job:
-        costs = self._costs(self.options.subjects[0])
-        task = self._judging(GROUP, sorted(self.units))
-        return Job(f"group_encoding/{self.name}", task, costs.judge(len(self.units)), data=costs.size.megabytes)
+        costs, units = self._costs(self.options.subjects[0]), sorted(self.units)
+        gains, drawn = ([self.layout.encoded(end, self.name, unit) for unit in units] for end in ("npz", "regions.npz"))
+        task = GroupEncoding(gains=gains, drawn=drawn, **self._judging(GROUP))
+        return Job(f"group_encoding/{self.name}", task, costs.judge(len(units)), data=costs.size.megabytes)
 
     def _files(self, unit: str) -> UnitFiles:
         surface = self.data.surface(self.options.subjects if unit == GROUP else [subject_of(unit)])

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
+import numpy as np
+
 from voxlens.costs import FLOP, Cost, Size
+from voxlens.encoding.association import BATCHES, FIRST
 from voxlens.encoding.candidates import Lineup
-from voxlens.encoding.gains import MOST_UNITS
+from voxlens.encoding.whitening import RATIOS, weightings
 from voxlens.study.options import EncodingPoint
 
 IMAGE_FEATURES = 10_000  # Taken for an image model, whose width only its first image tells.
@@ -27,8 +30,13 @@ class EncodingCosts:
 
     @property
     def _gains(self) -> float:
-        """Count the megabytes of all voxels' gains."""
-        return 4e-6 * len(self._lineup.comparisons) * self.size.voxels * min(self.size.stimuli, MOST_UNITS)
+        """Count the megabytes of all voxels' sums."""
+        return 1e-6 * len(self._lineup.comparisons) * self.size.voxels * (2 * len(FIRST) + 40)
+
+    @property
+    def passes(self) -> int:
+        """Count the passes over the voxels: one for each fold, and one for the tests."""
+        return self.folds + 1
 
     @property
     def _matching(self) -> float:
@@ -50,14 +58,35 @@ class EncodingCosts:
         per_thread = 2e-5 * block + 4e-6 * max(sides) ** 2 * (max(sides) >= 7000)
         return Cost(60 + held + bands, preparing + decomposing, per_thread), size.voxels * per_voxel
 
+    def _testing(self) -> tuple[Cost, float]:
+        """Return the cost of the tests' kernels, and the seconds for all voxels."""
+        stimuli, preparing, per_voxel, held = self.size.stimuli, 0.0, 1e-8 * self.size.trials, 0.0
+        for fuller, lesser in self._lineup.comparisons:
+            width = sum(self.widths[model] for model in fuller)
+            side, spectra = min(width, stimuli), len(weightings(np.ones(len(lesser))))
+            narrow, forms = side * (stimuli + BATCHES * side), max(spectra * len(RATIOS), 1)
+            preparing += width * stimuli * (3e-8 + 4 * FLOP * side)
+            preparing += spectra * (1.2e-10 + 4 * FLOP * len(lesser)) * side**3
+            preparing += forms * (2e-3 + 1e-8 * len(lesser) * side**2)
+            if narrow > stimuli**2 and (lesser or side < stimuli):
+                preparing += 4 * FLOP * forms * side * stimuli**2
+            whitening = (spectra + 2 * bool(lesser)) * side * stimuli
+            per_voxel += 1e-5 + 3e-8 * stimuli + 2 * FLOP * (min(narrow, stimuli**2) + whitening)
+            bases = spectra * min(4e-6 * side * stimuli, 200)
+            held = max(held, 4e-6 * side * (stimuli + side * (5 + 3 * len(lesser))) + bases)
+            held = max(held, 8e-6 * stimuli**2 * (narrow > stimuli**2))
+        responses = min(4e-6 * stimuli * self.size.voxels, 200)
+        return Cost(60 + held + responses, preparing), self.size.voxels * per_voxel
+
     def fit(self, share: float) -> Cost:
         sums = self._gains + self._matching
         if not share:
-            return Cost(300 + 3 * sums, 0.5 + 0.005 * self.folds * sums)
+            return Cost(300 + 3 * sums, 0.5 + 0.005 * self.passes * sums)
         fold, voxels = self._fold(self.size.stimuli * (1 - 1 / self.folds if self.folds > 1 else 1))
-        return fold._replace(seconds=0.5 + ceil(share * self.folds - 1e-9) * fold.seconds).plus(
-            3 * sums, share * self.folds * voxels
-        )
+        tests, testing = self._testing()
+        seconds = 0.5 + ceil(share * self.folds - 1e-9) * fold.seconds + share * self.folds * voxels
+        seconds += share * (tests.seconds + testing)
+        return fold._replace(megabytes=max(fold.megabytes, tests.megabytes) + 3 * sums, seconds=seconds)
 
     def save(self) -> Cost:
         fold, voxels = self._fold(self.size.stimuli)
@@ -68,8 +97,14 @@ class EncodingCosts:
     def judge(self, people: int) -> Cost:
         size, draws, tests = self.size, self.options.draws, len(self._lineup.effects)
         is_spatial = self.options.correction != "max"
-        flips = tests * size.voxels * draws * (6e-9 + 2 * FLOP * min(size.stimuli, MOST_UNITS) + 1e-7 * is_spatial)
-        matching = 5e-8 * self.regions * len(self.widths) * size.stimuli * min(draws, 1000)
-        seconds = 0.3 + flips * (3 if people > 1 else 1) + people * (matching + 0.01 * self._gains)
-        megabytes = 150 + 2 * self._gains + (3 + people) * self._matching + 4e-6 * size.voxels * draws * is_spatial
-        return Cost(megabytes + 3e-5 * people * size.voxels, seconds + 3e-6 * tests * size.voxels, 0.03 * draws)
+        flips = tests * size.voxels * draws * (8e-9 + 2 * FLOP * len(FIRST) + 1e-7 * is_spatial)
+        if people == 1:
+            seconds = 0.3 + flips + 5e-8 * self.regions * len(self.widths) * size.stimuli * min(draws, 1000)
+        else:
+            seconds = 0.3 + 3 * flips + people * (0.01 * self._gains + 1e-7 * self.regions * tests * draws)
+        drawn = 4e-6 * self.regions * draws * (tests + len(self.widths)) * (people + 8)
+        megabytes = 150 + 2 * self._gains + 4 * self._matching + drawn
+        megabytes += 4e-6 * size.voxels * (draws * is_spatial * min(people, 2) + len(FIRST) * (people > 1))
+        return Cost(
+            megabytes + (3e-5 + 3e-5 * tests) * people * size.voxels, seconds + 8e-6 * tests * size.voxels, 0.03 * draws
+        )

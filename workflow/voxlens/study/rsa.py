@@ -1,10 +1,12 @@
 """A model comparison within a study: its checks, jobs, costs and results."""
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, cached_property
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -21,11 +23,13 @@ from voxlens.models.model import Compared
 from voxlens.rsa.design import MIN_STIMULI, Design, refuse_too_many
 from voxlens.rsa.options import Fitting
 from voxlens.rsa.patterns import run_shares, shared_stimuli
+from voxlens.rsa.shuffles import shuffled_weights
 from voxlens.study.check_images import ImageInspection
 from voxlens.study.datasets import Data, RDMData, note_unmatched
 from voxlens.study.job import Job, group_name
 from voxlens.study.layout import GROUP, is_subject, subject_of, unit_of
 from voxlens.study.models import Vision
+from voxlens.study.reach import group_notes, reach_note
 from voxlens.study.rsa_costs import ComparisonCosts
 from voxlens.study.setting import Setting
 from voxlens.study.sharing import SharedJob, shared
@@ -45,6 +49,7 @@ from voxlens.types import Array
 
 SIMILARITY_TABLES = ("similarity", "similarity_group", "model_comparisons")
 DRAWN_STIMULI = 150
+FEW_STIMULI = 40  # More always have enough distinct shuffles.
 
 
 class Comparison(ABC):
@@ -62,6 +67,7 @@ class Comparison(ABC):
             for name, model in self.seeing.items()
         }
         self.subject_units = [unit_of(subject) for subject in self.options.subjects]
+        self._floors: dict[str, list[float]] = defaultdict(list)  # Each subject's smallest p, by what is tested.
         self.similarity_tables = {table: self.layout.rsa(f"{table}.tsv", name) for table in SIMILARITY_TABLES}
 
     @cache
@@ -165,13 +171,31 @@ class Comparison(ABC):
             with problems.noting():
                 rdm = model.read(pd.concat(tables), self.options.wanted) if self._builds_from_trials(name) else None
                 if rdm := rdm or rdms.get(name):
-                    Design({name: rdm.pairs(stimuli)}, runs)
+                    self._note_floor(unit, name, Design({name: rdm.pairs(stimuli)}, runs))
+        if len(self.models) > 1 and is_subject(unit):
+            self._floors["a unique part"].append(2.0 ** (2 - min(len(stimuli), 100)))
         if is_subject(unit):
             self._check_subject(unit, stimuli, runs, problems)
 
     def _check_subject(self, unit: str, stimuli: list[str], runs: Array, problems: Problems) -> None:
         """Check what depends on a subject's space and runs."""
         return
+
+    def _note_floor(self, unit: str, model: str, design: Design) -> None:
+        if is_subject(unit) and design.can_shuffle and design.stimuli <= FEW_STIMULI:
+            enough = ceil(1 / self.options.alpha)
+            self._floors[f"the fit of {model}"].append(
+                1 / len(shuffled_weights(design, model, enough, np.random.default_rng(0)))
+            )
+
+    def notes(self) -> Iterator[str]:
+        """Call this after `check`."""
+        options, where = self.options, f"rsa.{self.options.family}"
+        yield from group_notes(where, len(options.subjects), options)
+        remedy = "The group is tested for these stimuli." if len(options.subjects) > 1 else "It needs more stimuli."
+        for what, floors in self._floors.items() if options.draws else ():
+            if min(floors) > options.alpha:
+                yield reach_note(where, f"in one subject, {what}", "these stimuli", min(floors), remedy)
 
     # Jobs.
 

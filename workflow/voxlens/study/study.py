@@ -72,8 +72,13 @@ class Study:
         problems.raise_all()
         self.contrasts.check(problems)
         problems.raise_all()
+        analyses: list[Decoding | Comparison | EncodingAnalysis] = [
+            *self.decoding.values(),
+            *self.rsa.values(),
+            *self.encoding.values(),
+        ]
         notes = [note for data in self.data.values() for note in data.notes()]
-        return notes + [note for decoding in self.decoding.values() for note in decoding.notes()]
+        return notes + list(dict.fromkeys(note for analysis in analyses for note in analysis.notes()))
 
     @cached_property
     def shared(self) -> dict[str, list[SharedJob]]:

@@ -52,7 +52,19 @@ class SaveEncoding(Encoding):
 class JudgeEncoding(Task):
     script = "judge_encoding"
 
-    gains: list[Input]  # One subject's, or the group's.
+    gains: Input
+    testing: Testing
+    seed: int
+    maps: dict[str, Output]
+    drawn: Output
+    facts: Output
+
+
+class GroupEncoding(Task):
+    script = "group_encoding"
+
+    gains: list[Input]
+    drawn: list[Input]
     testing: Testing
     seed: int
     maps: dict[str, Output]
