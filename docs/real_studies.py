@@ -56,7 +56,7 @@ Balanced accuracy, as a mean over people. The reference is scikit-learn on the s
 
 ## Which model explains the brain?
 
-The group's mean effects, with p corrected over regions.
+The group's mean effects, with p corrected over each study's regions, models and parts.
 
 | Study | Region | Model | r | p | Reference r | Partial | p | Noise ceiling |
 |---|---|---|---|---|---|---|---|---|
@@ -71,17 +71,29 @@ beats HMAX in inferior temporal cortex (by {gap[IT]}), and in early visual corte
 of its own in both. The studies differ: they had 72 scenes, four people and searchlights, and these are 92 objects on a grey
 ground, in whole regions, with dictionaries learned from 150 scenes.
 
+## Which features of an action explain unique variance?
+
+Han et al. (2024) showed 90 videos of actions to 23 people, and compared nine models by rank regression. These are their RDMs of three regions
+in the left hemisphere. Each cell is the semipartial correlation beside the other eight models, with its 95% interval and its p for new people
+and new videos, corrected over all 54 tests. Those that pass are bold.
+
+| Model | Early visual (EV) | Lateral occipital (LO) | Ventral temporal (VT) |
+|---|---|---|---|
+{actions}
+
+The paper's findings hold: transitivity explains unique variance in LO and VT, sociality in LO, and motion in EV. The unique R² of
+transitivity is {transitivity[LO]:.3f} in LO and {transitivity[VT]:.3f} in VT.
+
 ## Which model predicts new words?
 
-The nine people's means, over 1,000 random voxels each.
+The nine people's means, over 1,000 random voxels each, with uncorrected p.
 
-| Model | Pairs matched (95% interval) | p | R² alone | p | Unique R² | p |
-|---|---|---|---|---|---|---|
+| Model | Pairs matched (95% interval) | p | Held-out r (95% interval) | p | R² | Unique r (95% interval) | p | Unique R² |
+|---|---|---|---|---|---|---|---|---|
 {encoding}
 
 Mitchell et al. (2008) matched {mitchell:.0%} of left-out pairs from the verbs, in the 500 most stable voxels of the whole brain. Here
-the voxels were drawn at random, and 54 training words leave each fit noisy, so the mean R² is below zero although the patterns match.
-Neither model shows a part of its own by prediction, whereas the categories do as an RDM.
+the voxels were drawn at random, and 54 training words leave each fit noisy, so the mean R² is below zero although both models predict.
 """
 
 
@@ -182,9 +194,23 @@ def encoding_rows() -> str:
     for model, theirs in load_table(RESULTS / "encoding/meaning/group.tsv").groupby("model", sort=False):
         pairs, *parts = (theirs.set_index("effect").loc[effect] for effect in ("pairwise", "total", "unique"))
         matched = f"{pairs['mean']:.3f} ({pairs.ci_low:.2f} to {pairs.ci_high:.2f})"
-        variance = [cell for part in parts for cell in (f"{part['mean']:.3f}", p_text(part.p))]
-        rows.append([f"`{model}`", matched, p_text(pairs.p), *variance])
+        rows.append([f"`{model}`", matched, p_text(pairs.p)])
+        for part in parts:
+            r = f"{part.r:.3f} ({part.r_ci_low:.3f} to {part.r_ci_high:.3f})"
+            rows[-1] += [r, p_text(part.p), f"{part['mean']:.3f}"]
     return markdown(rows)
+
+
+def action_rows(tests: pd.DataFrame) -> str:
+    def cell(row: pd.Series) -> str:
+        value = f"**{row.partial:.3f}**" if row.unique_pfwe <= 0.05 else f"{row.partial:z.3f}"
+        return f"{value} ({row.partial_ci_low:z.2f} to {row.partial_ci_high:z.2f}), p = {p_text(row.unique_pfwe)}"
+
+    passed = tests.query("unique_pfwe <= 0.05").index
+    if not {("transitivity", "LO"), ("transitivity", "VT"), ("sociality", "LO"), ("motion", "EV")} <= set(passed):
+        sys.exit("The actions study no longer gives its paper's findings. Rewrite the page's text.")
+    models = tests.index.unique("model")
+    return markdown([[f"`{model}`", *(cell(tests.loc[model, at]) for at in ("EV", "LO", "VT"))] for model in models])
 
 
 def markdown(rows: list[list[object]]) -> str:
@@ -200,7 +226,10 @@ def page() -> str:
     )
     if not ((pairs["model"] == "hmax") & (pairs["difference"] < 0) & (pairs["pfwe"] <= 0.05)).all():
         sys.exit("The bag of words no longer beats HMAX in both regions. Rewrite the page's text.")
+    actions = load_table(RESULTS / "rsa/actions/partition_group.tsv").set_index(["model", "region"])
     return PAGE.format(
+        actions=action_rows(actions),
+        transitivity=actions.loc["transitivity", "unique"],
         decoding=decoding_rows(),
         models=model_rows(),
         pain_voxels=clusters["voxels"].sum(),

@@ -32,6 +32,12 @@ datasets:
     subjects: all
     regions: [EVC, IT]
     path: data/objects92/brain15/sub-{subject}_{region}.tsv
+  actions:
+    format: rdm
+    subjects: all
+    regions: [EV, LO, VT]
+    path: data/actions/brain/sub-{subject}_{region}.npy
+    names: &videos data/actions/stimuli.txt
 
 decoding:
   haxby: {dataset: haxby, decoders: [auto, svm]}
@@ -50,11 +56,25 @@ models:
   bow: {kind: bow, dictionary_images: data/scenes/dictionary}
   category: {kind: category}
   verbs: {kind: features, path: data/mitchell-words/verbs.tsv}
+  transitivity: {kind: rdm, path: data/actions/models/transitivity.npy, names: *videos}
+  sociality: {kind: rdm, path: data/actions/models/sociality.npy, names: *videos}
+  person: {kind: rdm, path: data/actions/models/person.npy, names: *videos}
+  object: {kind: rdm, path: data/actions/models/object.npy, names: *videos}
+  scene: {kind: rdm, path: data/actions/models/scene.npy, names: *videos}
+  motion: {kind: rdm, path: data/actions/models/motion.npy, names: *videos}
+  gaze: {kind: rdm, path: data/actions/models/gaze.npy, names: *videos}
+  verb: {kind: rdm, path: data/actions/models/verb.npy, names: *videos}
+  nonverb: {kind: rdm, path: data/actions/models/nonverb.npy, names: *videos}
 
 rsa:
   vision: {dataset: objects, models: [hmax, bow], images: data/objects92/images}
   classes: {dataset: animals, models: [category], regions: *masks, searchlight: false}
   meaning: {dataset: words, models: [verbs, category]}
+  actions:
+    dataset: actions
+    models: [transitivity, sociality, person, object, scene, motion, gaze, verb, nonverb]
+    regression: rank
+    similarity: [spearman]
 
 encoding:
   meaning: {dataset: words, models: [verbs, category]}

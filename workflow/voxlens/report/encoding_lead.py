@@ -106,7 +106,9 @@ def _places(rows: pd.DataFrame) -> str:
 
 def _score(row: Any) -> str:
     if row.mean < LOW_R and row.significant_voxels >= 1:
-        voxels = f"{row.significant_voxels:,.0f} of {row.voxels:,.0f} voxels{' a subject' * (row.n > 1)}"
-        return f"r = {row.mean:z.2f}, but {voxels} passed alone, with r up to {row.best_r:.2f}"
+        size = f"a subject's {row.voxels:,.0f} voxels on average" if row.n > 1 else f"its {row.voxels:,.0f} voxels"
+        return (
+            f"r = {row.mean:z.2f}; {row.significant_voxels:,.0f} of {size} passed alone, with r up to {row.best_r:.2f}"
+        )
     share = f", {row.r_normalised:.0%} of the ceiling" if np.isfinite(row.r_normalised) and row.mean >= LOW_R else ""
     return f"r = {row.mean:z.2f}{share}"

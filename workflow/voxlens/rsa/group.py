@@ -10,7 +10,7 @@ from voxlens.rsa.group_total import TotalTest
 from voxlens.rsa.group_unique import Overlap, UniqueTest
 from voxlens.rsa.hazards import hazard_draws, reason_to_withhold
 from voxlens.rsa.inference import as_facts, with_lone_unique
-from voxlens.rsa.person import Person
+from voxlens.rsa.person import Person, per_design
 from voxlens.rsa.shared_draws import SharedDesign, SharedDraws
 from voxlens.rsa.standardise import standardise
 from voxlens.rsa.u_centring import UCentring
@@ -48,7 +48,7 @@ def infer_group(
             if name not in totals
         }
         running: dict[str, TotalTest | UniqueTest] = {**totals, **uniques}
-        centrings = [UCentring(person.design.contrasts) for person in people] if uniques else []
+        centrings = per_design(people, lambda person: UCentring(person.design.contrasts)) if uniques else []
 
         def work(part: slice) -> Found:
             of_totals = {name: test.start(part) for name, test in totals.items()}

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from voxlens.files.matrices import pair_positions
-from voxlens.rsa.person import Person
+from voxlens.rsa.person import Person, per_design
 from voxlens.rsa.semipartial import Semipartial
 from voxlens.rsa.u_centring import square_products
 from voxlens.stats.correction import Correction, Tally
@@ -73,10 +73,7 @@ class UniqueTest:
         self, people: Sequence[Person], overlap: Overlap, model: str, draws: int, correction: Correction, seed: int
     ) -> None:
         self.overlap, self.draws, self.correction, self.seed = overlap, draws, correction, seed
-        first = _Regression.of(people[0], model)
-        self.regressions = [
-            first if person.has_design_of(people[0]) else _Regression.of(person, model) for person in people
-        ]
+        self.regressions = per_design(people, lambda person: _Regression.of(person, model))
         self.leads = overlap.stimuli >= FEWEST_STIMULI and any(each.leverage.any() for each in self.regressions)
         centres, rng = len(people[0].rdms), np.random.default_rng([seed, 1])
         self.effects, self.tests = np.empty((len(people), centres), np.float32), np.empty((3, centres))

@@ -1,6 +1,8 @@
 """One member of a group, as its tests see them."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from voxlens.rsa.design import Design
 from voxlens.rsa.hazards import Exposure
 from voxlens.rsa.searchlight import Rows
 from voxlens.types import PathLike
+
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +50,9 @@ class Person:
         design = Design(dict(zip(facts["models"], arrays["models"])), arrays["runs"], facts["rank"])
         exposure = Exposure(arrays["hazards"], facts["run_pairs"], arrays["noise"])
         return cls(arrays["rdms"], facts["stimuli"], design, exposure)
+
+
+def per_design(people: Sequence[Person], make: Callable[[Person], Made]) -> list[Made]:
+    """Make something for each person, and only once for those who have the first one's design."""
+    first = make(people[0])
+    return [first if person.has_design_of(people[0]) else make(person) for person in people]
