@@ -119,6 +119,13 @@ def test_blocks_must_change_their_positions_between_training_and_test(rng, peopl
     assert bool(make_split(split, Sample.of(datasets, "stimulus").trials).withheld) == withheld
 
 
+@pytest.mark.parametrize(("order", "is_inflated"), [("mini-blocks", True), ("random", False)])
+def test_random_test_trials_from_blocks_are_marked_as_inflated_and_keep_their_p(rng, order, is_inflated):
+    result = decoded(drifting(rng, order, 4), split="paper", refits=19)
+    scored = score(result.predictions, result.null)
+    assert ("share noise" in (scored["inflated"] or ""), scored["test"]) == (is_inflated, "refit")
+
+
 def test_a_random_order_keeps_single_trials_and_all_runs(rng):
     sample = drifting(rng, "random", 4)
     assert len(set(make_split("runs", sample.trials).items)) == 96

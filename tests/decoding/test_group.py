@@ -11,10 +11,12 @@ from scipy import signal, stats
 from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import score
+from voxlens.decoding.searchlight import Member, group_search, search
 from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.decoding.tables import Entry, tabulate
 from voxlens.decoding.target import Target
 from voxlens.errors import InputError
+from voxlens.stats.options import Correcting
 from voxlens.study.config import decoder_settings
 
 RIDGE = decoder_settings("ridge")
@@ -41,6 +43,34 @@ def test_unrelated_codes_do_not_cross_decode_though_trials_permuted_singly_would
     assert ours <= 0.075
     assert naive > 0.12
     assert p_values(two_tasks(rng, 0.9))[0] <= 0.05
+
+
+def test_two_unrelated_codes_are_no_more_significant_for_being_the_same_in_all_people(rng):
+    found = []
+    for seed in range(20):
+        sample, entries, members = two_tasks(rng, 0), [], []
+        split = make_split("runs", sample.trials, tested_side=1)
+        for person in "abcde":
+            theirs = sample.with_responses(sample.responses + rng.standard_normal((96, 20), np.float32))
+            entries.append(Entry("ridge", SCHEMES["runs"], person, cross_validate(theirs, split, RIDGE), "x", "a-to-b"))
+            one = search(theirs, split, RIDGE, np.arange(20)[None].repeat(20, axis=0), 99, seed)
+            members.append(Member(one.space, one.facts, lambda one=one: one))
+        group = tabulate(entries, 99, seed)["group"]
+        found.append([group["p"][0], group_search(members, seed).maps(Correcting())["p"][0], group["p_people"][0]])
+    in_regions, in_maps, of_people = np.mean(np.array(found) <= 0.05, axis=0)
+    assert max(in_regions, in_maps) <= 0.1 < of_people
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_four_classes_can_always_pass_and_both_directions_draw_the_same_renamings(rng, seed):
+    trials = two_tasks(rng, 1).trials.query("label < '4'").reset_index(drop=True)
+    labels, names = trials["label"].to_numpy(int), []
+    for side in (0, 1):
+        orders = make_split("runs", trials, tested_side=side).orders(200, seed)[1]
+        names.append(labels[orders[:, 4 * side : 4 * side + 4]])
+    assert (1 + (names[0] == np.arange(4)).all(axis=1).sum()) / 201 <= 0.05
+    assert len(np.unique(names[0], axis=0)) == 24
+    assert (np.take_along_axis(names[0], names[1], axis=1) == np.arange(4)).all()
 
 
 def test_ratings_that_drift_like_the_noise_must_beat_their_own_rotations(rng):
@@ -110,7 +140,7 @@ def test_a_group_gets_its_mean_interval_corrected_p_and_prevalence(simulate):
     expected = stats.ttest_1samp(people["balanced"], 0.25).confidence_interval()
     assert_allclose([planted["ci_low"], planted["ci_high"]], [expected.low, min(expected.high, 1)])
     assert planted["pfwe"] < 0.001
-    assert empty["pfwe"] > empty["p"] > 0.05
+    assert empty["pfwe"] >= empty["p"] > 0.05
     rate = stats.binomtest(int((people["p"] <= 0.05).sum()), 8, alternative="greater").proportion_ci().low
     assert planted["prevalence"] == pytest.approx((rate - 0.05) / 0.95)
     assert empty["prevalence"] == 0 < planted["prevalence"] < 6 / 8
@@ -133,9 +163,9 @@ def test_people_who_share_their_stimuli_do_not_make_a_lucky_labelling_significan
 
 @pytest.mark.parametrize("runs", [2, 6])
 @pytest.mark.parametrize("fixed", [True, False])
-def test_ratings_in_one_order_for_all_runs_get_no_p(rng, runs, fixed):
-    ratings = rng.normal(size=12)
-    labels = np.concatenate([ratings if fixed else rng.permutation(ratings) for _ in range(runs)])
-    run, position = np.divmod(np.arange(len(labels)), 12)
+def test_ratings_that_drift_alike_in_all_runs_get_no_p(rng, runs, fixed):
+    walks = rng.normal(size=(runs, 24)).cumsum(axis=1)
+    labels = np.resize(walks[0], walks.size) if fixed else walks.ravel()
+    run, position = np.divmod(np.arange(len(labels)), 24)
     trials = pd.DataFrame({"subject": "1", "run": run, "stimulus": "a", "label": labels, "position": position})
     assert bool(make_split("runs", trials).withheld) == fixed

@@ -36,8 +36,9 @@ def test_a_perfect_score_keeps_an_interval_and_the_smallest_p(simulate):
 def test_an_interval_is_as_wide_as_the_null_shows_accuracies_to_vary(simulate):
     sample = simulate(runs=40, shape=(2, 1, 1))
     predictions = cross_validate(sample, make_split("runs", sample.trials), LDA).predictions
-    result = score(predictions.assign(rank=1 + predictions.index % 2), 0.5 + 0.04 * np.resize([1, -1], 200))
-    assert (result["ci_low"], result["ci_high"]) == pytest.approx((0.5 - 1.96 * 0.04, 0.5 + 1.96 * 0.04), abs=0.002)
+    result = score(predictions.assign(rank=1 + predictions.index % 2), 0.25 + 0.04 * np.resize([1, -1], 200))
+    half = 1.96 * 0.04 * np.sqrt(0.5 * 0.5 / (0.25 * 0.75))  # A binomial share varies more at one half than at chance.
+    assert (result["ci_low"], result["ci_high"]) == pytest.approx((0.5 - half, 0.5 + half), abs=0.002)
 
 
 def test_two_classes_in_three_runs_allow_no_p_below_a_quarter(rng):

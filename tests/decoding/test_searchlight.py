@@ -90,7 +90,7 @@ def test_a_group_finds_a_weak_planted_corner_and_nothing_far_from_it(simulate, c
         sample.responses[:, :24] = signal.responses[:, :24]
         found = search(sample, make_split("runs", sample.trials), RIDGE, sample.space.searchlights(), 99, seed)
         people.append(Member(found.space, found.facts, lambda found=found: found))
-    group = group_search(people, shares_draws=False, seed=0)
+    group = group_search(people, seed=0)
     assert_allclose(group.scores[:, 0], np.mean([person.load().scores[:, 0] for person in people], axis=0), atol=1e-6)
     passed = (group.maps(Correcting(correction=correction))["pfwe"] <= 0.05).reshape(12, -1)
     assert passed[0].all()

@@ -10,7 +10,7 @@ from voxlens.study.tasks.decoding import GroupAccuracy
 def main(task: GroupAccuracy, means: Means) -> None:
     facts = {}
     for direction, paths in task.maps.items():
-        found = group_search([read_member(path, direction) for path in task.scores], task.shares_draws, task.seed)
+        found = group_search([read_member(path, direction) for path in task.scores], task.seed)
         facts[direction] = write_maps(found, paths, task.correcting, means.threads)
     save_json(task.facts, facts)
 

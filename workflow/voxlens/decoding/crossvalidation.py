@@ -18,7 +18,6 @@ from voxlens.decoding.pairwise import pairwise
 from voxlens.decoding.predictions import tested_trials
 from voxlens.decoding.regression import regress
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.splits import SHARED_NOISE
 from voxlens.parallel import blocks, in_threads
 from voxlens.types import Array, Facts
 
@@ -39,8 +38,6 @@ def cross_validate(
     """
     decoder, is_centred = settings, is_to_be_centred(sample, split, settings)
     sample = centred(sample) if is_centred else sample
-    if split.leaks and not decoder.can_refit:  # Only refits show how much a leak alone can score.
-        split = replace(split, withheld=split.withheld or SHARED_NOISE)
     count = 0 if split.withheld or split.crossed else decoder.refits(refits, len(sample.trials), len(sample.subjects))
     orders = split.orders(count, seed if null_seed is None else null_seed)
     if sample.numeric:
@@ -49,6 +46,7 @@ def cross_validate(
         decoded = _classify(sample, split, decoder, orders, Effort(seed, threads, checkpoints or Checkpoints()))
     predictions = decoded.predictions.assign(refits_asked=refits)
     about: Facts = {"calibration": _calibration_runs(sample, split), "procedure": procedure(sample, split)}
+    about["sharing"] = split.sharing
     return replace(decoded, predictions=predictions, centred=is_centred, simulated=sample.simulated, **about)
 
 

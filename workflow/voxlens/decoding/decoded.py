@@ -1,6 +1,6 @@
 """The outcome of one cross-validation, and the file that carries a job's outcomes to the scoring job."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ class Decoded:
     simulated: bool = False
     variants: list[str] = field(default_factory=list)  # The forms that the decoder took.
     procedure: Facts = field(default_factory=dict)
+    sharing: Sequence[Sequence[str]] = ()  # The fields of each null's `Sharing`.
 
     @property
     def null(self) -> list[float]:

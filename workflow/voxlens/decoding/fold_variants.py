@@ -1,11 +1,21 @@
-"""Adapt a scheme's folds and null to a cross-decoding, or to a numeric target."""
+"""Adapt a scheme's folds and null to a cross-decoding, a numeric target, or an order that runs share."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from voxlens.decoding.folds import Fold, Rotation, Split, Trade
+from voxlens.decoding.folds import Fold, InverseRenaming, OnePermutation, Renaming, Rotation, Split
+from voxlens.decoding.positions import (
+    NOTABLE_SHARE,
+    ONE_ORDER,
+    blocks_keep_positions,
+    drift_keeps_positions,
+    has_positions,
+    keeps_positions,
+    keeps_positions_across,
+)
+from voxlens.decoding.sample import is_numeric
 from voxlens.decoding.stretches import drifts
 from voxlens.errors import InputError
 from voxlens.stats.draws import block_members
@@ -26,7 +36,8 @@ def crossed(split: Split, trials: pd.DataFrame, tested_side: int) -> Split:
     if not folds:
         raise InputError("One side of the cross-decoding has no labelled trial to test. Check `train` and `test`.")
     classes = np.unique(trials["label"].to_numpy(str), return_inverse=True)[1]
-    return replace(split, folds=folds, second=Trade(classes, np.zeros_like(classes)), crossed=True)
+    renaming = Renaming if tested_side else InverseRenaming
+    return replace(split, folds=folds, second=renaming(classes, np.zeros_like(classes)), crossed=True)
 
 
 def for_numbers(split: Split, trials: pd.DataFrame, scans: Array) -> Split:
@@ -43,4 +54,39 @@ def for_numbers(split: Split, trials: pd.DataFrame, scans: Array) -> Split:
         replace(split, second=Rotation(times, scans), safeguards=(*split.safeguards, "rotations"))
         if drifts(runs)
         else split
+    )
+
+
+def for_one_order(split: Split, trials: pd.DataFrame, scans: Array, tests_new_people: bool) -> Split:
+    """Where labels keep their positions, add a null that keeps them too, or withhold the p-value if none can."""
+    if not has_positions(trials):
+        return split
+    people = [table for _, table in trials.groupby("subject")]
+    # Blocks and drifts are no random order, so no permutation stands for them. A new person shares no response to
+    # position but the common one. Otherwise a few people with one order suffice.
+    if not is_numeric(trials) or "rotations" in split.safeguards:
+        keeps = drift_keeps_positions if is_numeric(trials) else blocks_keep_positions
+        if np.mean(list(map(keeps, [trials] if tests_new_people else people))) > NOTABLE_SHARE:
+            return replace(split, withheld=ONE_ORDER, inflated=ONE_ORDER)
+    if {"stretches", "rotations"} & set(split.safeguards):
+        return split
+    if not (keeps_positions(trials) or np.mean(list(map(keeps_positions, people))) > NOTABLE_SHARE):
+        return split
+    if split.crossed:
+        # Only test labels are permuted, which cannot mimic an order that training shares. An order that belongs to
+        # one side acts as a code of that side's own, which the renaming of classes allows for.
+        is_shared = keeps_positions_across(trials, "side")
+        return replace(split, withheld=ONE_ORDER, inflated=ONE_ORDER) if is_shared else split
+    held_out = "stimulus" if split.by_stimulus else "subject" if tests_new_people else "run"
+    is_inflated = keeps_positions_across(trials, held_out)
+    if split.by_stimulus and not is_inflated:
+        return split  # Each stimulus takes its positions along when it trades its label.
+    # Trials that start together share a position, and each needs a place of its own in the permutation.
+    rank = trials.groupby([scans, "position"]).cumcount().to_numpy()
+    places = trials["position"].to_numpy() + rank * (trials["position"].max() + 1)
+    return replace(
+        split,
+        second=OnePermutation(places, scans),
+        inflated=split.inflated or (ONE_ORDER if is_inflated else None),
+        safeguards=(*split.safeguards, "one order"),
     )

@@ -1,7 +1,8 @@
 """Which trials train and which test, and which labels may trade places under the null."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from itertools import permutations as arrangements
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,8 +10,9 @@ from voxlens.stats.draws import block_members, permutations
 from voxlens.types import Array
 
 INNER_FOLDS = 3
+MOST_LISTED = 6  # Classes, of which all renamings are listed.
 
-Safeguard = Literal["stretches", "runs too", "rotations", "grouped runs"]
+Safeguard = Literal["stretches", "runs too", "rotations", "grouped runs", "one order"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,57 @@ class Rotation(Trade):
         return orders
 
 
+class OnePermutation(Trade):
+    """A null that keeps what runs' orders have in common: all blocks make one permutation. The items are positions."""
+
+    def orders(self, count: int, rng: np.random.Generator) -> Array:
+        size = self.items.max() + 1
+        shared = rng.permuted(np.tile(np.arange(size), (count, 1)), axis=1)
+        orders = np.empty((count, len(self.items)), int)
+        for members in block_members(self.blocks):
+            trial_at = np.full(size, -1)
+            trial_at[self.items[members]] = members
+            sources = shared[:, self.items[members]]
+            # Where a run lacks a position, following the permutation on leads to one that no other trial takes.
+            while (lacking := trial_at[sources] < 0).any():
+                sources[lacking] = shared[np.nonzero(lacking)[0], sources[lacking]]
+            orders[:, members] = trial_at[sources]
+        return orders
+
+
+class Renaming(Trade):
+    """A null in which the items, which are classes, trade their names as wholes."""
+
+    def orders(self, count: int, rng: np.random.Generator) -> Array:
+        _, first, class_of = np.unique(self.items, return_index=True, return_inverse=True)
+        return first[self._names(len(first), count, rng)][:, class_of]
+
+    def _names(self, classes: int, count: int, rng: np.random.Generator) -> Array:
+        if classes > MOST_LISTED:
+            return rng.permuted(np.tile(np.arange(classes), (count, 1)), axis=1)
+        # Random draws would hit the true names of four classes so often, by luck, that a third of studies had no p
+        # as low as .05. So each renaming takes its turn, and the true names come last.
+        true, *others = arrangements(range(classes))
+        return np.array([*rng.permutation(others), true])[np.arange(count) % (len(others) + 1)]
+
+
+class InverseRenaming(Renaming):
+    """The same draws as the other side sees them, so that a cross-decoding's two directions share their null."""
+
+    def _names(self, classes: int, count: int, rng: np.random.Generator) -> Array:
+        return super()._names(classes, count, rng).argsort(axis=1)
+
+
+TRADES = {kind.__name__: kind for kind in (Trade, Rotation, OnePermutation, Renaming, InverseRenaming)}
+
+
+class Sharing(NamedTuple):
+    """What one person's draws under one null have in common with other people's."""
+
+    cohort: str = ""  # A labelling that is lucky in one person of a cohort is lucky in all. Empty for a person alone.
+    design: str = ""  # People of one cohort and design have made the same draws.
+
+
 def draw_orders(trades: list[Trade], count: int, seed: int) -> Array:
     """Return (nulls, count, trials) positions. Each null has its own stream, so that people can share its draws."""
     return np.array([trade.orders(count, np.random.default_rng([seed, way])) for way, trade in enumerate(trades)])
@@ -75,9 +128,10 @@ class Split:
     by_stimulus: bool = False
     crossed: bool = False  # Whether no test trial ever trains, so that only the test labels need permuting.
     may_centre: bool = True
-    leaks: bool = False  # Whether test trials share noise with neighbours of their class in training.
+    inflated: str | None = None  # Why the score may lie above chance without any code for the labels.
     withheld: str | None = None  # Why no p-value can be given.
     safeguards: tuple[Safeguard, ...] = ()  # What the design called for.
+    sharing: tuple[Sharing, ...] = ()  # For each null.
 
     @property
     def tested(self) -> Array:
@@ -90,7 +144,8 @@ class Split:
         if not self.crossed:
             return draw_orders(trades, count, seed)
         tested = np.unique(self.tested)
-        within = draw_orders([Trade(trade.items[tested], trade.blocks[tested]) for trade in trades], count, seed)
+        trades = [replace(trade, items=trade.items[tested], blocks=trade.blocks[tested]) for trade in trades]
+        within = draw_orders(trades, count, seed)
         orders = np.tile(np.arange(len(self.items)), (len(trades), count, 1))
         orders[..., tested] = tested[within]
         return orders

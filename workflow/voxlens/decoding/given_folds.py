@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from voxlens.decoding.folds import Fold, Split, Trade
+from voxlens.decoding.folds import Fold, Safeguard, Split, Trade
 from voxlens.decoding.splits import SHARED_NOISE, Request, Schedule, Scheme, has_classes_of_stimuli
 from voxlens.errors import InputError
 from voxlens.types import Array
@@ -21,18 +21,20 @@ class GivenFolds(Scheme):
         if not self.parts or any(np.intersect1d(train, test).size or not len(test) for train, test in self.parts):
             raise InputError("The split has no fold, an empty test, or a test trial in training. Correct it.")
         (stimuli, set_of), labels = schedule.stimulus_sets(), schedule.labels
-        leaks = schedule.stretches is not None and not self._holds_out(schedule.scans)
+        together: tuple[Safeguard, ...] = () if schedule.stretches is None else ("stretches",)
+        leak = SHARED_NOISE if together and not self._holds_out(schedule.scans) else None
         recur = len(set_of) < len(stimuli)
         if not (recur and has_classes_of_stimuli(schedule.trials) and self._holds_out(stimuli)):
             scans = schedule.scans
             blocks, may_centre = self._blocks(scans, labels), self._holds_out(scans)
-            return Split(self._folds(scans), scans, schedule.items, blocks, may_centre=may_centre, leaks=leaks)
+            split = Split(self._folds(scans), scans, schedule.items, blocks, may_centre=may_centre)
+            return replace(split, inflated=leak, safeguards=together)
         # A stimulus's trials share its pattern, so it trades its label as a whole.
         split = Split(self._folds(stimuli), stimuli, stimuli, self._blocks(set_of[stimuli], labels), by_stimulus=True)
         if schedule.stretches is None:
             return split
-        withheld = SHARED_NOISE if leaks else None
-        return replace(split, second=Trade(schedule.stretches, schedule.scans), withheld=withheld)
+        second = Trade(schedule.stretches, schedule.scans)
+        return replace(split, second=second, withheld=leak, inflated=leak, safeguards=together)
 
     def _holds_out(self, units: Array) -> bool:
         return not any(np.intersect1d(units[train], units[test]).size for train, test in self.parts)

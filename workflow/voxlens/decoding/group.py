@@ -1,20 +1,21 @@
 """What a group's decoding shows in each region."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
 
+from voxlens.decoding.cohorts import Sharings, cohorts_of, common_reason, group_floor, in_common, summed_draws
+from voxlens.decoding.family import DRAWS, Evidence, corrected
+from voxlens.decoding.scores import agreeing_low
 from voxlens.decoding.significance import Significance, student_p
-from voxlens.stats.group import independent_sum, prevalence, shared_sum
+from voxlens.stats.group import prevalence
 from voxlens.stats.intervals import Z
-from voxlens.stats.pvalues import family_p, holm
 from voxlens.types import Array, Facts
 
-DRAWS = 10_000  # Of independent people's permutations, combined at random.
 COLUMNS = ["n", "measure", "mean", "ci_low", "ci_high", "chance", "p", "pfwe", "prevalence"]
-COLUMNS += ["p_people", "pfwe_people", "smallest_p", "shared_sd", "withheld"]
+COLUMNS += ["p_people", "pfwe_people", "smallest_p", "shared_sd", "shared", "withheld", "inflated"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Result:
 
     row: Facts  # Of scores.tsv.
     tested: Significance
-    design: str = ""  # People of one design have made the same draws, if they share any.
+    sharing: Sharings = ()
 
     @property
     def measure(self) -> str:
@@ -38,7 +39,16 @@ class Result:
         return np.append(self.value, self.tested.nulls[min(way, len(self.tested.nulls) - 1)])
 
 
-def group_rows(results: Sequence[Result], shares_draws: bool, seed: int) -> list[Facts]:
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A row of group.tsv before its correction."""
+
+    facts: Facts
+    evidence: Evidence | None = None
+    of_people: Evidence | None = None  # That for just these stimuli or classes.
+
+
+def group_rows(names: Facts, results: Sequence[Result], shares_draws: bool, seed: int) -> list[Row]:
     """Return a row for each region, from all results of one decoder, split and direction."""
     regions: dict[str, dict[str, Result]] = {}
     for result in results:
@@ -46,16 +56,25 @@ def group_rows(results: Sequence[Result], shares_draws: bool, seed: int) -> list
     joint = [people.pop("all") for people in regions.values() if "all" in people]
     members = [_testable(people) for people in regions.values()]
     if joint or len({subject for people in members for subject in people}) == 1:
-        rows = _of_one_decoder(joint or [result for people in members for result in people.values()])
+        rows = list(map(_of_one_decoder, joint or [result for people in members for result in people.values()]))
         for row, people, whole in zip(rows, members, joint):
-            row |= {"n": whole.row["people"], "shared_sd": _shared_sd(whole.tested.nulls, people)}
+            row.facts.update(n=whole.row["people"], shared_sd=_shared_sd(whole.tested.nulls, people))
     else:
-        rows = _of_people(members, shares_draws, seed)
+        rows = _of_people(members, seed)
     several = [place for place, people in enumerate(members) if len(people) > 1 and _are_tested(people)]
     if shares_draws and several:
-        for place, (p, pfwe) in zip(several, _tests(_mean_draws([members[place] for place in several], False, seed)).T):
-            rows[place] |= {"p_people": p, "pfwe_people": pfwe}
-    return [{"region": region} | row for region, row in zip(regions, rows)]
+        for place, draws in zip(several, _mean_draws([members[place] for place in several], seed, alone=True)):
+            rows[place] = replace(rows[place], of_people=Evidence(draws))
+    return [replace(row, facts=names | {"region": region} | row.facts) for region, row in zip(regions, rows)]
+
+
+def corrected_rows(rows: Sequence[Row]) -> list[Facts]:
+    """Correct all rows of an analysis as one family, since a headline picks from them all."""
+    table = [row.facts | {"pfwe": pfwe} for row, pfwe in zip(rows, corrected([row.evidence for row in rows]))]
+    if any(row.of_people for row in rows):
+        for facts, row, pfwe in zip(table, rows, corrected([row.of_people or row.evidence for row in rows])):
+            facts |= {"p_people": row.of_people.p, "pfwe_people": pfwe} if row.of_people else {}
+    return table
 
 
 def _testable(people: dict[str, Result]) -> dict[str, Result]:
@@ -68,42 +87,42 @@ def _are_tested(people: dict[str, Result]) -> bool:
     return all(result.tested.test for result in people.values())
 
 
-def _of_one_decoder(results: list[Result]) -> list[Facts]:
-    """Take the scores of one person, or of people who were refitted together, and correct them over regions."""
-    p = np.array([result.tested.p for result in results])
-    corrected = holm(p)
-    if all(result.tested.test in ("refit", "held-out") for result in results):
-        ways = range(len(results[0].tested.nulls))
-        corrected = np.maximum(p, _tests([np.array([result.draws(way) for result in results]) for way in ways])[1])
-    kept = ("ci_low", "ci_high", "chance", "p", "smallest_p", "withheld")
-    return [
-        {"n": 1, "measure": result.measure, "mean": result.value, "pfwe": pfwe} | {key: result.row[key] for key in kept}
-        for result, pfwe in zip(results, corrected)
-    ]
+def _of_one_decoder(result: Result) -> Row:
+    """Take the score of one person, or of people who were refitted together."""
+    kept, tested = ("ci_low", "ci_high", "chance", "p", "smallest_p", "withheld", "inflated"), result.tested
+    facts = {"n": 1, "measure": result.measure, "mean": result.value} | {key: result.row[key] for key in kept}
+    if tested.test == "refit-t":
+        return Row(facts, Evidence([tested.unfloored_p], tested.smallest_p))
+    draws = [result.draws(way) for way in range(len(tested.nulls))]
+    return Row(facts, Evidence(draws, tested.smallest_p) if tested.test else None)
 
 
-def _of_people(members: list[dict[str, Result]], shares_draws: bool, seed: int) -> list[Facts]:
-    rows = [_summary(list(people.values())) for people in members]
-    if not (tested := [place for place, people in enumerate(members) if _are_tested(people)]):
-        return rows
-    rows_tested, members = [rows[place] for place in tested], [members[place] for place in tested]
-    draws = _mean_draws(members, shares_draws, seed)
-    is_rough = shares_draws and any(result.tested.test == "refit-t" for people in members for result in people.values())
-    tests = _student_tests(draws) if is_rough else _tests(draws)
-    for row, people, (p, pfwe), nulls in zip(rows_tested, members, tests.T, np.stack(draws, axis=1)[..., 1:]):
-        results, spread = list(people.values()), nulls.std(axis=1).max()
-        floors = [result.tested.smallest_p for result in results]
-        drawn = [1 / (1 + result.tested.nulls.shape[1]) for result in results]
-        floor = min(floors) if shares_draws else max(np.prod(np.maximum(floors, drawn)), 1 / DRAWS)
-        row |= {"p": max(p, floor), "pfwe": max(pfwe, floor), "smallest_p": floor}
-        if shares_draws:
-            row["shared_sd"] = _shared_sd(nulls, people)
-        else:
-            row["prevalence"] = prevalence(np.array([result.tested.p for result in results]))
-        # People may agree more closely than their trials and stimuli warrant.
-        row["ci_low"] = max(min(row["ci_low"], row["mean"] - Z * spread), -1 if row["measure"] == "r" else 0)
-        row["ci_high"] = min(max(row["ci_high"], row["mean"] + Z * spread), 1)
+def _of_people(members: list[dict[str, Result]], seed: int) -> list[Row]:
+    rows = [Row(_summary(list(people.values()))) for people in members]
+    if tested := [place for place, people in enumerate(members) if _are_tested(people)]:
+        for place, draws in zip(tested, _mean_draws([members[place] for place in tested], seed)):
+            rows[place] = _with_test(rows[place].facts, members[place], draws)
     return rows
+
+
+def _with_test(summary: Facts, people: dict[str, Result], draws: list[Array]) -> Row:
+    results, nulls = list(people.values()), [drawn[1:] for drawn in draws]
+    sharing, is_rough = [result.sharing for result in results], any(one.tested.test == "refit-t" for one in results)
+    # People who share their few refits have just those few means, so the group takes the t-test as well.
+    by_t = [is_rough and len(drawn) < DRAWS for drawn in draws]
+    floors = [max(one.tested.smallest_p, 0 if any(by_t) else 1 / len(one.draws(0))) for one in results]
+    tests = [student_p(drawn[0], drawn[1:]) if rough else drawn for drawn, rough in zip(draws, by_t)]
+    evidence = Evidence(tests, max(group_floor(sharing, floors), 1 / DRAWS))
+    row = summary | {"p": evidence.p, "smallest_p": evidence.floor}
+    if shared := in_common(sharing):
+        row |= {"shared_sd": _shared_sd(nulls, people), "shared": shared}
+    else:
+        row["prevalence"] = prevalence(np.array([result.tested.p for result in results]))
+    # People may agree more closely than their trials and stimuli warrant.
+    half, numeric = Z * max(null.std() for null in nulls), row["measure"] == "r"
+    row["ci_low"] = max(min(row["ci_low"], row["mean"] - half), -1 if numeric else 0)
+    row["ci_high"] = min(max(row["ci_high"], row["mean"] + half), 1)
+    return Row(row | {"ci_low": agreeing_low(row, row["mean"], numeric)}, evidence)
 
 
 def _summary(results: list[Result]) -> Facts:
@@ -120,42 +139,33 @@ def _summary(results: list[Result]) -> Facts:
         "ci_high": high,
         "chance": np.mean([result.row["chance"] for result in results]),
         "withheld": next(filter(None, (result.row["withheld"] for result in results)), None),
+        "inflated": common_reason([result.row["inflated"] for result in results]),
     }
 
 
-def _mean_draws(members: list[dict[str, Result]], shares_draws: bool, seed: int) -> list[Array]:
-    """Return the group's (regions, draws) mean scores, the data first, for each way to permute."""
-    anyone = {subject: result for people in members for subject, result in people.items()}
-    fewest = 1 + min(result.tested.nulls.shape[1] for result in anyone.values())
+def _mean_draws(members: list[dict[str, Result]], seed: int, alone: bool = False) -> list[list[Array]]:
+    """Return each region's mean scores, the data first, for each way to permute. `alone`, people share no draws."""
+    anyone = dict(sorted({subject: result for people in members for subject, result in people.items()}.items()))
+    sharing = [() if alone else result.sharing for result in anyone.values()]
     counts, means = np.array([[len(people)] for people in members]), []
     for way in range(max(len(result.tested.nulls) for result in anyone.values())):
         each = []
-        for subject, result in sorted(anyone.items()):
+        for subject, result in anyone.items():
             lacking = np.full_like(result.draws(way), np.nan)
             each.append(np.array([people[subject].draws(way) if subject in people else lacking for people in members]))
-        if shares_draws:
-            summed = shared_sum(
-                (anyone[subject].design, drawn[:, :fewest]) for subject, drawn in zip(sorted(anyone), each)
-            )
-        else:
-            summed = independent_sum(each, DRAWS, np.random.default_rng(seed))
-        means.append(summed / counts)
-    return means
+        cohorts = cohorts_of(sharing, way)
+        for cohort in cohorts:  # A person with many trials may have had fewer refits than the rest.
+            fewest = min(each[member].shape[1] for member in cohort)
+            for member in cohort:
+                each[member] = each[member][:, :fewest]
+        summed = summed_draws(cohorts, each.__getitem__, DRAWS, np.random.default_rng(seed))
+        means.append((summed / counts).astype(np.float32))
+    return [list(ways) for ways in zip(*means)]
 
 
-def _tests(draws: list[Array]) -> Array:
-    """Return the p and the corrected p under the strictest null: (2, regions)."""
-    return np.max([family_p(drawn) for drawn in draws], axis=0)
-
-
-def _student_tests(draws: list[Array]) -> Array:
-    p = np.max([[student_p(region[0], region[1:]) for region in drawn] for drawn in draws], axis=0)
-    return np.array([p, holm(p)])
-
-
-def _shared_sd(nulls: Array, people: dict[str, Result]) -> float:
-    """Return how much more the group's (nulls, count) scores vary than a mean of independent people's would."""
-    if nulls.shape[1] < 2 or not people or not _are_tested(people):
+def _shared_sd(nulls: Sequence[Array] | Array, people: dict[str, Result]) -> float:
+    """Return how much more the group's scores vary, under any null, than a mean of independent people's would."""
+    if len(nulls[0]) < 2 or not people or not _are_tested(people):
         return np.nan
-    each = [[result.draws(way)[1:].var() for result in people.values()] for way in range(len(nulls))]
-    return np.sqrt(np.max(nulls.var(axis=1, ddof=1) - np.mean(each, axis=1) / len(people), initial=0))
+    each = np.array([[result.draws(way)[1:].var() for result in people.values()] for way in range(len(nulls))])
+    return np.sqrt(np.max([null.var(ddof=1) for null in nulls] - each.mean(axis=1) / len(people), initial=0))

@@ -101,8 +101,7 @@ class Sample:
             dataset, rows = datasets[name], theirs["trial"].to_numpy() - 1
             values = (dataset.on(space) if shared_voxels else dataset).responses
             responses[theirs.index, : values.shape[1]] = values[rows]
-            labels = None if is_numeric(trials) else theirs["label"].to_numpy()
-            timings.append(timing(dataset.responses, dataset.trials, rows, labels))
+            timings.append(timing(dataset.responses, dataset.trials, rows, theirs["label"].to_numpy()))
         trials = trials.join(pd.concat(timings, ignore_index=True))
         return cls(responses, trials, space, any(dataset.simulated for dataset in datasets.values()))
 

@@ -8,10 +8,10 @@ from scipy.special import stdtrit
 
 from voxlens.decoding.balance import balanced_accuracy
 from voxlens.decoding.decoder import FEW_REFITS
-from voxlens.decoding.predictions import are_numbers, withheld
+from voxlens.decoding.predictions import are_numbers, inflated, withheld
 from voxlens.decoding.regression import assess_numbers
 from voxlens.decoding.significance import Significance, significance
-from voxlens.stats.intervals import Z, bootstrap, wilson
+from voxlens.stats.intervals import Z, agreeing, bootstrap, wilson
 from voxlens.types import Array, Facts
 
 
@@ -27,10 +27,20 @@ def assess(
     predictions: pd.DataFrame, nulls: Sequence[Sequence[float]], count: int, seed: int
 ) -> tuple[Facts, Significance]:
     """Return `score`'s summary and its test, given the refits' scores under each way to permute."""
-    summarise = assess_numbers if are_numbers(predictions) else _assess_classes
-    scores, tested = summarise(predictions, np.array(nulls, float, ndmin=2), count, seed)
-    test = {"p": tested.p, "smallest_p": tested.smallest_p, "test": tested.test, "withheld": withheld(predictions)}
-    return scores | test, tested
+    refits, numeric = np.array(nulls, float, ndmin=2), are_numbers(predictions)
+    if count and not refits.size and inflated(predictions):  # Only refits show how much the design alone can score.
+        predictions = predictions.assign(withheld=withheld(predictions) or inflated(predictions))
+    scores, tested = (assess_numbers if numeric else _assess_classes)(predictions, refits, count, seed)
+    scores |= {"p": tested.p, "smallest_p": tested.smallest_p, "test": tested.test}
+    scores |= {"withheld": withheld(predictions), "inflated": inflated(predictions)}
+    return scores | {"ci_low": agreeing_low(scores, scores["r" if numeric else "balanced"], numeric)}, tested
+
+
+def agreeing_low(row: Facts, value: float, numeric: bool) -> float:
+    """Return the lower end of a row's interval, which lies above chance exactly where its p is at most .05."""
+    above = row["ci_low"] - row["chance"]
+    moved = float(agreeing(above, value - row["chance"], row["p"], row["smallest_p"]))
+    return row["ci_low"] if moved == above else max(row["chance"] + moved, -1 if numeric else 0)
 
 
 def _assess_classes(predictions: pd.DataFrame, refits: Array, count: int, seed: int) -> tuple[Facts, Significance]:

@@ -1,6 +1,6 @@
 """Decode in every searchlight, and test the map of one person, of one decoder for all, or of a group."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,19 +8,19 @@ import numpy as np
 
 from voxlens.decoding.balance import balanced_accuracy
 from voxlens.decoding.centring import centred
+from voxlens.decoding.cohorts import cohorts_of, common_reason, group_floor, in_common, summed_draws
 from voxlens.decoding.crossvalidation import is_to_be_centred, predicted, procedure, refit_hits, relabellings
 from voxlens.decoding.decoder import Decoder, Effort
 from voxlens.decoding.folds import Split
 from voxlens.decoding.regression import labellings
 from voxlens.decoding.ridge_searchlight import RidgeSearchlight
 from voxlens.decoding.sample import Sample
+from voxlens.decoding.significance import smallest_p
 from voxlens.parallel import blocks, in_threads, usable_threads
-from voxlens.seeds import digest
 from voxlens.spaces.overlap import shared_space
 from voxlens.spaces.space import Space
 from voxlens.stats.correction import Correction, Tally
 from voxlens.stats.division import UNDIVIDED, Division
-from voxlens.stats.group import independent_sum, shared_sum
 from voxlens.stats.options import Correcting
 from voxlens.stats.pvalues import standardised
 from voxlens.types import Array, Facts
@@ -34,7 +34,7 @@ class Searched:
 
     scores: Array  # (centres, 1 + nulls × permutations), the data first.
     space: Space
-    facts: Facts  # Its `nulls`, `chance`, `design`, and whether it is `centred`, `simulated` or `withheld`.
+    facts: Facts  # Its `nulls`, `chance`, `sharing`, `smallest_p`, and whether it is `withheld` or `inflated`.
 
     def draws(self, way: int, centres: slice | Array = slice(None)) -> Array:
         """Return a copy of the data and one null's scores. Whoever needs just one null brings it to both."""
@@ -87,26 +87,19 @@ def search(
 
     tested = split.tested
     chance = 0 if sample.numeric else balanced_accuracy(sample.labels[tested], 1 / sample.possible[tested].sum(axis=1))
-    stimuli = sample.trials["stimulus"].str.casefold().to_numpy()
     facts = {
         "nulls": len(orders),
         "chance": float(chance),
-        "design": digest(sorted(set(zip(stimuli[tested], split.blocks[tested].tolist())))),
-        "smallest_p": _smallest_p(drawn[:, tested], len(orders), split.crossed or sample.numeric),
+        "sharing": split.sharing,
+        "smallest_p": smallest_p(sample.values if sample.numeric else sample.labels, split, orders),
         "withheld": split.withheld,
+        "inflated": split.inflated,
         "centred": is_centred,
         "simulated": sample.simulated,
     }
     first = sample.at(np.sort(members[0][members[0] >= 0]))
     variant = "" if decoder.ridge_penalty else next(decoder.test(first, split.folds[:1], Effort(threads=1))).variant
     return Searched(scores, sample.space, facts | procedure(sample, split) | {"variants": [variant]})
-
-
-def _smallest_p(drawn: Array, nulls: int, names_matter: bool) -> float:
-    """Return the share of labellings that equal the true one, or that a refit cannot tell from it."""
-    _, first, true = np.unique(drawn[0], return_index=True, return_inverse=True)
-    same = (drawn[1:] == (drawn[0] if names_matter else drawn[1:, first[true]])).all(axis=1).reshape(nulls, -1)
-    return float((1 + same.sum(axis=1).max()) / (1 + same.shape[1]))
 
 
 def _one_by_one(sample: Sample, split: Split, decoder: Decoder, orders: Array, members: Array) -> Array:
@@ -135,7 +128,7 @@ class Member:
     load: Callable[[], Searched]
 
 
-def group_search(people: Sequence[Member], shares_draws: bool, seed: int) -> Searched:
+def group_search(people: Sequence[Member], seed: int) -> Searched:
     """Average people's scores, and their permuted scores, at the centres that all have."""
     tested = [person for person in people if not person.facts["withheld"]]
     # A minority whose design supports no p-value is left out.
@@ -143,24 +136,23 @@ def group_search(people: Sequence[Member], shares_draws: bool, seed: int) -> Sea
     withheld = next(filter(None, (person.facts["withheld"] for person in people)), None)
     space, nulls = shared_space([person.space for person in people]), max(person.facts["nulls"] for person in people)
 
-    def draws(way: int) -> Iterator[Array]:
-        for person in people:
-            yield person.load().draws(way, space.positions_in(person.space))[:, : 1 if withheld else None]
+    def draws(way: int, member: int) -> Array:
+        person = people[member]
+        return person.load().draws(way, space.positions_in(person.space))[:, : 1 if withheld else None]
 
-    means = []
+    sharing, means = [person.facts["sharing"] for person in people], []
     for way in range(nulls):
-        if shares_draws:
-            summed = shared_sum(zip((person.facts["design"] for person in people), draws(way)))
-        else:
-            summed = independent_sum(draws(way), None, np.random.default_rng(seed))
+        summed = summed_draws(cohorts_of(sharing, way), partial(draws, way), None, np.random.default_rng(seed))
         means.append(summed[:, 1 if way else 0 :] / len(people))
     floors = [person.facts["smallest_p"] for person in people]
     facts = {
         "nulls": nulls,
         "people": len(people),
         "chance": float(np.mean([person.facts["chance"] for person in people])),
-        "smallest_p": max(min(floors) if shares_draws else float(np.prod(floors)), 1 / means[0].shape[1]),
+        "smallest_p": max(group_floor(sharing, floors), 1 / means[0].shape[1]),
         "withheld": withheld,
+        "inflated": common_reason([person.facts["inflated"] for person in people]),
+        "shared": in_common(sharing),
         "centred": any(person.facts["centred"] for person in people),
         "simulated": any(person.facts["simulated"] for person in people),
     }

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from voxlens.decoding.balance import balanced_accuracy
-from voxlens.decoding.folds import draw_orders
+from voxlens.decoding.folds import Split, draw_orders
 from voxlens.decoding.predictions import trades_of, withheld
 from voxlens.stats.pvalues import permutation_p, strictest
 from voxlens.types import Array
@@ -22,6 +22,7 @@ class Significance:
     p: float
     smallest_p: float
     nulls: Array  # Scores under permuted labels, (nulls, count): a row for each way to permute them.
+    unfloored_p: float = np.nan  # What a correction starts from, where p came from a t-test.
 
 
 UNTESTED = Significance(None, np.nan, np.nan, np.empty((1, 0)))
@@ -44,13 +45,13 @@ def significance(predictions: pd.DataFrame, refits: Array, count: int, seed: int
             permutation_p(1, strictest(1, perfect)),
         )
     else:
-        nulls, null, floor = refits, strictest(accuracy, refits), _smallest_refit_p(true, labellings)
+        nulls, null, floor = refits, strictest(accuracy, refits), _smallest_p(true, labellings)
         if len(null) < asked:
             test, p = "refit-t", student_p(accuracy, null, np.mean(1 / np.bincount(true)) / len(classes))
         else:
             test, p = "refit", permutation_p(accuracy, null)
     # The floor is itself estimated from permutations, so a p can fall under it by luck.
-    return Significance(test, max(p, floor), floor, nulls)
+    return Significance(test, max(p, floor), floor, nulls, p)
 
 
 def _held_out(predictions: pd.DataFrame, labellings: Array, predicted: Array) -> Array:
@@ -68,7 +69,14 @@ def student_p(accuracy: float, null: Array, step: float = 1e-9) -> float:
     return stdtr(len(null) - 1, (null.mean() - accuracy + step / 2) / spread)
 
 
-def _smallest_refit_p(true: Array, labellings: Array) -> float:
-    """Estimate the p-value of a perfect decoder, whose refit does as well on the true classes under other names."""
-    first = np.unique(true, return_index=True)[1]
-    return max(permutation_p(1, (labels == labels[:, first[true]]).all(axis=1)) for labels in labellings)
+def smallest_p(labels: Array, split: Split, orders: Array) -> float:
+    """Return the p-value of a perfect decoder under (nulls, count, trials) permutations of a sample's labels."""
+    names_matter = split.crossed or labels.dtype.kind == "f"
+    return _smallest_p(labels[split.tested], labels[orders[..., split.tested]], names_matter)
+
+
+def _smallest_p(true: Array, labellings: Array, names_matter: bool = False) -> float:
+    """Count the labellings that equal the true one. A refit does as well on the true classes under other names."""
+    _, first, class_of = np.unique(true, return_index=True, return_inverse=True)
+    same = (labellings == (true if names_matter else labellings[..., first[class_of]])).all(axis=-1)
+    return max(permutation_p(1, row) for row in same)

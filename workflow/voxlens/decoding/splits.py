@@ -10,10 +10,12 @@ import scipy
 from natsort import natsorted
 
 from voxlens.costs import Size
-from voxlens.decoding.fold_variants import crossed, for_numbers
+from voxlens.decoding.cohorts import sharing_of
+from voxlens.decoding.fold_variants import crossed, for_numbers, for_one_order
 from voxlens.decoding.folds import Fold, Split, Trade
+from voxlens.decoding.positions import has_positions, run_orders
 from voxlens.decoding.sample import is_numeric
-from voxlens.decoding.stretches import keeps_positions, stretches, values_keep_positions
+from voxlens.decoding.stretches import stretches
 from voxlens.errors import InputError, listing, suggestion
 from voxlens.options import planning
 from voxlens.types import Array
@@ -21,7 +23,6 @@ from voxlens.types import Array
 MAX_RUN_FOLDS, MAX_STIMULUS_FOLDS = 20, 20
 NUMERIC_FOLDS, STIMULI_A_FOLD = 5, 3  # Numbers are compared within a fold, which so needs several stimuli.
 RUN_GROUPS = 3  # Into which the `stimuli` split deals the runs, where it must hold out runs too.
-ONE_ORDER = "the labels keep their positions from run to run, so any response to position would be decoded"
 SHARED_NOISE = "the trials of a class come together, and test trials share noise with their neighbours in training"
 
 SplitName = Literal["runs", "stimuli", "pooled", "subjects", "paper", "paper-pooled"]
@@ -34,6 +35,11 @@ class Schedule:
         self.trials, self.labels = trials, trials["label"].to_numpy()
         self.runs, self.subjects = _codes(trials["run"]), _codes(trials["subject"])
         self.scans = self.subjects * (self.runs.max() + 1) + self.runs
+        if has_positions(trials):
+            # Numbered by their orders, runs draw the same permutations in people who had them in another sequence.
+            orders = run_orders(trials)
+            numbers = {scan: number for number, scan in enumerate(sorted(orders, key=orders.__getitem__))}
+            self.scans = np.array([numbers[scan] for scan in zip(trials["subject"], trials["run"])])
         self.stretches = stretches(trials)
         self.items = np.arange(len(trials)) if self.stretches is None else self.stretches
 
@@ -74,7 +80,7 @@ class Scheme(ABC):
 
     def shares_draws(self, is_crossed: bool) -> bool:
         """Must all people make the same permutations? A lucky labelling of stimuli, or of classes, is lucky in all."""
-        return self.holds_out_stimuli or (is_crossed and self.across_subjects)
+        return self.holds_out_stimuli or is_crossed
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
@@ -133,9 +139,8 @@ class AtRandom(Scheme):
         count = len(schedule.labels)
         size = min(self.test_trials, max(count // 5, 1))
         folds = [Fold.holding_out(request.rng.permutation(count) < size, schedule.runs) for _ in range(request.repeats)]
-        return replace(
-            schedule.within_scans(folds, schedule.runs), leaks=schedule.stretches is not None, may_centre=False
-        )
+        leak = None if schedule.stretches is None else SHARED_NOISE
+        return replace(schedule.within_scans(folds, schedule.runs), inflated=leak, may_centre=False)
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
@@ -177,7 +182,7 @@ class ByStimulus(Scheme):
                 folds.append(Fold(train, fold.test[group[fold.test] == held], schedule.runs[train]))
         if all(set(schedule.labels[fold.train]) == set(schedule.labels) for fold in folds):
             return replace(split, folds=folds, safeguards=("stretches", "runs too"))
-        return replace(split, withheld=SHARED_NOISE)
+        return replace(split, withheld=SHARED_NOISE, inflated=SHARED_NOISE)
 
     @planning
     def fold_count(self, size: Size, repeats: int) -> int:
@@ -227,10 +232,8 @@ def make_split(
         split = for_numbers(split, trials, schedule.scans)
     else:
         _refuse_untrained(split, trials, scheme)
-    # A new person shares no position response but the common one. Otherwise a few people with one order suffice.
-    judged = [trials] if scheme.tests_new_people else [table for _, table in trials.groupby("subject")]
-    keeps = values_keep_positions if is_numeric(trials) else keeps_positions
-    return replace(split, withheld=ONE_ORDER) if np.mean(list(map(keeps, judged))) > 0.2 else split
+    split = for_one_order(split, trials, schedule.scans, scheme.tests_new_people)
+    return replace(split, sharing=sharing_of(split, trials))
 
 
 def _refuse_untrained(split: Split, trials: pd.DataFrame, scheme: Scheme) -> None:

@@ -12,7 +12,7 @@ from voxlens.decoding.decoded import Decoded
 from voxlens.decoding.predictions import are_numbers
 from voxlens.decoding.scores import assess, difference
 from voxlens.decoding.splits import Scheme
-from voxlens.seeds import derive_seed, digest
+from voxlens.seeds import derive_seed
 from voxlens.spaces.places import WHOLE
 from voxlens.types import Facts
 
@@ -21,7 +21,7 @@ _NAMES = ["subject", "split", "decoder", "region", "direction"]
 _SCORES = ["top1", "top3", "balanced", "chance", "n_test", "ci_low", "ci_high", "p", "smallest_p", "test"]
 _TRAINING = ["voxels", "steps", "calibration_runs", "centred", "chosen"]
 COLUMNS = {
-    "scores": [*_NAMES, *_SCORES, "pairwise", "auc", "r", "r2", *_TRAINING, "withheld"],
+    "scores": [*_NAMES, *_SCORES, "pairwise", "auc", "r", "r2", *_TRAINING, "withheld", "inflated"],
     "group": ["region", "split", "direction", "decoder", *group.COLUMNS],
     "predictions": [*_NAMES, "trial", "run", "stimulus", "true", "predicted", "rank", "fold", "repeat"],
     "confusion": [*_NAMES, "true", "predicted", "count"],
@@ -61,24 +61,24 @@ class Entry:
 
 def tabulate(entries: Iterable[Entry], permutations: int, seed: int) -> dict[str, pd.DataFrame]:
     """Return the tables that `COLUMNS` names. The first decoder of a split and subject is the others' baseline."""
-    rows: dict[str, list[Facts]] = {"scores": [], "comparisons": [], "group": []}
+    rows: dict[str, list[Facts]] = {"scores": [], "comparisons": []}
     parts: dict[str, list[tuple[Facts, pd.DataFrame]]] = defaultdict(list)
-    families: dict[tuple[str, str, str], list[group.Result]] = defaultdict(list)
+    cells: dict[tuple[str, str, str], list[group.Result]] = defaultdict(list)
     baselines: dict[tuple[str, ...], tuple[str, pd.DataFrame]] = {}
     sharing, simulated = {}, False
     for entry in entries:
         if not (decoded := entry.decoded):
             rows["scores"].append(entry.names | {"voxels": 0, "withheld": NO_VOXELS})
             continue
-        family = (entry.scheme.name, entry.direction, entry.decoder)
-        sharing[family], simulated = entry.shares_draws, simulated or decoded.simulated
+        cell = (entry.scheme.name, entry.direction, entry.decoder)
+        sharing[cell], simulated = entry.shares_draws, simulated or decoded.simulated
         for subject, predictions, nulls in _scored_parts(entry, decoded):
-            # Regions and decoders share their permutations, and so do people where the split calls for it.
-            part_seed = derive_seed(seed, entry.scheme.name, entry.direction, "" if entry.shares_draws else subject)
+            # Regions, decoders, directions and people all share their permutations, for whichever test needs that.
+            part_seed = derive_seed(seed, entry.scheme.name)
             scores, tested = assess(predictions, nulls, permutations, part_seed)
             row = entry.names | {"subject": subject} | scores | _about(decoded, subject, predictions)
             rows["scores"].append(row)
-            families[family].append(group.Result(row, tested, _design(entry, predictions)))
+            cells[cell].append(group.Result(row, tested, decoded.sharing))
             place = (entry.scheme.name, entry.direction, entry.region, subject)
             first, baseline = baselines.setdefault(place, (entry.decoder, predictions))
             if first != entry.decoder and not are_numbers(predictions):
@@ -87,9 +87,13 @@ def tabulate(entries: Iterable[Entry], permutations: int, seed: int) -> dict[str
         for name, table in _details(decoded):
             parts[name].append((entry.names, table))
 
-    for family, results in families.items():
-        names = {"split": family[0], "direction": family[1] or None, "decoder": family[2]}
-        rows["group"] += [names | row for row in group.group_rows(results, sharing[family], derive_seed(seed, *family))]
+    groups = []
+    for (split, direction, decoder), results in cells.items():
+        names = {"split": split, "direction": direction or None, "decoder": decoder}
+        groups += group.group_rows(
+            names, results, sharing[split, direction, decoder], derive_seed(seed, split, "group")
+        )
+    rows["group"] = group.corrected_rows(groups)
     tables = {name: pd.DataFrame(rows[name]) if name in rows else _stacked(parts[name]) for name in COLUMNS}
     return {name: table.reindex(columns=COLUMNS[name]).assign(simulated=simulated) for name, table in tables.items()}
 
@@ -118,14 +122,6 @@ def _about(decoded: Decoded, subject: str, predictions: pd.DataFrame) -> Facts:
         theirs = slice(None) if subject == "all" else pairs["subject"].to_numpy() == subject
         facts |= {"pairwise": pairs["accuracy"][theirs].mean(), "auc": pairs["auc"][theirs].mean()}
     return facts
-
-
-def _design(entry: Entry, predictions: pd.DataFrame) -> str:
-    """Stand for all that decides which labels a person's draws give to which stimuli or classes."""
-    if not entry.shares_draws:
-        return ""
-    columns = ["stimulus", "block"] if entry.scheme.holds_out_stimuli else ["true"]
-    return digest(sorted(set(zip(*(predictions[name].astype(str).str.casefold() for name in columns)))))
 
 
 def _details(decoded: Decoded) -> Iterator[tuple[str, pd.DataFrame]]:

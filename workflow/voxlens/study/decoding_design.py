@@ -16,6 +16,7 @@ from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.decoding.target import Target
 from voxlens.decoding.word_design import word_features
 from voxlens.errors import InputError, Problems
+from voxlens.seeds import derive_seed
 from voxlens.study.datasets import ResponseData
 from voxlens.study.job import group_name
 from voxlens.study.layout import ALL, subject_of, unit_of
@@ -91,11 +92,15 @@ class DecodingDesign:
 
     @cache
     def folds(self, split: str, unit: str) -> Folds:
-        """All decoders and places share their folds and permutations, and where stimuli are held out, all people."""
+        """All decoders and places share their folds, and where stimuli are held out, all people.
+
+        Everybody's permutations have one seed, so that people with the same stimuli, classes or order draw the same.
+        """
         scheme = SCHEMES[split]
         seed = self.setting.seed(self.name, split, *([] if scheme.holds_out_stimuli else [unit]))
         repeats = self.options.repeats if scheme.is_repeated else 0
-        return Folds(sample=self.sample(unit), split=split, repeats=repeats, seed=seed)
+        null_seed = derive_seed(self.setting.seed(self.name, split), "null")
+        return Folds(sample=self.sample(unit), split=split, repeats=repeats, seed=seed, null_seed=null_seed)
 
     @cache
     def size(self, unit: str) -> Size:

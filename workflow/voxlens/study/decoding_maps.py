@@ -8,7 +8,6 @@ from itertools import product
 from voxlens import limits
 from voxlens.costs import FLOP, Cost, duration
 from voxlens.decoding.decoder import StudyDecoder
-from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import Problems
 from voxlens.spaces.hemispheres import map_files
 from voxlens.spaces.options import Neighbourhood
@@ -131,7 +130,6 @@ class DecodingMaps:
         units = sorted(self.design.splits[split])
         task = GroupAccuracy(
             scores=[self.layout.searched("npz", self.name, decoder, split, unit) for unit in units],
-            shares_draws=SCHEMES[split].holds_out_stimuli,
             correcting=self.correcting,
             seed=self.setting.seed(self.name, split, GROUP),
             maps=self.files(decoder, split, GROUP),

@@ -15,7 +15,6 @@ from voxlens.decoding.sample import Sample
 from voxlens.decoding.splits import make_split
 from voxlens.decoding.target import Target
 from voxlens.files.storage import load_json
-from voxlens.seeds import derive_seed
 from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.space import Space
 from voxlens.stats.options import Correcting, Criterion
@@ -44,10 +43,7 @@ class Folds(Record):
     split: str
     repeats: int
     seed: int
-
-    @property
-    def null_seed(self) -> int:
-        return derive_seed(self.seed, "null")
+    null_seed: int
 
     def cut(self, sample: Sample, calibration: int | None = 0) -> dict[str, Split]:
         """Return the split of each direction."""
@@ -108,7 +104,6 @@ class GroupAccuracy(Task):
     script = "group_accuracy"
 
     scores: list[Input]
-    shares_draws: bool
     correcting: Correcting
     seed: int
     maps: dict[str, dict[str, Output]]
