@@ -9,13 +9,15 @@ from hypothesis import strategies as st
 
 from samples import page_text, run_jobs, save_image, write_study
 from voxlens.report.decoding_group import what_it_shows
-from voxlens.report.decoding_lead import lead_text
+from voxlens.report.decoding_lead import group_plot, lead_text
+from voxlens.report.group_figure import FAILED, OUT_OF_REACH, PASSED
 from voxlens.report.pvalues import floor_clause, p_text
 
 
 def group(*rows):
     usual = {"split": "runs", "direction": "", "decoder": "svm", "region": "whole", "n": 8, "mean": 0.4, "chance": 0.25}
-    return pd.DataFrame(usual | {"smallest_p": 0.005, "pfwe_people": np.nan, "withheld": None} | row for row in rows)
+    usual |= {"smallest_p": 0.005, "pfwe_people": np.nan, "withheld": None, "inflated": None}
+    return pd.DataFrame(usual | row for row in rows)
 
 
 @given(st.floats(1e-4, 1))
@@ -38,6 +40,14 @@ def test_a_p_of_one_in_twenty_stays_so_in_single_precision():
             [{"pfwe": 0.5, "smallest_p": 0.5, "pfwe_people": 0.004}],
             "no p below 0.5; for just these stimuli, p = 0.004.",
         ),
+        (
+            [{"pfwe": 0.02, "inflated": "the order is fixed"}],
+            "(svm 40.0%, inflated), with p = 0.02. An inflated score can lie above chance without any effect, as the",
+        ),
+        (
+            [{"pfwe": 0.3, "region": region, "decoder": decoder} for region in "AB" for decoder in ("svm", "lda")],
+            "P-values are corrected over 2 regions and 2 decoders.",
+        ),
         ([{"pfwe": np.nan, "withheld": "the order is fixed"}], "has no p-value as the order is fixed."),
         (
             [{"pfwe": 0.01, "region": "VT"}, {"pfwe": 0.6, "region": "EV", "mean": 0.5}],
@@ -57,12 +67,18 @@ def test_a_decoding_is_worded_by_what_its_test_can_say(rows, wording):
         ("paper", [{"pfwe": 0.005}], "share runs and stimuli with training"),
         ("stimuli", [{"pfwe": 0.4}], "There is no evidence of a category code"),
         ("stimuli", [{"pfwe": 0.005}], "points to a code for the classes"),
-        ("stimuli", [{"pfwe": 0.04}, {"pfwe": 0.5, "decoder": "lda"}], "only weak evidence"),
+        ("stimuli", [{"pfwe": 0.04}, {"pfwe": 0.5, "decoder": "lda"}], "points to a code for the classes"),
         ("stimuli", [{"pfwe": 0.07, "smallest_p": 0.07}], "Only a pattern common to a class scores"),
     ],
 )
 def test_each_split_is_read_by_what_it_can_show(split, rows, wording):
     assert wording in what_it_shows(split, group(*rows), "category", numeric=False)
+
+
+def test_a_figure_tells_a_test_that_failed_from_one_that_could_not_pass():
+    rows = group({"pfwe": 0.01}, {"pfwe": 0.3}, {"pfwe": 0.25, "smallest_p": 0.25}, {"pfwe": np.nan})
+    plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, numeric=False)
+    assert list(plot.group["mark"]) == [PASSED, FAILED, OUT_OF_REACH, ""]
 
 
 @pytest.mark.parametrize("masked", [True, False])

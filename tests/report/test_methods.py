@@ -34,7 +34,7 @@ WORDS = {
     "group of decoders": "Stelzer",
     "prevalence": "Prevalence",
     "searchlight": "searchlight",
-    "regions": "over regions",
+    "regions": "over 2 regions",
     "tfce": "threshold-free",
     "hmax": "HMAX",
     "bow": "visual words",

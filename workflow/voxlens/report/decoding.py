@@ -12,12 +12,12 @@ from voxlens.files.storage import load_json, load_table
 from voxlens.report.content import Gallery, Lead, Picture, Section, unit_name
 from voxlens.report.data import DataReport
 from voxlens.report.decoding_figures import confusion_figure, curves_figure
-from voxlens.report.decoding_group import group_table, what_it_shows, without_whole
+from voxlens.report.decoding_group import group_table, score_table, what_it_shows, without_whole
 from voxlens.report.decoding_lead import group_plot, lead_text, setting
 from voxlens.report.decoding_maps import AccuracyReport
 from voxlens.report.figures import Figures, decoder_colours
 from voxlens.report.group_figure import LEAD_POINTS, MOST_POINTS
-from voxlens.report.tables import table, with_floors, with_intervals
+from voxlens.report.tables import table, with_intervals
 from voxlens.spaces.places import WHOLE
 from voxlens.study.tasks.summary import DecodingResults
 
@@ -30,6 +30,7 @@ _SCORES = {
     "subject": "Subject",
     "balanced": "Balanced accuracy|.1%",
     "r": "r|+.3f",
+    "inflated": "Inflated|s",
     "interval": "95% interval|s",
     "chance": "Chance|.1%",
     "p": "p|p",
@@ -117,8 +118,8 @@ class DecodingReport:
 
     def _add_scores(self, section: Section) -> None:
         calibration = self.scores["calibration_runs"].map(lambda runs: str(runs).removesuffix(".0"), na_action="ignore")
-        rows = with_intervals(self.scores.assign(calibration=calibration), "+.3f" if self.results.numeric else ".1%")
-        blocks: list = [table(with_floors(without_whole(rows)), _SCORES, _UNCORRECTED)]
+        rows, style = self.scores.assign(calibration=calibration), "+.3f" if self.results.numeric else ".1%"
+        blocks: list = [score_table(rows, _SCORES, style, _UNCORRECTED)]
         if calibration.notna().any():
             blocks.append(
                 "A new subject's calibration runs, with their stimulus names, aligned them and were not scored."

@@ -2,15 +2,17 @@
 
 import pandas as pd
 
+from voxlens.errors import in_prose
 from voxlens.files.tables import column_name
 from voxlens.report.content import Table
+from voxlens.report.decoding_lead import family_phrase, verdicts
+from voxlens.report.group_figure import FAILED, PASSED
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
-from voxlens.stats.pvalues import ALPHA
 
 _SHARED = (
     "Test trials share runs and stimuli with training, so a score may reflect single stimuli and is no evidence of a "
-    "category code. Where a class's trials come together, their shared noise inflates it too."
+    "category code."
 )
 _READINGS = {
     "runs": "Patterns tied to single stimuli also score here, so this alone is no evidence of a category code.",
@@ -26,10 +28,22 @@ _CAPTION = "A significant p says that the effect exists in this group, and not t
 def group_table(group: pd.DataFrame, numeric: bool) -> Table:
     style = "+.3f" if numeric else ".1%"
     columns = {"split": "Split", "direction": "Direction", "decoder": "Decoder", "region": "Region", "n": "Subjects|,"}
-    columns |= {"mean": f"Mean|{style}", "interval": "95% interval|s", "chance": f"Chance|{style}", "p": "p|p"}
-    columns |= {"pfwe": "Corrected|p"} if group["region"].nunique() > 1 else {}
+    columns |= {"mean": f"Mean|{style}", "inflated": "Inflated|s", "interval": "95% interval|s"}
+    columns |= {"chance": f"Chance|{style}", "p": "p|p"}
+    caption = _CAPTION
+    if family := family_phrase(group):
+        columns["pfwe"] = "Corrected|p"
+        caption += f" The corrected p covers {family}; p and the interval do not."
     columns |= {"prevalence": "Prevalence|.0%", "pfwe_people": "People only|p"}
-    return table(with_floors(with_intervals(without_whole(group), style)), columns, _CAPTION)
+    return score_table(group, columns, style, caption)
+
+
+def score_table(rows: pd.DataFrame, columns: dict[str, str], style: str, caption: str) -> Table:
+    """Show scores with their intervals. An inflated one is marked, and the caption says why."""
+    if reasons := in_prose(rows["inflated"].dropna().unique()):
+        caption += f" A score is inflated where {reasons}."
+    marked = rows.assign(inflated=rows["inflated"].map(lambda _: "yes", na_action="ignore"))
+    return table(with_floors(with_intervals(without_whole(marked), style)), columns, caption)
 
 
 def without_whole(rows: pd.DataFrame) -> pd.DataFrame:
@@ -44,10 +58,8 @@ def what_it_shows(split: str, group: pd.DataFrame, target: str, numeric: bool) -
         return ""
     if numeric and split != "subjects":
         return "" if split == "stimuli" else "Where each stimulus has one value, telling stimuli apart scores too."
-    if split == "stimuli" and (group["smallest_p"] <= ALPHA).any():
-        if (group["pfwe"] * group["decoder"].nunique() <= ALPHA).any():
-            return "This points to a code for the classes themselves."
-        if (group["pfwe"] <= ALPHA).any():
-            return "So many decoders can give that by chance, so it is only weak evidence of a category code."
+    if split == "stimuli" and (verdicts(group) == PASSED).any():
+        return "This points to a code for the classes themselves."
+    if split == "stimuli" and (verdicts(group) == FAILED).all():
         return "There is no evidence of a category code."
     return _READINGS[split]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from voxlens.errors import counted, in_prose
-from voxlens.report.group_figure import FAILED, PASSED, PASSED_NARROWLY, GroupPlot
+from voxlens.report.group_figure import FAILED, OUT_OF_REACH, PASSED, PASSED_NARROWLY, GroupPlot
 from voxlens.report.pvalues import floor_clause, p_phrase
 from voxlens.spaces.places import WHOLE
 from voxlens.stats.pvalues import ALPHA
@@ -30,6 +30,19 @@ def measure_name(numeric: bool) -> str:
     return "Correlation r of predicted and true values" if numeric else "Balanced accuracy"
 
 
+def family_phrase(group: pd.DataFrame) -> str:
+    """Name what the corrected p covers, as in '2 regions and 3 decoders', or nothing for a single result."""
+    counts = group.loc[group["pfwe"].notna(), ["region", "decoder", "direction", "split"]].nunique()
+    return in_prose(counted(count, str(name)) for name, count in counts.items() if count > 1)
+
+
+def verdicts(group: pd.DataFrame) -> pd.Series:
+    """Mark each row by what its test can say. A row without a test has no mark."""
+    beyond = group["smallest_p"] > ALPHA
+    cases = [group["pfwe"].isna(), group["pfwe"] <= ALPHA, beyond & (group["pfwe_people"] <= ALPHA), beyond]
+    return pd.Series(np.select(cases, ["", PASSED, PASSED_NARROWLY, OUT_OF_REACH], FAILED), group.index)
+
+
 def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, str], numeric: bool) -> GroupPlot:
     """Name each place by all that tells it from the others."""
     several = [name for name in ("region", "direction", "split") if group[name].nunique() > 1] or ["region"]
@@ -38,45 +51,47 @@ def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, 
         names = rows.assign(split=rows["split"].map(SETTINGS).str.replace(r"^(in a|in|for) ", "", regex=True))
         return rows.assign(place=list(map("\n".join, names[several].to_numpy())), series=rows["decoder"])
 
-    narrowly = (group["smallest_p"] > ALPHA) & (group["pfwe_people"] <= ALPHA)
-    cases = [group["pfwe"] <= ALPHA, narrowly, group["pfwe"].notna()]
-    marked = group.assign(mark=np.select(cases, [PASSED, PASSED_NARROWLY, FAILED], ""))
+    marked = group.assign(mark=verdicts(group))
     people = scores.assign(value=scores["r" if numeric else "balanced"])[scores["subject"] != "all"]
     return GroupPlot(placed(marked), placed(people), colours, measure_name(numeric), ("mark",), percent=not numeric)
 
 
 def lead_text(target: str, group: pd.DataFrame, numeric: bool, permutations: int) -> str:
     """Sort the group's rows by what their tests can say, and give each kind a sentence."""
-    style, regions = "+.2f" if numeric else ".1%", group["region"].nunique() > 1
-    passed, untested = group["pfwe"] <= ALPHA, group["pfwe"].isna()
-    capped = ~passed & ~untested & (group["smallest_p"] > ALPHA)
-    people = int(group["n"].max())
-    failed = ~(passed | untested | capped)
+    style, family = "+.2f" if numeric else ".1%", family_phrase(group)
+    marks, people = verdicts(group), int(group["n"].max())
 
     def scores(rows: pd.DataFrame) -> str:
         parts = rows.groupby(["split", "direction"], sort=False)
         return in_prose(f"{setting(*key)} ({_best_scores(some, style, people)})" for key, some in parts)
 
     def sentences() -> Iterator[str]:
-        if len(rows := group[passed]):
-            yield f"was decoded {scores(rows)}, with {p_phrase(rows['pfwe'], rows['smallest_p'], regions)}."
-        if len(rows := group[capped]):
+        if len(rows := group[marks == PASSED]):
+            yield f"was decoded {scores(rows)}, with {p_phrase(rows['pfwe'], rows['smallest_p'], bool(family))}."
+        if len(rows := group[marks.isin([PASSED_NARROWLY, OUT_OF_REACH])]):
             text = (
                 f"scored {scores(rows)}, but "
                 f"{floor_clause(rows['smallest_p'].min(), 'this design allows', permutations)}"
             )
-            narrower = rows["pfwe_people"].dropna()
-            yield text + (f"; for just these stimuli, {p_phrase(narrower, (), regions)}." if len(narrower) else ".")
-        if len(rows := group[failed]):
+            narrower, these = rows["pfwe_people"].dropna(), "classes" if rows["direction"].iloc[0] else "stimuli"
+            yield text + (
+                f"; for just these {these}, {p_phrase(narrower, (), bool(family))}." if len(narrower) else "."
+            )
+        if len(rows := group[marks == FAILED]):
             yield f"was not significantly decoded {scores(rows)}."
-        if len(rows := group[untested]):
+        if len(rows := group[marks == ""]):
             reasons = in_prose(rows["withheld"].dropna().unique())
             yield f"scored {scores(rows)}, " + (f"and has no p-value as {reasons}." if reasons else "untested.")
 
     chance = " to ".join(dict.fromkeys(f"{level:.1%}" for level in (group["chance"].min(), group["chance"].max())))
     unit = "Scores are r." if numeric else f"Scores are balanced accuracy, and chance is {chance}."
-    many = " The best of so many decoders is optimistic." if group["decoder"].nunique() > MOST_SCORES else ""
-    return f"In {counted(people, 'subject')}, {target} {' It '.join(sentences())} {unit}{many}"
+    notes = [
+        f"An inflated score can lie above chance without any effect, as {reason}."
+        for reason in group.loc[marks != "", "inflated"].dropna().unique()
+    ]
+    notes += [unit, f"P-values are corrected over {family}." if family else ""]
+    notes.append("The best of so many decoders is optimistic." if group["decoder"].nunique() > MOST_SCORES else "")
+    return f"In {counted(people, 'subject')}, {target} {' It '.join(sentences())} {' '.join(filter(None, notes))}"
 
 
 def _best_scores(rows: pd.DataFrame, style: str, people: int) -> str:
@@ -86,4 +101,5 @@ def _best_scores(rows: pd.DataFrame, style: str, people: int) -> str:
         places = ["" if region == WHOLE else f" in {region}" for region in some["region"]]
         places = [place + f" of {counted(int(n), 'subject')}" * (n < people) for place, n in zip(places, some["n"])]
         parts.append(f"{decoder} {in_prose(f'{mean:{style}}{place}' for mean, place in zip(some['mean'], places))}")
-    return "; ".join(parts + [f"{len(rows) - len(best)} more"] * (len(rows) > len(best)))
+    parts += [f"{len(rows) - len(best)} more"] if len(rows) > len(best) else []
+    return "; ".join(parts) + (", inflated" if rows["inflated"].notna().any() else "")

@@ -103,23 +103,25 @@ class AccuracyReport:
         notes = [f"{'Some maps' if tested else opening} get no p-value, as {reason}." for reason in reasons]
         if not tested:
             return " ".join(notes)
+        for reason in dict.fromkeys(filter(None, (found.facts["inflated"] for found in tested.values()))):
+            notes.append(f"Their scores are inflated where {reason}.")
         unit, first = next(iter(tested.items()))
+        floors = [found.facts["smallest_p"] for found in tested.values()] if is_subject(unit) else []
+        if (floor := min(floors, default=first.facts["smallest_p"])) > self.criterion.alpha:
+            limit = floor_clause(floor, "this design allows", self.criterion.draws)
+            return " ".join([f"{opening} cannot be significant, as {limit}.", *notes])
         if is_subject(unit) and len(units) > 1:
-            result = f"in {sum(found.voxels > 0 for found in tested.values())} of {counted(len(tested), 'subject')}"
+            in_reach = sum(floor <= self.criterion.alpha for floor in floors)
+            result = f"in {sum(found.voxels > 0 for found in tested.values())} of {counted(in_reach, 'subject')}"
+            if beyond := len(floors) - in_reach:
+                notes.append(f"The design of {counted(beyond, 'other subject')} allows no significant result.")
         else:
             whose = {ALL: "the map of all subjects", GROUP: "the group's map"}.get(unit, f"subject {subject_of(unit)}")
             result = f"in {counted(first.voxels, 'voxel') if first.voxels else 'no voxel'} of {whose}"
             chance = "" if self.numeric else f" where chance is {first.facts['chance']:.1%}"
             result += f", with a peak of {first.peak:{self.style}}{chance}" if first.voxels else ""
-        if (floor := min(found.facts["smallest_p"] for found in tested.values())) > self.criterion.alpha:
-            return " ".join(
-                [
-                    f"{opening} cannot be significant, as "
-                    f"{floor_clause(floor, 'this design allows', self.criterion.draws)}.",
-                    *notes,
-                ]
-            )
-        return " ".join([f"{opening} decoded {target} {result} (corrected p ≤ {self.criterion.alpha:g}).", *notes])
+        level = f"p ≤ {self.criterion.alpha:g}, corrected over each map"
+        return " ".join([f"{opening} decoded {target} {result} ({level}).", *notes])
 
 
 def _key(decoder: str, split: str, direction: object) -> str:

@@ -10,6 +10,7 @@ from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import in_prose
 from voxlens.report import methods_phrases as phrases
 from voxlens.report.decoding import DecodingReport
+from voxlens.report.decoding_lead import family_phrase
 
 _SPLITS = {
     "runs": "leaving out one run at a time",
@@ -23,6 +24,7 @@ _SAFEGUARDS = {
     "stretches": "Trials of a class that came together in time kept one label in the permutations.",
     "runs too": "Held-out stimuli were also tested in held-out runs.",
     "rotations": "As the values drifted within runs, a result also had to beat circular shifts of them.",
+    "one order": "As runs shared an order of trials, a result also had to beat permutations that all runs made alike.",
 }
 
 
@@ -50,6 +52,7 @@ class _Analysis:
         ran = [facts | {"mapped": False} for facts in report.procedures]
         for one, facts in zip(maps.mapped, report.maps.facts) if maps and report.maps else []:
             ran += [facts | {"decoder": one.decoder, "split": one.split, "mapped": True}] if "folds" in facts else []
+        self.mapped = pd.DataFrame(report.maps.facts if report.maps else [], columns=["shared", "inflated"])
         self.ran = pd.DataFrame(
             ran,
             columns=[
@@ -133,6 +136,8 @@ class _Analysis:
             [*self.group.get("withheld", pd.Series()).dropna(), *self.ran["withheld"].dropna()]
         ):
             yield f"No p-value was given where {reason}."
+        for reason in self._recorded("inflated"):
+            yield f"Scores were marked as inflated where {reason}."
         if not (kinds or self.has_tested_maps):
             return
         yield f"One-sided p-values came from {options.permutations:,} permutations of the labels."
@@ -150,12 +155,18 @@ class _Analysis:
         else:
             yield from self._refits(kinds)
         yield from self._groups()
-        if kinds and self.group["region"].nunique() > 1:
-            rough = f", or by {phrases.HOLM} where they came from a t-test" if "refit-t" in kinds else ""
-            yield f"P-values were corrected over regions by {phrases.MAXIMUM}{rough}."
+        if kinds and (family := family_phrase(self.group)):
+            yield (
+                f"P-values were corrected over {family} together, by the step-down maximum statistic (Westfall and "
+                "Young 1993)."
+            )
         if self.has_tested_maps:
             how = phrases.correction_phrase(options, self.noun)
-            yield f"Maps were corrected by {how}, and thresholded at a family-wise p of 0.05."
+            yield f"Each map was corrected by {how}, and thresholded at a family-wise p of 0.05."
+
+    def _recorded(self, column: str) -> list[str]:
+        """List the different entries of a column, over the group's rows and the maps."""
+        return list(dict.fromkeys([*self.group.get(column, pd.Series()).dropna(), *self.mapped[column].dropna()]))
 
     def _intervals(self, tested: bool) -> Iterator[str]:
         floor = ", and was no narrower than the null distribution implied" if tested else ""
@@ -164,6 +175,8 @@ class _Analysis:
         alone = ~self.group["split"].map(lambda split: SCHEMES[split].across_subjects).astype(bool)
         if (self.group.loc[alone, "n"] > 1).any():
             yield "The interval of a mean over subjects was Student's."
+        if tested:
+            yield "Where an interval and its test disagreed about chance, the lower end was derived from the p-value."
 
     def _refits(self, kinds: set[str]) -> Iterator[str]:
         if "refit" in kinds or self.has_tested_maps:
@@ -189,6 +202,10 @@ class _Analysis:
             yield "The group's null was the mean of one random permutation of each subject (Stelzer et al. 2013)."
         if any(scheme.holds_out_stimuli for scheme in alone):
             yield "Where stimuli were left out, all subjects shared their folds and permutations."
+        if alone and self.options.train:
+            yield "All subjects shared each permutation of the classes."
+        if any("order" in shared for shared in self._recorded("shared")):
+            yield "Subjects who had a repeated or common order of trials shared their permutations."
         if any(scheme.across_subjects for scheme in schemes):
             yield "Subjects who shared training data were permuted together."
         if self.group.get("prevalence", pd.Series()).notna().any():

@@ -13,6 +13,7 @@ from voxlens.files.matrix_formats import matrix_files
 from voxlens.study.datasets import ResponseData
 from voxlens.study.decoding_design import DecodingDesign
 from voxlens.study.decoding_maps import DecodingMaps
+from voxlens.study.decoding_reach import reach_notes
 from voxlens.study.job import Job
 from voxlens.study.layout import ALL, subject_of
 from voxlens.study.regions import RegionPlan
@@ -51,6 +52,7 @@ class Decoding:
             self.maps.check(problems)
 
     def notes(self) -> Iterator[str]:
+        yield from reach_notes(self.design, self.has_scores)
         if self.maps:
             yield from self.maps.notes()
 
