@@ -1,6 +1,6 @@
 """Small groups with real data or real noise, whose labels mean nothing unless a `gain` plants a signal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import repeat
@@ -14,7 +14,7 @@ from harness import real_data
 from voxlens.datasets.dataset import Dataset
 from voxlens.decoding.folds import Split
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.splits import SCHEMES, make_split
+from voxlens.decoding.splits import SCHEMES, Scheme, make_split
 from voxlens.decoding.target import Target
 from voxlens.seeds import derive_seed
 from voxlens.spaces.loading import as_space
@@ -35,18 +35,23 @@ class Case:
     split: str = "runs"
     target: Facts = field(default_factory=dict)
     centre: bool | str = "auto"
+    decoders: tuple[str, ...] = ("auto",)
+    more_splits: tuple[str, ...] = ()  # With any, a cross-decoding also runs in both directions.
 
-    def samples(self, seed: int, gain: float) -> list[tuple[str, Sample, Split, str, int]]:
-        """Return each unit with its sample, split, direction and the seed of its permutations."""
+    def samples(self, seed: int, gain: float) -> Iterator[tuple[Scheme, str, Sample, Split, str, int]]:
+        """Yield each scheme and unit with its sample, split, direction and the seed of its permutations."""
         datasets = {str(number): dataset for number, dataset in enumerate(self.make(np.random.default_rng(seed), gain))}
-        scheme, target = SCHEMES[self.split], Target.of({"target": "label"} | self.target)
-        units = {"all": datasets} if scheme.across_subjects else {name: {name: each} for name, each in datasets.items()}
-        (direction, side), found = next(iter(target.directions.items())), []
-        for unit, members in units.items():
-            sample, own_seed = Sample.of(members, target), derive_seed(seed, scheme.holds_out_stimuli or unit)
-            split = make_split(scheme, sample.trials, own_seed, tested_side=side)
-            found.append((unit, sample, split, direction, own_seed + 1))
-        return found
+        target, alone = (
+            Target.of({"target": "label"} | self.target),
+            {name: {name: each} for name, each in datasets.items()},
+        )
+        directions = list(target.directions.items())[: None if self.more_splits else 1]
+        for scheme in map(SCHEMES.__getitem__, (self.split, *self.more_splits)):
+            for unit, members in ({"all": datasets} if scheme.across_subjects else alone).items():
+                sample, own_seed = Sample.of(members, target), derive_seed(seed, scheme.holds_out_stimuli or unit)
+                for direction, side in directions:
+                    split = make_split(scheme, sample.trials, own_seed, tested_side=side)
+                    yield scheme, unit, sample, split, direction, derive_seed(seed, scheme.name, "null")
 
 
 @cache
@@ -124,6 +129,23 @@ def events(rng: Rng, gain: float, order: str = "random", unequal: bool = False, 
         stimuli = trials["stimulus"].to_numpy(int)
         labels = np.int64(stimuli < 4) if unequal else real_noise.CATEGORY[stimuli]
         people.append(_slice(values + code[labels] + own[stimuli], trials.assign(label=labels)))
+    return people
+
+
+def ordered(rng: Rng, gain: float, order: str = "fixed random", alike: bool = True) -> People:
+    """Made-up events in Haxby's unshifted runs, with habituation. With `alike`, all people had the same orders.
+
+    Each person has the slice's voxels in an order of their own, so that they do not share noise. The pattern of the
+    habituation and any code are the same in all.
+    """
+    voxels, people = real_noise.haxby()[1].shape[2], []
+    code, fading = gain * rng.normal(size=(4, voxels)), real_noise.habituation(4, rng.normal(size=voxels))
+    common = real_noise.orders(order, 4, rng)
+    for _ in range(PEOPLE):
+        stimuli = rng.permutation(common) if alike else real_noise.orders(order, 4, rng)
+        values, labels = real_noise.noise(4, rng, shifted=False)[1], real_noise.CATEGORY[stimuli.ravel()]
+        trials = real_noise.trials(stimuli, onsets=True).assign(label=labels)
+        people.append(_slice(values[:, rng.permutation(voxels)] + fading + code[labels], trials))
     return people
 
 

@@ -54,7 +54,8 @@ def estimator() -> Array:
 def orders(kind: str, runs: int, rng: np.random.Generator) -> Array:
     """Return the stimulus of each event, (runs, events).
 
-    `mini-blocks` keeps each category together, and `random` does not. `fixed` and `fixed random` repeat one such run.
+    `mini-blocks` keeps each category together, and `random` does not. `fixed` and `fixed random` repeat one such run,
+    and `two random` takes turns between two.
     """
 
     def one_run() -> Array:
@@ -63,6 +64,8 @@ def orders(kind: str, runs: int, rng: np.random.Generator) -> Array:
             return mixed
         return mixed[np.argsort(rng.permutation(CATEGORIES)[CATEGORY[mixed]], kind="stable")]
 
+    if kind.startswith("two"):
+        return np.resize([one_run(), one_run()], (runs, STIMULI))
     return np.array([one_run()] * runs if kind.startswith("fixed") else [one_run() for _ in range(runs)])
 
 
@@ -91,3 +94,8 @@ def trials(order: Array, onsets: bool = False) -> pd.DataFrame:
         }
     )
     return (table.assign(onset=np.tile(ONSETS, len(order))) if onsets else table).astype(str)
+
+
+def habituation(runs: int, pattern: Array) -> Array:
+    """Return a (runs × events, voxels) response with this pattern, which fades over each run's first events."""
+    return np.outer(np.tile(np.exp(-np.arange(STIMULI) / 4), runs), pattern)

@@ -42,7 +42,7 @@ def test_a_p_of_one_in_twenty_stays_so_in_single_precision():
         ),
         (
             [{"pfwe": 0.02, "inflated": "the order is fixed"}],
-            "(svm 40.0%, inflated), with p = 0.02. An inflated score can lie above chance without any effect, as the",
+            "(inflated: svm 40.0%), with p = 0.02. An inflated score can lie above chance without any effect, as the",
         ),
         (
             [{"pfwe": 0.3, "region": region, "decoder": decoder} for region in "AB" for decoder in ("svm", "lda")],
@@ -79,6 +79,12 @@ def test_a_figure_tells_a_test_that_failed_from_one_that_could_not_pass():
     rows = group({"pfwe": 0.01}, {"pfwe": 0.3}, {"pfwe": 0.25, "smallest_p": 0.25}, {"pfwe": np.nan})
     plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, numeric=False)
     assert list(plot.group["mark"]) == [PASSED, FAILED, OUT_OF_REACH, ""]
+
+
+def test_a_figure_names_the_scores_that_are_inflated():
+    rows = group({"pfwe": 0.01, "inflated": "the order is fixed"}, {"pfwe": 0.3, "split": "stimuli"})
+    plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, numeric=False)
+    assert list(plot.group["place"]) == list(plot.people["place"]) == ["new run\n(inflated)", "new stimuli"]
 
 
 @pytest.mark.parametrize("masked", [True, False])

@@ -33,12 +33,15 @@ def write(people=1, runs=4, classes=2, stimuli=4, blocks=False, **analysis):
     [
         ({}, None),
         ({"permutations": 0}, None),
-        ({"permutations": 9}, "no result can be significant, as the smallest possible p is 0.1. Raise `permutations`."),
+        (
+            {"permutations": 9},
+            "no result can be significant, as the smallest possible p is about 0.1. Raise `permutations`.",
+        ),
         ({"permutations": 9, "people": 3}, None),
         ({"permutations": 9, "people": 3, "searchlight": True}, "Raise `permutations`."),
         ({"splits": ["stimuli"], "people": 6}, "It needs more stimuli"),
         ({"splits": ["stimuli"], "stimuli": 10}, None),
-        ({"people": 6, **CROSSED}, "smallest possible p is 0.5. Cross-decoding needs four classes"),
+        ({"people": 6, **CROSSED}, "smallest possible p is about 0.5. Cross-decoding needs four classes"),
         ({"classes": 4, **CROSSED}, None),
         ({"runs": 3, "stimuli": 1, "only": {"task": "a"}, "blocks": False}, "It needs more runs or people"),
         ({"blocks": True}, "no p-value will be given, as the labels keep their positions"),

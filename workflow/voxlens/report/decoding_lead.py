@@ -51,9 +51,15 @@ def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, 
         names = rows.assign(split=rows["split"].map(SETTINGS).str.replace(r"^(in a|in|for) ", "", regex=True))
         return rows.assign(place=list(map("\n".join, names[several].to_numpy())), series=rows["decoder"])
 
-    marked = group.assign(mark=verdicts(group))
-    people = scores.assign(value=scores["r" if numeric else "balanced"])[scores["subject"] != "all"]
-    return GroupPlot(placed(marked), placed(people), colours, measure_name(numeric), ("mark",), percent=not numeric)
+    marked = placed(group.assign(mark=verdicts(group)))
+    people = placed(scores.assign(value=scores["r" if numeric else "balanced"])[scores["subject"] != "all"])
+    label, is_inflated = measure_name(numeric), marked["inflated"].notna()
+    if is_inflated.all():
+        label += " (inflated)"
+    else:
+        renamed = {"place": {place: f"{place}\n(inflated)" for place in marked.loc[is_inflated, "place"]}}
+        marked, people = marked.replace(renamed), people.replace(renamed)
+    return GroupPlot(marked, people, colours, label, ("mark",), percent=not numeric)
 
 
 def lead_text(target: str, group: pd.DataFrame, numeric: bool, permutations: int) -> str:
@@ -102,4 +108,4 @@ def _best_scores(rows: pd.DataFrame, style: str, people: int) -> str:
         places = [place + f" of {counted(int(n), 'subject')}" * (n < people) for place, n in zip(places, some["n"])]
         parts.append(f"{decoder} {in_prose(f'{mean:{style}}{place}' for mean, place in zip(some['mean'], places))}")
     parts += [f"{len(rows) - len(best)} more"] if len(rows) > len(best) else []
-    return "; ".join(parts) + (", inflated" if rows["inflated"].notna().any() else "")
+    return ("inflated: " if rows["inflated"].notna().any() else "") + "; ".join(parts)

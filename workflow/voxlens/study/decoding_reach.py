@@ -45,7 +45,9 @@ def _note(design: DecodingDesign, split: str, side: int | None, has_scores: bool
     beyond = {place: floor for place, floor in reach.items() if floor > ALPHA}
     what = "no result" if beyond == reach else f"no {next(iter(beyond))}"
     lowest = min(beyond.values())
-    return f"{what} can be significant, as the smallest possible p is {lowest:.2g}. {_remedy(folds, lowest, drawn)}"
+    return (
+        f"{what} can be significant, as the smallest possible p is about {lowest:.2g}. {_remedy(folds, lowest, drawn)}"
+    )
 
 
 def _cut(design: DecodingDesign, split: str, unit: str, side: int | None) -> tuple[Split, float]:
