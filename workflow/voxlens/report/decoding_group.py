@@ -5,7 +5,7 @@ import pandas as pd
 from voxlens.errors import in_prose
 from voxlens.files.tables import column_name
 from voxlens.report.content import Table
-from voxlens.report.decoding_lead import family_phrase, verdicts
+from voxlens.report.decoding_lead import family_of, marks_of
 from voxlens.report.group_figure import FAILED, PASSED
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
@@ -31,7 +31,7 @@ def group_table(group: pd.DataFrame, numeric: bool) -> Table:
     columns |= {"mean": f"Mean|{style}", "inflated": "Inflated|s", "interval": "95% interval|s"}
     columns |= {"chance": f"Chance|{style}", "p": "p|p"}
     caption = _CAPTION
-    if family := family_phrase(group):
+    if family := family_of(group):
         columns["pfwe"] = "Corrected|p"
         caption += f" The corrected p covers {family}; p and the interval do not."
     columns |= {"prevalence": "Prevalence|.0%", "pfwe_people": "People only|p"}
@@ -58,8 +58,8 @@ def what_it_shows(split: str, group: pd.DataFrame, target: str, numeric: bool) -
         return ""
     if numeric and split != "subjects":
         return "" if split == "stimuli" else "Where each stimulus has one value, telling stimuli apart scores too."
-    if split == "stimuli" and (verdicts(group) == PASSED).any():
+    if split == "stimuli" and (marks_of(group) == PASSED).any():
         return "This points to a code for the classes themselves."
-    if split == "stimuli" and (verdicts(group) == FAILED).all():
+    if split == "stimuli" and (marks_of(group) == FAILED).all():
         return "There is no evidence of a category code."
     return _READINGS[split]

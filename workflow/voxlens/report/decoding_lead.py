@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import pandas as pd
 
 from voxlens.errors import counted, in_prose
-from voxlens.report.group_figure import FAILED, OUT_OF_REACH, PASSED, PASSED_NARROWLY, GroupPlot
-from voxlens.report.pvalues import floor_clause, p_phrase
+from voxlens.report.group_figure import FAILED, OUT_OF_REACH, PASSED, PASSED_NARROWLY, GroupPlot, verdicts
+from voxlens.report.pvalues import family_phrase, floor_clause, p_phrase
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.options import Criterion
 from voxlens.stats.pvalues import ALPHA
 
 MOST_SCORES = 4
@@ -30,17 +30,14 @@ def measure_name(numeric: bool) -> str:
     return "Correlation r of predicted and true values" if numeric else "Balanced accuracy"
 
 
-def family_phrase(group: pd.DataFrame) -> str:
-    """Name what the corrected p covers, as in '2 regions and 3 decoders', or nothing for a single result."""
-    counts = group.loc[group["pfwe"].notna(), ["region", "decoder", "direction", "split"]].nunique()
-    return in_prose(counted(count, str(name)) for name, count in counts.items() if count > 1)
+def family_of(group: pd.DataFrame) -> str:
+    """Name what the corrected p covers."""
+    return family_phrase(group.dropna(subset="pfwe"), "region", "decoder", "direction", "split")
 
 
-def verdicts(group: pd.DataFrame) -> pd.Series:
-    """Mark each row by what its test can say. A row without a test has no mark."""
-    beyond = group["smallest_p"] > ALPHA
-    cases = [group["pfwe"].isna(), group["pfwe"] <= ALPHA, beyond & (group["pfwe_people"] <= ALPHA), beyond]
-    return pd.Series(np.select(cases, ["", PASSED, PASSED_NARROWLY, OUT_OF_REACH], FAILED), group.index)
+def marks_of(group: pd.DataFrame) -> pd.Series:
+    marks = pd.Series(verdicts(group["pfwe"], group["smallest_p"], Criterion()), group.index)
+    return marks.mask((marks == OUT_OF_REACH) & (group["pfwe_people"] <= ALPHA), PASSED_NARROWLY)
 
 
 def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, str], numeric: bool) -> GroupPlot:
@@ -51,7 +48,7 @@ def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, 
         names = rows.assign(split=rows["split"].map(SETTINGS).str.replace(r"^(in a|in|for) ", "", regex=True))
         return rows.assign(place=list(map("\n".join, names[several].to_numpy())), series=rows["decoder"])
 
-    marked = placed(group.assign(mark=verdicts(group)))
+    marked = placed(group.assign(mark=marks_of(group)))
     people = placed(scores.assign(value=scores["r" if numeric else "balanced"])[scores["subject"] != "all"])
     label, is_inflated = measure_name(numeric), marked["inflated"].notna()
     if is_inflated.all():
@@ -64,8 +61,8 @@ def group_plot(group: pd.DataFrame, scores: pd.DataFrame, colours: Mapping[str, 
 
 def lead_text(target: str, group: pd.DataFrame, numeric: bool, permutations: int) -> str:
     """Sort the group's rows by what their tests can say, and give each kind a sentence."""
-    style, family = "+.2f" if numeric else ".1%", family_phrase(group)
-    marks, people = verdicts(group), int(group["n"].max())
+    style, family = "+.2f" if numeric else ".1%", family_of(group)
+    marks, people = marks_of(group), int(group["n"].max())
 
     def scores(rows: pd.DataFrame) -> str:
         parts = rows.groupby(["split", "direction"], sort=False)

@@ -10,7 +10,7 @@ from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import in_prose
 from voxlens.report import methods_phrases as phrases
 from voxlens.report.decoding import DecodingReport
-from voxlens.report.decoding_lead import family_phrase
+from voxlens.report.decoding_lead import family_of
 
 _SPLITS = {
     "runs": "leaving out one run at a time",
@@ -155,11 +155,8 @@ class _Analysis:
         else:
             yield from self._refits(kinds)
         yield from self._groups()
-        if kinds and (family := family_phrase(self.group)):
-            yield (
-                f"P-values were corrected over {family} together, by the step-down maximum statistic (Westfall and "
-                "Young 1993)."
-            )
+        if kinds and (family := family_of(self.group)):
+            yield f"P-values were corrected over {family} together, by {phrases.STEP_DOWN}."
         if self.has_tested_maps:
             how = phrases.correction_phrase(options, self.noun)
             yield f"Each map was corrected by {how}, and thresholded at a family-wise p of 0.05."

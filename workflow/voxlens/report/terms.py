@@ -17,6 +17,11 @@ TERMS = {
         r"[Cc]orrected\b|family-wise",
         "the chance that noise alone gives such a result in any test of its table, or anywhere in its map",
     ),
+    "Inflated": (
+        r"\binflated\b(?! (hemi|cort|surf))|\bInflated\b",
+        "said of a score that the design can raise above chance without any effect. Its p allows for that, but the "
+        "score is not the size of the effect",
+    ),
     "Floor": (r"\bfloor\b", "the smallest p that these subjects, stimuli and number of draws allow"),
     "Fitted": (r"\bfitted (?!anew)", "the model's RDM correlated with the brain's, by a one-sided permutation test"),
     "RDM": (r"\bRDMs?\b", "representational dissimilarity matrix: how far apart each two stimuli are"),
