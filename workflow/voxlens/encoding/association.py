@@ -104,9 +104,10 @@ class Association:
             sums[voxels] = pairs / np.where(lengths > 0, lengths, np.inf)[:, None]
 
         for group in whitened_groups(self._kernel, self._others, self._basis, responses):
-            basis, form = group.basis, group.kernel
-            if basis is not None and not self._is_narrow:
-                basis, form = None, basis @ form @ basis.T
+            if group.basis is None or self._is_narrow:
+                basis, form = group.basis, group.kernel
+            else:
+                basis, form = None, group.basis @ group.kernel @ group.basis.T
             list(in_threads(partial(add, group, basis, form), blocks(len(group.voxels), size), threads))
 
     def _narrow_sums(self, basis: Array, form: Array, responses: Array) -> Array:

@@ -43,8 +43,8 @@ def whitened_groups(kernel: Array, others: list[Array], basis: Array | None, res
     concentrations = np.array([np.vdot(each, each) for each in others])
     spectra = [_Spectrum(weights, others, basis) for weights in weightings(concentrations)]
     choices = np.empty(len(responses), int)
-    for voxels in row_blocks(responses):
-        choices[voxels] = np.hstack([each.misfits(responses[voxels]) for each in spectra]).argmin(axis=1)
+    for rows in row_blocks(responses):
+        choices[rows] = np.hstack([each.misfits(responses[rows]) for each in spectra]).argmin(axis=1)
     chosen_spectra, chosen_ratios = np.divmod(choices, len(RATIOS))
     for number in np.unique(chosen_spectra):
         spectrum = spectra[number]
