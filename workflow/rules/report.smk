@@ -53,6 +53,7 @@ rule write_report:
     input:
         data=reporting.input("data"),
         decoding=reporting.input("decoding"),
+        confounds=reporting.input("confounds"),
         comparisons=reporting.input("comparisons"),
         encoding=reporting.input("encoding"),
         contrasts=reporting.input("contrasts"),

@@ -246,8 +246,9 @@ properties:
               the mask.', default: 0, maximum: 30, minimum: 0, type: number}
           confounds:
             description: 'What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
-              `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.'
-            default: [trans_x, trans_y, trans_z, rot_x, rot_y, rot_z]
+              `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`. [`auto`](inputs.md#head-motion)
+              is the six motion parameters, and all 24 of `motion` for a subject whose motion differs between conditions.'
+            default: [auto]
             anyOf:
             - items: &id006 {type: string}
               type: array

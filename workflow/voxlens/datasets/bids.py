@@ -3,11 +3,13 @@
 import hashlib
 import json
 import re
+from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from math import prod
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,12 @@ from voxlens.costs import Cost, Size
 from voxlens.datasets.bids_layout import Choice, Run, find_runs, is_surface, missing_runs, subject_folder
 from voxlens.datasets.bids_scans import surface_scans, volume_scans
 from voxlens.datasets.bids_surfaces import find_cortex, find_mesh
-from voxlens.datasets.confounds import read_confounds
+from voxlens.datasets.confounds import AUTO, read_confounds
 from voxlens.datasets.copies import noise_signature, refuse_copied_scans, sampled
 from voxlens.datasets.events import read_events
 from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable, holds_signal
 from voxlens.datasets.reader import Betas, GLMReader, Outline
+from voxlens.datasets.task_motion import adapted, confound_betas
 from voxlens.errors import InputError, Problems, in_prose, reading
 from voxlens.options import File, planning
 from voxlens.spaces.fsaverage import is_fsaverage5
@@ -34,6 +37,8 @@ Entities = dict[str, Annotated[tuple[str | int, ...], Field(min_length=1)]]
 
 
 class BIDSReader(GLMReader):
+    has_confounds: ClassVar[bool] = True
+
     format: Literal["bids"] = "bids"
     root: File
     """The folder of preprocessed runs, as fMRIPrep writes it."""
@@ -59,9 +64,10 @@ class BIDSReader(GLMReader):
     """One beta per run and condition, or per event: from one model or [each from its own](inputs.md#single-trials)."""
     smoothing: float = Field(default=0, ge=0, le=30)
     """The full width at half maximum, in millimetres, of a Gaussian that smooths the scans within the mask."""
-    confounds: tuple[str, ...] = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
+    confounds: tuple[str, ...] = (AUTO,)
     """What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`, `wm_csf`,
-    `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`."""
+    `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`. [`auto`](inputs.md#head-motion) is the six
+    motion parameters, and all 24 of `motion` for a subject whose motion differs between conditions."""
     hrf: Literal["glover", "spm"] = "glover"
     """The haemodynamic response."""
     high_pass: float = Field(default=1 / 128, ge=0)
@@ -146,10 +152,11 @@ class BIDSReader(GLMReader):
             np.concatenate(kept),
         )
         lost = trials[~marks].itertuples()
+        trials = trials[marks].reset_index(drop=True)
         return Outline(
-            trials[marks].reset_index(drop=True),
+            trials,
             space,
-            partial(_fit, models, kept, space, self.smoothing),
+            partial(_fit, models, kept, space, self.smoothing, trials=trials),
             source=runs[0].bold.parent,
             trials_source=runs[0].events.parent,
             simulated=scans.simulated,
@@ -159,6 +166,10 @@ class BIDSReader(GLMReader):
             steps=(*scans.steps, *_steps(models)),
             unmatched=self._unmatched(models),
         )
+
+    def outline(self, unused: Collection[str] = ()) -> Outline:
+        found = super().outline(unused)  # Only now do the trials have all the labels that motion might follow.
+        return replace(found, load=partial(found.load, trials=found.trials))  # type: ignore[call-arg]
 
     @property
     def _choice(self) -> Choice:
@@ -220,7 +231,9 @@ class BIDSReader(GLMReader):
         response = {"glover": "Glover's", "spm": "SPM's canonical"}[self.hrf]
         parts = [f"{response} haemodynamic response", "AR(1) noise"]
         parts += [f"cosine drifts slower than {1 / self.high_pass:.3g} s"] if self.high_pass else []
-        parts += [f"the confounds {in_prose(self.confounds)}"] if self.confounds else []
+        named = [name for name in self.confounds if name.lower() != AUTO]
+        parts += ["the six motion parameters"] if len(named) < len(self.confounds) else []
+        parts += [f"the confounds {in_prose(named)}"] if named else []
         ignored = f" Events of {in_prose(self.ignore)} were modelled and not analysed." if self.ignore else ""
         smoothing = "without further smoothing"
         if self.smoothing:
@@ -244,17 +257,20 @@ def _steps(models: list[RunModel]) -> tuple[str, ...]:
     return ("Each scan that was flagged as non-steady-state had a regressor of its own.",)
 
 
-def _fit(models: list[RunModel], kept: list[Array], space: Volume | Surface, smoothing: float) -> Betas:
+def _fit(
+    models: list[RunModel], kept: list[Array], space: Volume | Surface, smoothing: float, trials: pd.DataFrame
+) -> Betas:
     """Estimate the kept trials of every run, and refuse runs that are copies or differ in unit."""
     betas, run_in, signatures, checksums = [], {}, {}, {}
-    for model, trials in zip(models, kept):
+    models, motion = adapted(models, kept, trials)
+    for model, theirs in zip(models, kept):
         path = model.run.bold
         bold = space.read_values(path)
         sample, checksums[path] = sampled(bold), hashlib.sha256(bold.data).digest()
         signatures[path] = noise_signature(model.residuals(sample - sample[0]))
         if smoothing:
             space.smooth(bold, holds_signal(bold), smoothing)
-        values, unit = model.fit(bold, trials)
+        values, unit = model.fit(bold, theirs)
         betas.append(values)
         run_in[unit] = path
     refuse_copied_scans(signatures, checksums)
@@ -263,7 +279,7 @@ def _fit(models: list[RunModel], kept: list[Array], space: Volume | Surface, smo
             f"{run_in[PERCENT]} has a baseline and {run_in[OWN_UNITS]} has none, so their betas would differ in unit. "
             "Give runs that were preprocessed alike."
         )
-    return Betas(np.concatenate(betas), unit)
+    return Betas(np.concatenate(betas), unit, confound_betas(models, kept), motion)
 
 
 def _corrects_silently(description: Path) -> bool:

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,18 +12,23 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from voxlens.datasets.motion import (
+    DISPLACEMENT,
+    DISPLACEMENT_LIMIT,
+    EXPANSION,
+    PARAMETERS,
+    derivative,
+    expanded,
+    framewise_displacement,
+)
 from voxlens.errors import InputError, reading, suggestion
 from voxlens.files.tables import column_name, numbers, read_table
 from voxlens.types import Array
 
-
-def _expanded(*columns: str) -> list[str]:
-    return [f"{name}{term}" for name in columns for term in ("", "_derivative1", "_power2", "_derivative1_power2")]
-
-
+AUTO = "auto"
 # The names and defaults of nilearn's load_confounds and load_confounds_strategy. `global_signal` is a column anyway.
 STRATEGIES = {
-    "motion": _expanded(*(f"{kind}_{axis}" for kind in ("trans", "rot") for axis in "xyz")),
+    "motion": expanded(*PARAMETERS),
     "wm_csf": ["white_matter", "csf"],
     "high_pass": ["cosine*"],
     "compcor": ["compcor", "cosine*"],  # fMRIPrep filters the data with these cosines before it finds the components.
@@ -31,8 +37,9 @@ STRATEGIES = {
     "non_steady_state": [],  # Always modelled.
 }
 STRATEGIES["simple"] = ["cosine*", *STRATEGIES["motion"], *STRATEGIES["wm_csf"]]
-STRATEGIES["scrubbing"] = ["cosine*", *STRATEGIES["motion"], *_expanded("white_matter", "csf"), "scrub"]
-SCRUB_LIMITS = {"framewise_displacement": 0.5, "std_dvars": 1.5}
+STRATEGIES["scrubbing"] = ["cosine*", *STRATEGIES["motion"], *expanded("white_matter", "csf"), "scrub"]
+STRATEGIES[AUTO] = PARAMETERS  # To begin with: see `task_motion`.
+SCRUB_LIMITS = {DISPLACEMENT: DISPLACEMENT_LIMIT, "std_dvars": 1.5}
 SHORTEST_SEGMENT = 5
 
 # fMRIPrep writes these columns only at need: a quiet or short run has none.
@@ -43,6 +50,7 @@ _AT_NEED = [
     for number in range(100)
 ]
 _NON_STEADY = re.compile(r"non_?steady_?state")
+_DERIVED = re.compile(r"(.+)_(derivative1|power2)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,25 +58,33 @@ class Confounds:
     values: Array  # (scans, regressors)
     steady: Array  # Marks the scans that fMRIPrep did not flag as non-steady-state.
     unmatched: frozenset[str] = frozenset()  # The patterns that should match a column somewhere, and do not here.
+    # The time courses that were measured, by name: those among the `values`, and all of the motion in any case.
+    measured: pd.DataFrame = field(default_factory=pd.DataFrame)
+    displacement: Array = field(default_factory=lambda: np.empty(0))  # Of the steady scans, where it is known.
+    adapts: bool = False  # Was `auto` asked for?
+
+    def with_expansion(self) -> "Confounds":
+        """Add the derivatives and squares of the motion parameters."""
+        return replace(self, values=np.hstack([self.values, self.measured[EXPANSION]]))
 
 
 def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confounds:
     """Scans flagged as non-steady-state get a regressor each, whatever is asked for."""
     table = pd.DataFrame() if path is None else read_table(path)
     flags = [name for name in table if _NON_STEADY.match(name)]
-    if path is None or not (asked or flags):
+    if path is None or not (asked or flags or len(table) == scans):
         return Confounds(np.empty((scans, 0)), np.ones(scans, bool))
     if len(table) != scans:
         raise InputError(f"{path} has {len(table)} rows for {scans} scans. Give one row per scan.")
     unsteady: Array = np.nan_to_num(numbers(table[flags], path, blanks=True)).sum(axis=1) > 0
-    columns, censored, unmatched = [], unsteady.copy(), set()
+    columns, read, censored, unmatched = [], _Columns(table, path), unsteady.copy(), set()
     for given in asked:
         name = _spelling(given)
         for entry in [name] if name in table else STRATEGIES.get(name, [name]):
             if entry in table:
                 columns.append(entry)
             elif entry == "scrub":
-                censored |= _scrubbed(table, path)
+                censored |= _scrubbed(read)
             elif entry == "compcor":
                 columns += _anatomical_components(table, path)
             elif set(entry) & set("*?[") or entry in _AT_NEED:
@@ -76,10 +92,47 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
                 if not found and not any(fnmatchcase(column, entry) for column in _AT_NEED):
                     unmatched.add(given)
             else:
-                _require(entry, table, path)
-    values = pd.DataFrame(numbers(table[list(dict.fromkeys(columns))], path, blanks=True))
+                columns.append(entry)
+    chosen = {name: read[name] for name in columns}
+    motion = {}
+    with suppress(InputError):  # A fault in a column that nobody asked for stops nothing.
+        motion = {name: read[name] for name in (*STRATEGIES["motion"], DISPLACEMENT)}
+    measured = {name: values for name, values in chosen.items() if name not in _AT_NEED} | motion
+    displacement = motion.get(DISPLACEMENT, np.full(scans, np.nan))
     spikes = np.arange(scans)[:, None] == np.flatnonzero(censored)
-    return Confounds(np.hstack([values.fillna(values.mean()).fillna(0), spikes]), ~unsteady, frozenset(unmatched))
+    return Confounds(
+        np.hstack([_filled(chosen, scans), spikes]),
+        ~unsteady,
+        frozenset(unmatched),
+        _filled(measured, scans),
+        displacement[~unsteady & np.isfinite(displacement)],
+        AUTO in map(_spelling, asked),
+    )
+
+
+class _Columns(dict[str, Array]):
+    """Reads each column once, or works it out as fMRIPrep would if the table lacks it. An unknown value is NaN."""
+
+    def __init__(self, table: pd.DataFrame, path: Path) -> None:
+        self.table, self.path = table, path
+
+    def __missing__(self, name: str) -> Array:
+        if name in self.table:
+            self[name] = numbers(self.table[name].to_frame(), self.path, blanks=True)[:, 0]
+        elif derived := _DERIVED.fullmatch(name):
+            self[name] = self[derived[1]] ** 2 if derived[2] == "power2" else derivative(self[derived[1]])
+        elif name == DISPLACEMENT and set(PARAMETERS) <= set(self.table):
+            self[name] = framewise_displacement(np.column_stack([self[each] for each in PARAMETERS]))
+        else:
+            raise InputError(f"{self.path} has no column '{name}'. {suggestion(name, [*self.table, *STRATEGIES])}")
+        return self[name]
+
+
+def _filled(columns: dict[str, Array], scans: int) -> pd.DataFrame:
+    """Give each unknown value its column's mean."""
+    values = np.reshape(list(columns.values()), (len(columns), scans)).T
+    means = np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0).clip(min=1)
+    return pd.DataFrame(np.where(np.isfinite(values), values, means), columns=list(columns))
 
 
 def _spelling(pattern: str) -> str:
@@ -87,16 +140,9 @@ def _spelling(pattern: str) -> str:
     return "".join(part.lower() if part[:1] == "[" else column_name(part) for part in re.split(r"(\[.*?\])", pattern))
 
 
-def _require(column: str, table: pd.DataFrame, path: Path) -> None:
-    if column not in table:
-        raise InputError(f"{path} has no column '{column}'. {suggestion(column, [*table, *STRATEGIES])}")
-
-
-def _scrubbed(table: pd.DataFrame, path: Path) -> Array:
+def _scrubbed(read: _Columns) -> Array:
     """Mark the scans that moved, and those of segments between them that are too short to trust (Power et al. 2014)."""
-    for column in SCRUB_LIMITS:
-        _require(column, table, path)
-    moved = (numbers(table[list(SCRUB_LIMITS)], path, blanks=True) > list(SCRUB_LIMITS.values())).any(axis=1)
+    moved = np.any([read[name] > limit for name, limit in SCRUB_LIMITS.items()], axis=0)
     return ~scipy.ndimage.binary_opening(~moved, np.ones(SHORTEST_SEGMENT))
 
 

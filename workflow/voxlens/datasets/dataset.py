@@ -1,18 +1,20 @@
 """One subject's responses, as every later stage sees them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from voxlens.datasets.conditions import Selection, matching
 from voxlens.datasets.copies import refuse_copied_betas
+from voxlens.datasets.motion import RunMotion
 from voxlens.errors import InputError, listing
 from voxlens.files.large import row_blocks, take
 from voxlens.files.storage import load_arrays, save_arrays
 from voxlens.spaces.loading import stored_space
 from voxlens.spaces.space import Space
+from voxlens.spaces.unplaced import Unplaced
 from voxlens.types import Array, PathLike
 
 
@@ -26,6 +28,8 @@ class Dataset:
     unit: str | None = None  # Of betas that voxlens estimated.
     left_out: tuple[str, ...] = ()
     steps: tuple[str, ...] = ()  # Sentences on what its files called for, beyond the options.
+    confounds: pd.DataFrame | None = None  # (trials, confounds): betas of the confounds' time courses.
+    motion: tuple[RunMotion, ...] = ()
 
     @classmethod
     def cleaned(
@@ -36,6 +40,7 @@ class Dataset:
         source: object,
         unused: Collection[str] = (),
         may_be_copies: bool = True,
+        confounds: pd.DataFrame | None = None,
     ) -> "Dataset":
         """Keep the features that are finite, vary, and were measured in every run; and refuse copied trials.
 
@@ -45,6 +50,7 @@ class Dataset:
         if spare.any():
             kept = np.flatnonzero(~spare | _harmless(responses, spare))
             responses, trials, spare = take(responses, kept), trials.iloc[kept], spare[kept]
+            confounds = _rows(confounds, kept)
         usable, vary = _usable_features(responses, trials, source)
         dropped = int((~usable & ~space.background(~vary)).sum())
         if not (usable.all() and responses.dtype == np.float32 and responses.flags.c_contiguous):
@@ -53,7 +59,7 @@ class Dataset:
         if may_be_copies:
             used = take(responses, np.flatnonzero(~spare)) if spare.any() else responses
             refuse_copied_betas(used, trials[~spare], source)
-        return cls(np.asarray(responses), trials, space.subset(usable), dropped=dropped)
+        return cls(np.asarray(responses), trials, space.subset(usable), dropped=dropped, confounds=confounds)
 
     def on(self, space: Space) -> "Dataset":
         """Return the responses at another space's features, with zeros where there are none."""
@@ -65,7 +71,15 @@ class Dataset:
         if not conditions:
             return self
         kept = matching(self.trials, conditions)
-        return replace(self, responses=self.responses[kept], trials=self.trials[kept].reset_index(drop=True))
+        trials = self.trials[kept].reset_index(drop=True)
+        return replace(self, responses=self.responses[kept], trials=trials, confounds=_rows(self.confounds, kept))
+
+    def of_confounds(self) -> "Dataset | None":
+        """Return the same trials with the confounds in place of the voxels, if any were measured."""
+        if self.confounds is None or self.confounds.empty:
+            return None
+        values = self.confounds.to_numpy(np.float32)
+        return Dataset(values, self.trials, Unplaced.of(values.shape[1]), self.simulated)
 
     def save(self, path: PathLike) -> None:
         facts = {
@@ -75,8 +89,12 @@ class Dataset:
             "unit": self.unit,
             "left_out": self.left_out,
             "steps": self.steps,
+            "motion": list(map(asdict, self.motion)),
         }
-        save_arrays(path, facts, responses=self.responses, **self.space.arrays())
+        arrays = self.space.arrays()
+        if self.confounds is not None:
+            facts["confounds"], arrays["confounds"] = list(self.confounds), self.confounds.to_numpy(np.float32)
+        save_arrays(path, facts, responses=self.responses, **arrays)
 
     @classmethod
     def load(cls, path: PathLike, on_disk: bool = False) -> "Dataset":
@@ -90,6 +108,8 @@ class Dataset:
             facts.get("unit"),
             tuple(facts.get("left_out", ())),
             tuple(facts.get("steps", ())),
+            pd.DataFrame(arrays["confounds"], columns=facts["confounds"]) if "confounds" in arrays else None,
+            tuple(RunMotion(**run) for run in facts.get("motion", ())),
         )
 
 
@@ -112,6 +132,10 @@ Datasets = Sequence[Dataset] | StoredDatasets
 
 def space_of_dataset(path: PathLike) -> Space:
     return stored_space(load_arrays(path, skipping="responses")[1])
+
+
+def _rows(table: pd.DataFrame | None, kept: Array) -> pd.DataFrame | None:
+    return None if table is None else table.iloc[kept].reset_index(drop=True)
 
 
 def _harmless(responses: Array, spare: Array) -> Array:

@@ -1,7 +1,7 @@
 """The general linear model of one run: what it can estimate, and its fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from voxlens.datasets.bids_layout import Run
 from voxlens.datasets.confounds import Confounds
 from voxlens.datasets.design_matrix import (
+    MOST_INFLATION,
     SINGULAR,
     drifts,
     event_responses,
@@ -70,6 +71,31 @@ class RunModel:
         """Return the regressors of trials that one fit holds."""
         return np.column_stack([self.wanted[:, 0], self.wanted.sum(axis=1)]) if self.separate else self.wanted
 
+    @property
+    def _leaves_residuals(self) -> bool:
+        return span(self._in_one_fit, self.fixed, self.confounds.values).shape[1] < len(self.wanted)
+
+    @property
+    def nuisance(self) -> Array:
+        """Return an orthonormal basis of all but the trials' regressors."""
+        return span(self.fixed, self.confounds.values)
+
+    def with_expansion(self, kept: Array) -> "RunModel | None":
+        """Add the motion's derivatives and squares, unless the run has too few scans to estimate its trials then."""
+        wider = replace(self, confounds=self.confounds.with_expansion())
+        before, after = (model.inflation_beside(model.nuisance)[kept] for model in (self, wider))
+        is_singular = not wider._leaves_residuals or (after > SINGULAR).any()
+        return None if is_singular or (after > MOST_INFLATION * before).sum() > len(after) / 2 else wider
+
+    def plain_estimator(self, kept: Array) -> Array:
+        """Return the (kept trials, scans) weights that give least-squares betas with no measured confound."""
+        nuisance = span(self.fixed, np.arange(len(self.wanted))[:, None] == np.flatnonzero(~self.confounds.steady))
+        if self.separate:
+            own = separate_axes(self.wanted, nuisance)[1][:, kept]
+            return (own / np.square(own).sum(axis=0)).T
+        others = span(self.wanted[:, ~kept], nuisance)
+        return np.linalg.pinv(self.wanted[:, kept] - others @ (others.T @ self.wanted[:, kept]))
+
     def check(self) -> None:
         """Refuse a model that cannot be fitted, and blame the part that is too large."""
         scans, confounds = len(self.wanted), self.confounds.values
@@ -82,7 +108,7 @@ class RunModel:
                 f"{self.run.events} has events that the {scans} scans cannot tell apart, from each other or from "
                 "drifts. Merge or remove them, or lower `high_pass`."
             )
-        if span(self._in_one_fit, self.fixed, confounds).shape[1] >= scans:
+        if not self._leaves_residuals:
             raise InputError(
                 f"{self.run.confounds} gives {confounds.shape[1]} confounds for {scans} scans, "
                 "which leaves too few to estimate the events. Choose fewer `confounds`."
@@ -105,7 +131,7 @@ class RunModel:
 
     def _betas(self, bold: Array, kept: Array) -> Array:
         if self.separate:
-            return separate_betas(bold, self.wanted, span(self.fixed, self.confounds.values))[kept]
+            return separate_betas(bold, self.wanted, self.nuisance)[kept]
         from nilearn.glm.first_level import run_glm
 
         matrix = np.hstack([self.wanted[:, kept], span(self.wanted[:, ~kept], self.fixed, self.confounds.values)])
@@ -131,7 +157,7 @@ def estimable(models: Sequence[RunModel]) -> list[Array]:
             model.check()
     problems.raise_all()
     limit = min(inflation_limit(np.concatenate([model.inflation_by_events for model in models])), SINGULAR)
-    kept = [model.inflation_beside(span(model.fixed, model.confounds.values)) <= limit for model in models]
+    kept = [model.inflation_beside(model.nuisance) <= limit for model in models]
     if np.concatenate(kept).mean() < 0.5:
         worst = min(zip(models, kept), key=lambda pair: pair[1].mean())[0]
         if (worst.inflation_by_events > limit).mean() > 0.5:

@@ -1,5 +1,7 @@
 """Figures that show whether a dataset is fit to analyse."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from voxlens.datasets.copies import sampled
@@ -41,5 +43,6 @@ def summarise(dataset: Dataset) -> Facts:
         "unit": dataset.unit,
         "left_out": dataset.left_out,
         "steps": dataset.steps,
+        "motion": list(map(asdict, dataset.motion)),
         "simulated": dataset.simulated,
     }

@@ -5,13 +5,14 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Annotated, Self
+from typing import Annotated, ClassVar, Self
 
 import pandas as pd
 from pydantic import AfterValidator, Field, model_validator
 
 from voxlens.costs import Cost, Size
 from voxlens.datasets.dataset import Dataset
+from voxlens.datasets.motion import RunMotion
 from voxlens.datasets.subjects import find_subjects
 from voxlens.datasets.trials import tidy_trials, with_labels
 from voxlens.errors import InputError
@@ -35,6 +36,8 @@ _NATIVE = re.compile(
 class Betas:
     values: Array  # (trials, features)
     unit: str | None = None  # Given only for betas that voxlens estimated.
+    confounds: pd.DataFrame | None = None  # (trials, confounds): the same betas of the confounds' time courses.
+    motion: tuple[RunMotion, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,6 +124,8 @@ class Source(Options):
 class Reader(Source):
     """A source of responses to trials. Its methods are those of one subject: see `for_subject`."""
 
+    has_confounds: ClassVar[bool] = False  # Do its `Betas` come with those of the confounds?
+
     labels: File | None = None
     """A table with one row per `stimulus`, whose other columns are added to the trials."""
     space: Later[str | None] = None
@@ -165,9 +170,11 @@ class Reader(Source):
                 f"{found.space.size} features. Give one row per trial."
             )
         # Where voxlens fitted the GLM, it has already looked for copies among the scans.
-        dataset = Dataset.cleaned(betas.values, found.trials, found.space, found.source, unused, betas.unit is None)
-        simulated = found.simulated or self.simulated
-        return replace(dataset, simulated=simulated, unit=betas.unit, left_out=found.left_out, steps=found.steps)
+        dataset = Dataset.cleaned(
+            betas.values, found.trials, found.space, found.source, unused, betas.unit is None, betas.confounds
+        )
+        dataset = replace(dataset, unit=betas.unit, left_out=found.left_out, steps=found.steps, motion=betas.motion)
+        return replace(dataset, simulated=found.simulated or self.simulated)
 
     @property
     def ignored(self) -> tuple[str, ...]:

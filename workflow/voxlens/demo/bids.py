@@ -9,6 +9,7 @@ from nibabel.affines import apply_affine
 from scipy import ndimage, signal
 
 from voxlens.datasets.design_matrix import event_responses
+from voxlens.datasets.motion import HEAD_RADIUS, PARAMETERS
 from voxlens.demo.scenes import brain, write_image
 from voxlens.files.storage import save_table
 from voxlens.spaces.volume import Volume
@@ -24,7 +25,7 @@ CATEGORIES = {
 # Each region's centres in MNI millimetres, and the size of its patterns for single pictures and for categories.
 REGIONS = {"early": ([(0, -88, 0)], 0.25, 0.0), "ventral": ([(-38, -52, -14), (38, -52, -14)], 0.1, 0.2)}
 RADIUS = 20
-MOTION = [f"{kind}_{axis}" for kind in ("trans", "rot") for axis in "xyz"]
+MOTION_UNITS = np.repeat([1, 1 / HEAD_RADIUS], 3)  # From millimetres on the scalp to millimetres and radians.
 
 
 def write_study(folder: Path, seed: int = 0) -> None:
@@ -60,13 +61,15 @@ def _write_run(
     courses = event_responses(
         REPETITION * np.arange(SCANS), events["onset"].to_numpy(), events["duration"].to_numpy(), "glover"
     )
-    motion = rng.normal(0, 0.02, (SCANS, len(MOTION))).cumsum(axis=0)
+    motion = rng.normal(0, 0.02, (SCANS, len(PARAMETERS))).cumsum(axis=0)
     noise = ndimage.gaussian_filter(rng.normal(size=(SCANS, *space.grid.shape)), (0, 0.4, 0.4, 0.4))
     change = np.tensordot(courses, patterns[shown], 1) + signal.lfilter([1], [1, -0.3], noise, axis=0)
-    change += np.tensordot(motion, rng.normal(size=(len(MOTION), *space.grid.shape)), 1)
+    change += np.tensordot(motion, rng.normal(size=(len(PARAMETERS), *space.grid.shape)), 1)
     bold = np.moveaxis(space.mask * 1000 * (1 + change / 100), 0, -1).round().astype(np.int16)
 
     write_image(folder / f"{stem}_{SPACE}_desc-preproc_bold.nii.gz", bold, space.grid)
     write_image(folder / f"{stem}_{SPACE}_desc-brain_mask.nii.gz", space.mask.astype(np.uint8), space.grid)
     save_table(folder / f"{stem}_events.tsv", events.join(pictures.iloc[shown].reset_index(drop=True)))
-    save_table(folder / f"{stem}_desc-confounds_timeseries.tsv", pd.DataFrame(motion, columns=MOTION))
+    save_table(
+        folder / f"{stem}_desc-confounds_timeseries.tsv", pd.DataFrame(motion * MOTION_UNITS, columns=PARAMETERS)
+    )

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from voxlens.types import Facts
 
+MOST_NAMED = 3  # On the first screen. A section names all.
+
 
 @dataclass(frozen=True)
 class Table:

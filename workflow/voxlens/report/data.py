@@ -8,7 +8,8 @@ import pandas as pd
 from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_json
 from voxlens.report.backdrops import Backdrop
-from voxlens.report.content import Lead, Section
+from voxlens.report.content import MOST_NAMED, Lead, Section
+from voxlens.report.motion import MotionReport
 from voxlens.report.nouns import worded, worded_section
 from voxlens.report.sheets import Sheets
 from voxlens.report.tables import table
@@ -17,7 +18,6 @@ from voxlens.spaces.surface import GRAYORDINATE
 from voxlens.study.tasks.summary import DataResults
 
 MANY_DROPPED, FEW_VOXELS = 0.1, 0.6  # Shares of a subject's mask, and of the usual number of voxels.
-MOST_NAMED = 3  # On the first screen. The section names all.
 _COLUMNS = {"subject": "Subject", "trials": "Trials|,", "runs": "Runs|,", "stimuli": "Stimuli|,", "voxels": "Voxels|,"}
 _COLUMNS |= {"dropped": "Dropped|,", "reliability": "Reliability|.3f"}
 _DROPPED = "Voxels are dropped if they are missing in any trial, constant, or zero throughout a run."
@@ -40,6 +40,7 @@ class DataReport:
         self.units = sorted({facts["unit"] for facts in quality if facts["unit"]})  # Of betas that voxlens estimated.
         self.noun = Noun(*quality[0]["noun"]) if quality else Noun()
         self.is_surface, self.has_subcortex = self.noun != Noun(), self.noun == GRAYORDINATE
+        self.motion = MotionReport({facts["subject"]: facts.get("motion", ()) for facts in quality})
         self.sheets = Sheets(name, results.space)
 
     def backdrop(self, unit: str) -> Backdrop | None:
@@ -62,6 +63,7 @@ class DataReport:
         for column, (heading, caption) in _TRIALS.items():
             if len(named := self._named(column)):
                 section.blocks.append(table(named, {"subject": "Subject", column: heading}, caption))
+        section.blocks += self.motion.blocks()
         return section
 
     def concerns(self) -> Iterator[str]:
@@ -86,6 +88,7 @@ class DataReport:
         ):
             if trials := [f"{trial} of subject {subject}" for subject, trial in self._named(column).to_numpy()]:
                 yield f"In {self.name}, {counted(len(trials), 'trial')} {fate}: {in_prose(trials, MOST_NAMED)}."
+        yield from self.motion.concerns(self.name)
 
     def verdict(self) -> str:
         """Say what holds for data that raise no concern."""

@@ -14,6 +14,7 @@ from voxlens.report.methods_decoding import decoding_methods
 from voxlens.report.methods_encoding import encoding_methods
 from voxlens.report.methods_phrases import MAXIMUM, paragraph, quoted, span
 from voxlens.report.methods_rsa import comparison_methods
+from voxlens.report.motion import ConfoundsReport
 from voxlens.report.nouns import worded
 from voxlens.report.references import REFERENCES
 from voxlens.report.rsa import ComparisonReport
@@ -24,6 +25,7 @@ def methods_section(
     seed: int,
     data: Mapping[str, DataReport],
     decodings: Sequence[DecodingReport],
+    confounds: Mapping[str, ConfoundsReport],
     comparisons: Sequence[ComparisonReport],
     encodings: Sequence[EncodingReport],
     contrasts: pd.DataFrame | None,
@@ -36,6 +38,9 @@ def methods_section(
         texts += comparison_methods([each for each in comparisons if each.noun == noun])
         texts += encoding_methods([each for each in encodings if each.noun == noun])
         paragraphs += [worded(text, noun) for text in texts]
+    paragraphs.append(
+        paragraph({each.name: confounds[each.name].methods() if each.name in confounds else () for each in decodings})
+    )
     paragraphs += [] if contrasts is None else [" ".join(_contrasts(contrasts))]
     paragraphs = list(filter(None, paragraphs))
     cited = [reference for key, reference in REFERENCES.items() if any(key in text for text in paragraphs)]
@@ -74,6 +79,7 @@ def _preparation(dataset: DataReport) -> Iterator[str]:
     if (rows := dataset.rows).empty:
         return
     yield from rows["steps"].explode().dropna()
+    yield from dataset.motion.methods()
     if dataset.units:
         yield f"Responses were in {' or '.join(dataset.units)}."
     if count := rows["left_out"].map(len).sum():

@@ -15,6 +15,7 @@ from voxlens.report.decoding import DecodingReport, published_section
 from voxlens.report.encoding import EncodingReport
 from voxlens.report.figures import Figures
 from voxlens.report.methods import methods_section
+from voxlens.report.motion import ConfoundsReport
 from voxlens.report.nouns import worded_section
 from voxlens.report.rsa import ComparisonReport
 from voxlens.report.sweeps import sweep_section
@@ -38,9 +39,15 @@ def write_report(task: WriteReport) -> None:
     encodings = [
         EncodingReport(name, each, data[each.options.dataset], figures) for name, each in task.encoding.items()
     ]
+    confounds = {
+        name: ConfoundsReport(path, task.decoding[name].options.target) for name, path in task.confounds.items()
+    }
     contrasts = read_contrasts(task.contrasts) if task.contrasts else None
 
     analyses = [worded_section(each.section(task.max_steps, allowance), each.noun) for each in decodings]
+    for name, section in zip(task.decoding, analyses):
+        if name in confounds:
+            confounds[name].add_to(section)
     analyses += [
         worded_section(_family_section(family, points, figures, allowance), points[0].noun)
         for family, points in families.items()
@@ -53,7 +60,9 @@ def write_report(task: WriteReport) -> None:
         *analyses,
         *([published_section(Path(task.published), bool(simulated))] if task.published else []),
         quality,
-        methods_section(task.seed, data, decodings, [points[0] for points in families.values()], encodings, contrasts),
+        methods_section(
+            task.seed, data, decodings, confounds, [points[0] for points in families.values()], encodings, contrasts
+        ),
         _provenance(task.seed, (path for path in task.inputs() if path.endswith((".json", ".npz")))),
     ]
     templates = FileSystemLoader(Path(__file__).parent / "templates")

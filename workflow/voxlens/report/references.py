@@ -84,6 +84,11 @@ REFERENCES = {
         "Oosterhof NN, Wiestler T, Downing PE, Diedrichsen J (2011). A comparison of volume-based and surface-based "
         "multi-voxel pattern analysis. NeuroImage 56, 593–600. doi:10.1016/j.neuroimage.2010.04.270"
     ),
+    "Power et al. 2012": (
+        "Power JD, Barnes KA, Snyder AZ, Schlaggar BL, Petersen SE (2012). Spurious but systematic correlations in "
+        "functional connectivity MRI networks arise from subject motion. NeuroImage 59, 2142–2154. "
+        "doi:10.1016/j.neuroimage.2011.10.018"
+    ),
     "Prince et al. 2022": (
         "Prince JS, Charest I, Kurzawski JW, Pyles JA, Tarr MJ, Kay KN (2022). Improving the accuracy of single-trial "
         "fMRI response estimates using GLMsingle. eLife 11, e77599. doi:10.7554/eLife.77599"

@@ -106,6 +106,9 @@ class Layout:
     def decoding(self, name: str, analysis: str = "{analysis}") -> str:
         return self.top(f"decoding/{analysis}/{name}")
 
+    def confounds(self, analysis: str = "{analysis}") -> str:
+        return self.decoding("confounds.tsv", analysis)
+
     def saved(
         self, suffix: str, analysis: str = "{analysis}", subject: str = "{subject}", decoder: str = "{decoder}"
     ) -> str:

@@ -8,6 +8,7 @@ from voxlens.datasets.region_rdms import RegionRDMs
 from voxlens.errors import Problems
 from voxlens.study.check_images import ImageInspection
 from voxlens.study.config import load_config
+from voxlens.study.confounds import ConfoundChecks
 from voxlens.study.contrasts import Contrasts
 from voxlens.study.datasets import Data, RDMData, ResponseData
 from voxlens.study.decoding import Decoding
@@ -53,8 +54,11 @@ class Study:
             name: EncodingAnalysis(setting, name, self.responses[options.dataset], self.vision)
             for name, options in config.encoding.items()
         }
+        self.confounds = ConfoundChecks(setting, self.decoding)
         self.contrasts = Contrasts(setting, self.decoding, self.rsa)
-        self.summary = Summary(setting, self.data, self.decoding, self.rsa, self.encoding, self.contrasts)
+        self.summary = Summary(
+            setting, self.data, self.decoding, self.rsa, self.encoding, self.confounds, self.contrasts
+        )
 
     def check(self) -> list[str]:
         """Look at all inputs before any job, and raise every fault at once. Returns notes for the user."""
@@ -95,6 +99,8 @@ class Study:
         parts = {f"import {name}": list(data.jobs()) for name, data in self.data.items()}
         parts["image models"] = list(self.vision.jobs())
         parts |= {f"decoding {name}": list(analysis.jobs()) for name, analysis in self.decoding.items()}
+        for name in self.confounds.tables:
+            parts[f"decoding {name}"].append(self.confounds.decode_confounds(name))
         for comparison in self.rsa.values():
             parts.setdefault(f"rsa {comparison.options.family}", []).extend(comparison.jobs())
         parts |= {f"encoding {name}": list(analysis.jobs()) for name, analysis in self.encoding.items()}

@@ -8,6 +8,7 @@ from voxlens import ROOT
 from voxlens.costs import Cost
 from voxlens.decoding.published import read_published
 from voxlens.errors import Problems
+from voxlens.study.confounds import ConfoundChecks
 from voxlens.study.contrasts import Contrasts
 from voxlens.study.datasets import Data
 from voxlens.study.decoding import Decoding
@@ -26,9 +27,10 @@ class Summary:
         decoding: Mapping[str, Decoding],
         rsa: Mapping[str, Comparison],
         encoding: Mapping[str, EncodingAnalysis],
+        confounds: ConfoundChecks,
         contrasts: Contrasts,
     ) -> None:
-        self.config, self.layout = setting.config, setting.layout
+        self.config, self.layout, self.confounds = setting.config, setting.layout, confounds
         self.data, self.decoding, self.rsa, self.encoding, self.contrasts = data, decoding, rsa, encoding, contrasts
         named = self.config.published
         self.published = str(ROOT / "resources/nathawani_published.tsv") if named == "nathawani" else named
@@ -45,6 +47,7 @@ class Summary:
             yield from comparison.jobs()
         for encoding in self.encoding.values():
             yield from encoding.jobs()
+        yield from self.confounds.jobs()
         yield from self.contrasts.jobs()
 
     @cached_property
@@ -72,6 +75,7 @@ class Summary:
             max_steps=self.config.max_steps,
             data={name: data.results() for name, data in self.data.items()},
             decoding={name: analysis.results() for name, analysis in self.decoding.items()},
+            confounds=self.confounds.tables,
             comparisons={name: analysis.results() for name, analysis in self.rsa.items()},
             encoding={name: analysis.results() for name, analysis in self.encoding.items()},
             contrasts=self.contrasts.table,

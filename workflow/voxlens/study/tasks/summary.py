@@ -89,6 +89,7 @@ class WriteReport(Task):
     max_steps: int | None
     data: dict[str, DataResults]
     decoding: dict[str, DecodingResults]
+    confounds: dict[str, Input]  # By decoding analysis, where its dataset may have any.
     comparisons: dict[str, ComparisonResults]
     encoding: dict[str, EncodingResults]
     contrasts: Input | None

@@ -1,0 +1,156 @@
+"""What the report says of head motion: each run's, and whether the confounds alone decode an analysis's labels."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from voxlens.datasets.motion import DISPLACEMENT_LIMIT, HEAD_RADIUS
+from voxlens.datasets.task_motion import LEVEL
+from voxlens.decoding.confounds import GROUP, PERMUTATIONS
+from voxlens.errors import counted, in_prose
+from voxlens.files.storage import load_table
+from voxlens.report.content import MOST_NAMED, Section
+from voxlens.report.pvalues import p_phrase
+from voxlens.report.tables import table, with_floors
+from voxlens.stats.pvalues import ALPHA
+from voxlens.types import Facts
+
+# A run moved much if its mean or largest displacement in mm, or its share of moved scans, is above these.
+MUCH = {"mean": 0.5, "largest": 3.0, "moved": 0.2}
+MOST_UNFOLDED = 12
+_RUNS = {"subject": "Subject", "run": "Run", "mean": "Mean, mm|.2f", "largest": "Largest, mm|.2f"}
+_RUNS |= {"moved": f"Scans over {DISPLACEMENT_LIMIT:g} mm|.1%", "note": "Note"}
+_CAPTION = (
+    f"Framewise displacement. A run moved much if its mean is over {MUCH['mean']:g} mm, its largest over "
+    f"{MUCH['largest']:g} mm, or more than {MUCH['moved']:.0%} of its scans are over {DISPLACEMENT_LIMIT:g} mm."
+)
+
+
+class MotionReport:
+    def __init__(self, runs: Mapping[str, Sequence[Facts]]) -> None:
+        """Take each subject's `RunMotion` records."""
+        self.subjects = list(runs)
+        self.rows = pd.DataFrame({"subject": subject, **run} for subject, theirs in runs.items() for run in theirs)
+
+    @property
+    def _moved_much(self) -> pd.Series:
+        return (self.rows[list(MUCH)] > pd.Series(MUCH)).any(axis=1)
+
+    @property
+    def _too_short(self) -> pd.Series:
+        return self.rows["needs_expansion"] & ~self.rows["has_expansion"]
+
+    def _who(self, marked: pd.Series, most: int) -> str:
+        subjects = self.rows["subject"][marked].unique()
+        return f"subject{'s' * (len(subjects) > 1)} {in_prose(subjects, most)}"
+
+    def _summary(self) -> str:
+        means = self.rows["mean"]
+        spread = f" ({means.min():.2f} to {means.max():.2f} mm by run)" if len(means) > 1 else ""
+        return f"averaged {means.mean():.2f} mm{spread}, and was at most {self.rows['largest'].max():.2f} mm"
+
+    def blocks(self) -> Iterator[str | Section]:
+        if (rows := self.rows).empty:
+            yield "Head motion was not checked, as these data came without motion parameters."
+            return
+        yield f"Head motion: framewise displacement {self._summary()}."
+        if unknown := [subject for subject in self.subjects if subject not in set(rows["subject"])]:
+            yield f"There were no motion parameters for {counted(len(unknown), 'subject')}: {in_prose(unknown, 6)}."
+        marks = {"moved much": self._moved_much, "24 motion regressors": rows["has_expansion"]}
+        notes = [", ".join(note for note, marked in marks.items() if marked[row]) or None for row in rows.index]
+        listed = table(rows.assign(note=notes), _RUNS, _CAPTION, in_order=True)
+        yield Section("Head motion in each run", [listed], folded=len(rows) > MOST_UNFOLDED)
+
+    def concerns(self, dataset: str) -> Iterator[str]:
+        if (rows := self.rows).empty:
+            return
+        if len(much := rows[self._moved_much].sort_values("mean", ascending=False)):
+            runs = (
+                f"run {row.run} of subject {row.subject} (mean {row.mean:.2f} mm, largest {row.largest:.1f} mm)"
+                for row in much.itertuples()
+            )
+            yield (
+                f"In {dataset}, the head moved much in {len(much)} of {counted(len(rows), 'run')}, which stayed in: "
+                f"{in_prose(runs, MOST_NAMED)}."
+            )
+        if (needed := rows["needs_expansion"]).any():
+            text = f"In {dataset}, head motion differed between conditions in {self._who(needed, MOST_NAMED)}"
+            if rows["has_expansion"].any():
+                text += ", so its derivatives and squares were regressed out too"
+            if short := self._too_short.sum():
+                text += f"; {counted(short, 'run')} had too few scans for those regressors, and may show its traces"
+            yield f"{text}."
+        if rows.groupby("subject")["has_expansion"].any().nunique() > 1:
+            yield "That makes their betas noisier than the others'. To compare groups, set `confounds: motion` for all."
+
+    def methods(self) -> Iterator[str]:
+        if (rows := self.rows).empty:
+            return
+        yield f"Framewise displacement (Power et al. 2012; a radius of {HEAD_RADIUS} mm) {self._summary()}."
+        if (needed := rows["needs_expansion"]).any():
+            short = self._too_short.sum()
+            exception = f", except in {counted(short, 'run')} with too few scans" if short else ""
+            yield (
+                f"In {self._who(needed, 12)}, the motion parameters' derivatives or squares differed between "
+                f"conditions (p ≤ {LEVEL:g} against circular shifts in time), and were added to the model for 24 "
+                f"motion regressors in all{exception}."
+            )
+
+
+class ConfoundsReport:
+    """One decoding analysis's table of the confounds alone."""
+
+    def __init__(self, path: str, target: str) -> None:
+        self.rows, self.target = load_table(path), target
+        self.group = self.rows[(self.rows["subject"] == GROUP) & self.rows["p"].notna()]
+        self.people = self.rows[self.rows["subject"] != GROUP]
+        self.style = "+.2f" if (self.rows["measure"] == "r").any() else ".1%"
+
+    def add_to(self, section: Section) -> None:
+        if (rows := self.rows)["confounds"].isna().all():
+            return
+        if self.group.empty:
+            reasons = in_prose(rows["withheld"].dropna().unique())
+            text = f"Whether the confounds alone decode {self.target} could not be tested, as {reasons}."
+        elif self.group["p"].min() <= ALPHA:
+            section.warnings.append(text := self._warning())
+        elif self.group["smallest_p"].min() > ALPHA:
+            text = f"These runs are too few to test whether the confounds alone decode {self.target}."
+        else:
+            text = f"The confounds alone did not significantly decode {self.target} ({self._score()})."
+        columns = {"subject": "Subject", "direction": "Direction", "confounds": "Confounds|,.0f"}
+        columns |= {
+            "score": f"Score|{self.style}",
+            "chance": f"Chance|{self.style}",
+            "p": "p|p",
+            "withheld": "No p, as",
+        }
+        caption = "Head motion and any other measured confounds, fitted like voxels and decoded in held-out runs."
+        shown = rows if self.people["subject"].nunique() > 1 else self.people
+        listed = table(with_floors(shown), columns, caption)
+        section.blocks.append(Section("Decoding from the confounds alone", [text, listed]))
+
+    def _score(self) -> str:
+        best = self.group.loc[self.group["p"].idxmin()]
+        test = p_phrase([best["p"]], corrected=len(self.group) > 1)
+        if best["measure"] == "r":
+            return f"r = {best['score']:+.2f}; {test}"
+        return f"{best['score']:.1%}, where chance is {best['chance']:.1%}; {test}"
+
+    def _warning(self) -> str:
+        clearest = self.people[self.people["p"] <= ALPHA].sort_values("score", ascending=False)["subject"].unique()
+        who = ""
+        if len(clearest) and self.people["subject"].nunique() > 1:
+            who = f", most clearly in subject{'s' * (len(clearest) > 1)} {in_prose(clearest, MOST_NAMED)}"
+        return (
+            f"Head motion and the other confounds alone decode {self.target} ({self._score()}){who}. No regression "
+            "removes all their traces from the images, so this result may reflect them and not brain activity."
+        )
+
+    def methods(self) -> Iterator[str]:
+        if len(self.group):
+            yield (
+                "As a control, the time courses of head motion and of any other measured confounds were fitted like "
+                "voxels, and the labels were decoded from their betas by ridge regression in held-out runs, with "
+                f"{PERMUTATIONS} permutations."
+            )
