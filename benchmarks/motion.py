@@ -31,11 +31,11 @@ from voxlens.types import Array, Facts
 CHOICES = {
     "none": [],
     "six": PARAMETERS,
-    "and derivatives": [*PARAMETERS, *(f"{name}_derivative1" for name in PARAMETERS)],
-    "all 24": ["motion"],
+    "24": ["motion"],
+    "26": ["motion", "spin_history"],
     "auto": ["auto"],
 }
-RUNS, STUDIES, NULL_STUDIES = 6, 10, 100
+RUNS, STUDIES, NULL_STUDIES = 6, 8, 100
 TIMES = real_noise.REPETITION * np.arange(121)
 PITCH = np.array([0, 0, 0.5, 0.5 / HEAD_RADIUS, 0, 0])  # A nod that displaces the head by 1 mm.
 GAIN = 4  # The spread over voxels of the signal change, in percent for each mm.
@@ -71,6 +71,8 @@ def write_subject(folder: Path, seed: int, spacing: float, code: float, nod: flo
         onsets, labels = onsets + rng.uniform(-1, 1, len(onsets)), rng.permutation(len(onsets)) % 2
         responses, nods = event_responses(TIMES, onsets, np.ones(len(onsets)), "glover"), np.zeros(len(TIMES))
         nods[np.searchsorted(TIMES, onsets[labels == 0] + 2)] = nod * rng.uniform(0.5, 1.5, np.sum(labels == 0))
+        if kind == "square":  # Of nods one way only, the square would be much like the position.
+            nods *= rng.choice([-1, 1], len(nods))
         motion = real_motion()[source] + np.outer(nods, PITCH)
         change = bold[source] + responses @ patterns[labels] / responses.max()
         if nod:
@@ -103,7 +105,7 @@ def study(seed: int, betas: str, spacing: float, code: float, nod: float, kind: 
         datasets = {name: read(Path(folder), "made", CHOICES[name], betas) for name in choices}
     scores = {name: accuracy(dataset) for name, dataset in datasets.items()}
     auto = datasets["auto"]
-    return scores | {"auto took 24": auto.motion[0].has_expansion, "Warned": confounds_p(auto, seed) <= 0.05}
+    return scores | {"auto took 26": auto.motion[0].has_expansion, "Warned": confounds_p(auto, seed) <= 0.05}
 
 
 def mean_of(count: int, *design: object) -> Facts:
@@ -128,10 +130,10 @@ def real() -> None:
 def nods() -> None:
     cases = [(kind, 0.5, "trial") for kind in ("position", "derivative", "square", "spin history")]
     cases += [("spin history", 0.5, "condition"), ("spin history", 0.5, "lss")]
-    cases += [("spin history", 0.2, "trial"), ("spin history", 0.1, "trial")]
+    cases += [("spin history", 0.1, "trial"), ("spin history", 0.03, "trial")]
     rows = [
         {"Signal follows": kind, "Nod, mm": nod, "betas": betas}
-        | mean_of(STUDIES, betas, 10, 0, nod, kind, list(CHOICES)[1:])
+        | mean_of(STUDIES, betas, 10, 0, nod, kind, ["six", "24", "auto"])
         for kind, nod, betas in cases
     ]
     show(f"Accuracy with no code, and a nod after one class's trials; chance is .5, {STUDIES} studies", rows)

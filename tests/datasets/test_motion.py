@@ -59,7 +59,7 @@ def test_a_nod_decodes_under_six_parameters_and_not_by_default_and_the_report_te
     assert first_screen.count("Head motion and the other confounds alone decode category") == 2
     assert "In auto, head motion differed between conditions in subject 01" in first_screen
     assert "In six, head motion differed" not in first_screen
-    for words in ("24 motion regressors in all (for “auto”)", "Power JD", "As a control"):
+    for words in ("of the one before (for “auto”)", "Power JD", "As a control"):
         assert words in page_text()
 
 
@@ -73,9 +73,11 @@ def test_a_still_subject_keeps_six_parameters_and_raises_no_warning(here):
 
 
 @pytest.mark.parametrize("betas", ["condition", "trial", "lss"])
-def test_a_nodding_subject_gets_the_betas_of_24_regressors(here, betas):
+def test_a_nodding_subject_gets_the_betas_of_26_regressors(here, betas):
     write_subject(nod=0.6)
-    assert_allclose(read(betas=betas).responses, read(betas=betas, confounds=["motion"]).responses, atol=1e-4)
+    assert_allclose(
+        read(betas=betas).responses, read(betas=betas, confounds=["motion", "spin_history"]).responses, atol=1e-4
+    )
 
 
 def test_motion_may_follow_a_label_of_stimuli_that_are_shown_once(here):
@@ -83,7 +85,7 @@ def test_motion_may_follow_a_label_of_stimuli_that_are_shown_once(here):
     assert all(run.has_expansion for run in read(labels="labels.csv").motion)
 
 
-def test_runs_too_short_for_24_regressors_keep_six_and_are_named(here):
+def test_runs_too_short_for_26_regressors_keep_six_and_are_named(here):
     write_subject(nod=0.6, scans=36, spacing=4, runs=8)
     assert_allclose(read().responses, read(confounds=PARAMETERS).responses)
     run_jobs({"datasets": {"d": DATASET}})

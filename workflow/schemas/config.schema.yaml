@@ -246,8 +246,8 @@ properties:
               the mask.', default: 0, maximum: 30, minimum: 0, type: number}
           confounds:
             description: 'What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
-              `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`. [`auto`](inputs.md#head-motion)
-              is the six motion parameters, and all 24 of `motion` for a subject whose motion differs between conditions.'
+              `spin_history`, `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`. [`auto`](inputs.md#head-motion)
+              is the six motion parameters or, for a subject whose motion differs between conditions, `motion` and `spin_history`.'
             default: [auto]
             anyOf:
             - items: &id006 {type: string}

@@ -65,9 +65,10 @@ class BIDSReader(GLMReader):
     smoothing: float = Field(default=0, ge=0, le=30)
     """The full width at half maximum, in millimetres, of a Gaussian that smooths the scans within the mask."""
     confounds: tuple[str, ...] = (AUTO,)
-    """What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`, `wm_csf`,
-    `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`. [`auto`](inputs.md#head-motion) is the six
-    motion parameters, and all 24 of `motion` for a subject whose motion differs between conditions."""
+    """What to regress out: columns, patterns such as `a_comp_cor_0[0-5]`, or the strategies `motion`,
+    `spin_history`, `wm_csf`, `high_pass`, `compcor`, `ica_aroma`, `scrub`, `simple` and `scrubbing`.
+    [`auto`](inputs.md#head-motion) is the six motion parameters or, for a subject whose motion differs between
+    conditions, `motion` and `spin_history`."""
     hrf: Literal["glover", "spm"] = "glover"
     """The haemodynamic response."""
     high_pass: float = Field(default=1 / 128, ge=0)

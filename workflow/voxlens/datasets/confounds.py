@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -17,9 +17,11 @@ from voxlens.datasets.motion import (
     DISPLACEMENT_LIMIT,
     EXPANSION,
     PARAMETERS,
+    SPIN_HISTORY,
     derivative,
     expanded,
     framewise_displacement,
+    lagged,
 )
 from voxlens.errors import InputError, reading, suggestion
 from voxlens.files.tables import column_name, numbers, read_table
@@ -38,6 +40,7 @@ STRATEGIES = {
 }
 STRATEGIES["simple"] = ["cosine*", *STRATEGIES["motion"], *STRATEGIES["wm_csf"]]
 STRATEGIES["scrubbing"] = ["cosine*", *STRATEGIES["motion"], *expanded("white_matter", "csf"), "scrub"]
+STRATEGIES["spin_history"] = SPIN_HISTORY
 STRATEGIES[AUTO] = PARAMETERS  # To begin with: see `task_motion`.
 SCRUB_LIMITS = {DISPLACEMENT: DISPLACEMENT_LIMIT, "std_dvars": 1.5}
 SHORTEST_SEGMENT = 5
@@ -50,7 +53,8 @@ _AT_NEED = [
     for number in range(100)
 ]
 _NON_STEADY = re.compile(r"non_?steady_?state")
-_DERIVED = re.compile(r"(.+)_(derivative1|power2)")
+_TERMS: dict[str, Callable[[Array], Array]] = {"derivative1": derivative, "power2": np.square, "lag1": lagged}
+_DERIVED = re.compile(f"(.+)_({'|'.join(_TERMS)})")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +68,7 @@ class Confounds:
     adapts: bool = False  # Was `auto` asked for?
 
     def with_expansion(self) -> "Confounds":
-        """Add the derivatives and squares of the motion parameters."""
+        """Add the rest of the strategies `motion` and `spin_history` to the six parameters."""
         return replace(self, values=np.hstack([self.values, self.measured[EXPANSION]]))
 
 
@@ -95,8 +99,9 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
                 columns.append(entry)
     chosen = {name: read[name] for name in columns}
     motion = {}
-    with suppress(InputError):  # A fault in a column that nobody asked for stops nothing.
-        motion = {name: read[name] for name in (*STRATEGIES["motion"], DISPLACEMENT)}
+    for name in (*PARAMETERS, *EXPANSION):
+        with suppress(InputError):  # A fault in a column that nobody asked for stops nothing.
+            motion[name] = read[name]
     measured = {name: values for name, values in chosen.items() if name not in _AT_NEED} | motion
     displacement = motion.get(DISPLACEMENT, np.full(scans, np.nan))
     spikes = np.arange(scans)[:, None] == np.flatnonzero(censored)
@@ -106,7 +111,7 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
         frozenset(unmatched),
         _filled(measured, scans),
         displacement[~unsteady & np.isfinite(displacement)],
-        AUTO in map(_spelling, asked),
+        AUTO in map(_spelling, asked) and set(EXPANSION) <= set(motion),
     )
 
 
@@ -120,7 +125,7 @@ class _Columns(dict[str, Array]):
         if name in self.table:
             self[name] = numbers(self.table[name].to_frame(), self.path, blanks=True)[:, 0]
         elif derived := _DERIVED.fullmatch(name):
-            self[name] = self[derived[1]] ** 2 if derived[2] == "power2" else derivative(self[derived[1]])
+            self[name] = _TERMS[derived[2]](self[derived[1]])
         elif name == DISPLACEMENT and set(PARAMETERS) <= set(self.table):
             self[name] = framewise_displacement(np.column_stack([self[each] for each in PARAMETERS]))
         else:

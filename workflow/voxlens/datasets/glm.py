@@ -81,7 +81,7 @@ class RunModel:
         return span(self.fixed, self.confounds.values)
 
     def with_expansion(self, kept: Array) -> "RunModel | None":
-        """Add the motion's derivatives and squares, unless the run has too few scans to estimate its trials then."""
+        """Add the further motion regressors, unless the run has too few scans to estimate its trials then."""
         wider = replace(self, confounds=self.confounds.with_expansion())
         before, after = (model.inflation_beside(model.nuisance)[kept] for model in (self, wider))
         is_singular = not wider._leaves_residuals or (after > SINGULAR).any()

@@ -17,12 +17,18 @@ def expanded(*columns: str) -> list[str]:
     return [f"{name}{term}" for name in columns for term in ("", "_derivative1", "_power2", "_derivative1_power2")]
 
 
-EXPANSION = [name for name in expanded(*PARAMETERS) if name not in PARAMETERS]
+# A movement in any direction disturbs the magnetisation, which takes until the next scan to recover.
+SPIN_HISTORY = [DISPLACEMENT, f"{DISPLACEMENT}_lag1"]
+EXPANSION = [name for name in expanded(*PARAMETERS) if name not in PARAMETERS] + SPIN_HISTORY
+
+
+def lagged(values: Array) -> Array:
+    """Give each scan the values of the one before. The first scan has none."""
+    return np.insert(values[:-1], 0, np.nan, axis=0)
 
 
 def derivative(values: Array) -> Array:
-    """Return each scan's difference from the one before. The first scan has none."""
-    return np.diff(values, axis=0, prepend=np.nan)
+    return values - lagged(values)
 
 
 def framewise_displacement(parameters: Array) -> Array:

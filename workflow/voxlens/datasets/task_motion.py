@@ -1,6 +1,6 @@
 """Find head motion that differs between conditions in a way that the six parameters do not remove.
 
-Regressing out their derivatives and squares makes every beta noisier. Leaving those out biases a decoder only if they
+Twenty further motion regressors make every beta noisier. Leaving those out biases a decoder only if they
 differ between conditions, which the motion and the events can tell. No voxel has a part in the choice.
 """
 
@@ -23,7 +23,7 @@ def adapted(
     models: Sequence[RunModel], kept: Sequence[Array], trials: pd.DataFrame
 ) -> tuple[list[RunModel], tuple[RunMotion, ...]]:
     """Return a subject's models with the motion regressors that `confounds: auto` calls for, and each run's motion."""
-    is_needed = models[0].confounds.adapts and task_motion_p(models, kept, trials) <= LEVEL
+    is_needed = all(model.confounds.adapts for model in models) and task_motion_p(models, kept, trials) <= LEVEL
     wider = [model.with_expansion(theirs) if is_needed else None for model, theirs in zip(models, kept)]
     motion = tuple(
         RunMotion.of(model.run.name, model.confounds.displacement, is_needed, expanded is not None)
@@ -45,7 +45,7 @@ def confound_betas(models: Sequence[RunModel], kept: Sequence[Array]) -> pd.Data
 
 
 def task_motion_p(models: Sequence[RunModel], kept: Sequence[Array], trials: pd.DataFrame) -> float:
-    """Test whether any derivative or square of the motion would leave a trace of any label in the kept trials' betas.
+    """Test whether any further motion regressor would leave a trace of any label in the kept trials' betas.
 
     The null shifts each run's motion in time by its own amount, which keeps its autocorrelation and its spikes.
     """

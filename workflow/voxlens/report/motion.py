@@ -56,7 +56,7 @@ class MotionReport:
         yield f"Head motion: framewise displacement {self._summary()}."
         if unknown := [subject for subject in self.subjects if subject not in set(rows["subject"])]:
             yield f"There were no motion parameters for {counted(len(unknown), 'subject')}: {in_prose(unknown, 6)}."
-        marks = {"moved much": self._moved_much, "24 motion regressors": rows["has_expansion"]}
+        marks = {"moved much": self._moved_much, "26 motion regressors": rows["has_expansion"]}
         notes = [", ".join(note for note, marked in marks.items() if marked[row]) or None for row in rows.index]
         listed = table(rows.assign(note=notes), _RUNS, _CAPTION, in_order=True)
         yield Section("Head motion in each run", [listed], folded=len(rows) > MOST_UNFOLDED)
@@ -76,12 +76,15 @@ class MotionReport:
         if (needed := rows["needs_expansion"]).any():
             text = f"In {dataset}, head motion differed between conditions in {self._who(needed, MOST_NAMED)}"
             if rows["has_expansion"].any():
-                text += ", so its derivatives and squares were regressed out too"
+                text += ", so 26 motion regressors were used in place of six"
             if short := self._too_short.sum():
                 text += f"; {counted(short, 'run')} had too few scans for those regressors, and may show its traces"
             yield f"{text}."
         if rows.groupby("subject")["has_expansion"].any().nunique() > 1:
-            yield "That makes their betas noisier than the others'. To compare groups, set `confounds: motion` for all."
+            yield (
+                "Their betas are therefore noisier than the other subjects'. Before comparing groups, set "
+                "`confounds: [motion, spin_history]` to treat everybody alike."
+            )
 
     def methods(self) -> Iterator[str]:
         if (rows := self.rows).empty:
@@ -91,9 +94,9 @@ class MotionReport:
             short = self._too_short.sum()
             exception = f", except in {counted(short, 'run')} with too few scans" if short else ""
             yield (
-                f"In {self._who(needed, 12)}, the motion parameters' derivatives or squares differed between "
-                f"conditions (p ≤ {LEVEL:g} against circular shifts in time), and were added to the model for 24 "
-                f"motion regressors in all{exception}."
+                f"In {self._who(needed, 12)}, head motion differed between conditions (p ≤ {LEVEL:g} against circular "
+                "shifts in time), so the model also held the parameters' derivatives, the squares of both, and the "
+                f"framewise displacement of each scan and of the one before{exception}."
             )
 
 
@@ -115,7 +118,7 @@ class ConfoundsReport:
         elif self.group["p"].min() <= ALPHA:
             section.warnings.append(text := self._warning())
         elif self.group["smallest_p"].min() > ALPHA:
-            text = f"These runs are too few to test whether the confounds alone decode {self.target}."
+            text = f"The runs are too few to test whether the confounds alone decode {self.target} ({self._score()})."
         else:
             text = f"The confounds alone did not significantly decode {self.target} ({self._score()})."
         columns = {"subject": "Subject", "direction": "Direction", "confounds": "Confounds|,.0f"}
