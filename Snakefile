@@ -19,7 +19,7 @@ layout = study.layout
 
 
 wildcard_constraints:
-    analysis=one_of([*study.decoding, *study.rsa, *study.encoding]),
+    analysis=one_of([*study.all_decoding, *study.all_rsa, *study.encoding]),
     dataset=one_of(study.responses),
     decoder="[^/]+",
     key="[^/]+",

@@ -76,3 +76,30 @@ def test_scores_without_a_p_get_none_as_a_difference(effects):
     assert rows("ab")["p"].notna().all()
     assert rows("abcdefgh")[["p", "pfwe"]].isna().all(axis=None)
     assert set(rows("abcdefgh")["withheld"]) == {"one order"}
+
+
+@pytest.mark.parametrize("groups", [None, {person: person < 4 for person in range(9)}], ids=["within", "between"])
+def test_an_interval_excludes_zero_exactly_where_p_passes(rng, groups):
+    cells = pd.MultiIndex.from_product([range(9), map(str, range(600))], names=["subject", "region"])
+    rows = cells.to_frame(index=False).assign(shared=0.0)
+    rows["effect"] = (rng.exponential(size=len(rows)) ** 2 - 1.5 * (rows["subject"] > 6)) * np.tile([1, -1], 2700)
+    rows = contrast(rows, None, [], groups, 0)
+    excludes, passes = (rows["ci_low"] > 0) | (rows["ci_high"] < 0), rows["p"] <= 0.05
+    assert passes.sum() > 10
+    assert (excludes == passes).all()
+    assert rows["difference"].between(rows["ci_low"], rows["ci_high"]).all()
+
+
+@pytest.mark.parametrize("sizes", [(5,), (6,), (3, 3), (2, 5), (4, 4)])
+def test_the_smallest_p_is_that_of_perfectly_separated_people(sizes):
+    values = 0.01 * np.arange(sum(sizes)) + (np.arange(sum(sizes)) < sizes[0])
+    rows = pd.DataFrame({"subject": range(len(values)), "effect": values, "shared": 0.0})
+    groups = {person: person < sizes[0] for person in rows["subject"]} if sizes[1:] else None
+    (row,) = contrast(rows, None, [], groups, 0).itertuples()
+    ways = (
+        stats.binom.pmf(0, sizes[0], 0.5)
+        if groups is None
+        else stats.hypergeom.pmf(sizes[0], len(values), *sizes[:1] * 2)
+    )
+    assert row.p == row.smallest_p == pytest.approx(ways * (2 if len(set(sizes)) == 1 else 1))
+    assert np.isnan(row.ci_low) == (row.p > 0.05)

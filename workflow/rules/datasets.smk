@@ -1,7 +1,10 @@
 from voxlens.study.datasets import ResponseData
+from voxlens.study.matching import MatchedData
 
 importing = engine.jobs(ResponseData.import_dataset, dataset=study.responses)
 checking_confounds = engine.jobs(study.confounds.decode_confounds)
+matched = {name: copy.data for name, copy in study.contrasts.copies.items()}
+matching_trials = engine.jobs(MatchedData.match_trials, analysis=matched)
 
 
 rule import_dataset:
@@ -43,3 +46,23 @@ rule decode_confounds:
         task=checking_confounds.task,
     script:
         "../scripts/decode_confounds.py"
+
+
+rule match_trials:
+    """Cut a subject's data to the amount that the other side of a contrast has."""
+    input:
+        dataset=matching_trials.input("dataset"),
+    output:
+        matched=layout.matched(),
+    log:
+        layout.log("match_trials/{analysis}/sub-{subject}"),
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=matching_trials.memory,
+        runtime=matching_trials.runtime,
+    params:
+        task=matching_trials.task,
+    script:
+        "../scripts/match_trials.py"

@@ -5,12 +5,12 @@ networks = [name for name, decoder in study.config.decoders.items() if decoder.f
 gpu = study.setting.gpu
 keras_env = "../../envs/keras-gpu.yaml" if gpu.is_held else "../../envs/keras.yaml"
 
-decoding = engine.jobs(Decoding.decode, analysis=study.decoding)
-training = engine.jobs(Decoding.train_folds, analysis=study.decoding)
+decoding = engine.jobs(Decoding.decode, analysis=study.all_decoding)
+training = engine.jobs(Decoding.train_folds, analysis=study.all_decoding)
 saving = engine.jobs(Decoding.save_decoder, analysis=study.decoding)
 matching = engine.jobs(Decoding.leave_two_out, analysis=study.decoding)
 gathering_pairs = engine.jobs(Decoding.gather_pairs, analysis=study.decoding)
-scoring = engine.jobs(Decoding.score_decoders, analysis=study.decoding)
+scoring = engine.jobs(Decoding.score_decoders, analysis=study.all_decoding)
 
 
 rule decode_linear:

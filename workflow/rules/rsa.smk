@@ -1,10 +1,10 @@
 from voxlens.study.rsa import SIMILARITY_TABLES, Comparison
 from voxlens.study.rsa_responses import ResponseComparison
 
-modelling = engine.jobs(Comparison.model_rdm, analysis=study.rsa)
-partitioning = engine.jobs(Comparison.partition_regions, analysis=study.rsa)
-gathering_regions = engine.jobs(Comparison.gather_regions, analysis=study.rsa)
-comparing_regions = engine.jobs(Comparison.compare_regions, analysis=study.rsa)
+modelling = engine.jobs(Comparison.model_rdm, analysis=study.all_rsa)
+partitioning = engine.jobs(Comparison.partition_regions, analysis=study.all_rsa)
+gathering_regions = engine.jobs(Comparison.gather_regions, analysis=study.all_rsa)
+comparing_regions = engine.jobs(Comparison.compare_regions, analysis=study.all_rsa)
 tabulating = engine.jobs(ResponseComparison.tabulate_maps, analysis=study.maps)
 
 

@@ -11,10 +11,10 @@ from voxlens.study.tasks.contrasts import ContrastEffects
 def main(task: ContrastEffects, means: Means) -> None:
     tables = []
     for name, asked in task.contrasts.items():
-        effects = pd.concat(files.load().assign(analysis=analysis) for analysis, files in asked.effects.items())
-        groups, label = asked.groups() if asked.participants else (None, None)
+        effects, (groups, names) = asked.load(), asked.groups() if asked.participants else (None, ())
         rows = contrast(effects, *asked.options.within, groups, asked.seed)
-        tables.append(rows.assign(contrast=name, groups=label, simulated=effects["simulated"].any()))
+        rows = rows.assign(contrast=name, groups=" minus ".join(names) or None, matched=asked.matched)
+        tables.append(rows.assign(simulated=effects["simulated"].any()))
     save_table(task.table, pd.concat(tables)[["contrast", *COLUMNS, "simulated"]])
 
 

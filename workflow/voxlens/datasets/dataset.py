@@ -46,7 +46,7 @@ class Dataset:
 
         The trials of `unused` stimuli can do no harm. `source` names the responses in messages.
         """
-        spare = trials["stimulus"].str.casefold().isin(unused).to_numpy()
+        spare = ~in_use(trials, unused)
         if spare.any():
             kept = np.flatnonzero(~spare | _harmless(responses, spare))
             responses, trials, spare = take(responses, kept), trials.iloc[kept], spare[kept]
@@ -68,10 +68,10 @@ class Dataset:
 
     def only(self, conditions: Selection) -> "Dataset":
         """Return the trials that meet the conditions."""
-        if not conditions:
-            return self
-        kept = matching(self.trials, conditions)
-        trials = self.trials[kept].reset_index(drop=True)
+        return self.at_trials(matching(self.trials, conditions)) if conditions else self
+
+    def at_trials(self, kept: Array) -> "Dataset":
+        trials = self.trials.iloc[kept].reset_index(drop=True)
         return replace(self, responses=self.responses[kept], trials=trials, confounds=_rows(self.confounds, kept))
 
     def of_confounds(self) -> "Dataset | None":
@@ -132,6 +132,11 @@ Datasets = Sequence[Dataset] | StoredDatasets
 
 def space_of_dataset(path: PathLike) -> Space:
     return stored_space(load_arrays(path, skipping="responses")[1])
+
+
+def in_use(trials: pd.DataFrame, unused: Collection[str]) -> Array:
+    """Mark the trials of all but the `unused` stimuli, which are given in lower case."""
+    return ~trials["stimulus"].str.casefold().isin(unused).to_numpy()
 
 
 def _rows(table: pd.DataFrame | None, kept: Array) -> pd.DataFrame | None:

@@ -7,18 +7,18 @@ import pandas as pd
 from voxlens import __version__
 from voxlens.errors import counted, in_prose
 from voxlens.report.content import Section
+from voxlens.report.contrasts import contrast_methods
 from voxlens.report.data import DataReport
 from voxlens.report.decoding import DecodingReport
 from voxlens.report.encoding import EncodingReport
 from voxlens.report.methods_decoding import decoding_methods
 from voxlens.report.methods_encoding import encoding_methods
-from voxlens.report.methods_phrases import MAXIMUM, paragraph, quoted, span
+from voxlens.report.methods_phrases import paragraph, quoted, span
 from voxlens.report.methods_rsa import comparison_methods
 from voxlens.report.motion import ConfoundsReport
 from voxlens.report.nouns import worded
 from voxlens.report.references import REFERENCES
 from voxlens.report.rsa import ComparisonReport
-from voxlens.stats.contrasts import DRAWS
 
 
 def methods_section(
@@ -41,7 +41,7 @@ def methods_section(
     paragraphs.append(
         paragraph({each.name: confounds[each.name].methods() if each.name in confounds else () for each in decodings})
     )
-    paragraphs += [] if contrasts is None else [" ".join(_contrasts(contrasts))]
+    paragraphs += [] if contrasts is None else [" ".join(contrast_methods(contrasts))]
     paragraphs = list(filter(None, paragraphs))
     cited = [reference for key, reference in REFERENCES.items() if any(key in text for text in paragraphs)]
     return Section("Methods", [*paragraphs, Section("References", list(cited))], defines_terms=False)
@@ -86,15 +86,3 @@ def _preparation(dataset: DataReport) -> Iterator[str]:
         yield f"The design could hardly estimate {counted(count, 'response')}, which stayed out."
     if rows["dropped"].any():
         yield f"{dataset.noun.many.capitalize()} were dropped if missing in a trial, constant, or zero in a run."
-
-
-def _contrasts(rows: pd.DataFrame) -> Iterator[str]:
-    between = rows["groups"].notna()
-    if not between.all():
-        yield "Differences within subjects were tested by flipping the signs of the subjects' differences."
-    if between.any():
-        yield "Differences between groups were tested by permuting subjects, with Welch's t."
-    if (rows["shared_sd"] > 0).any():
-        yield "The variance that subjects had in common through training data or stimuli was added to the test's."
-    corrected = f", corrected over each contrast's results by {MAXIMUM}" if rows["contrast"].duplicated().any() else ""
-    yield f"These tests were two-sided, with up to {DRAWS:,} draws{corrected}."

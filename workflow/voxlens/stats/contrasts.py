@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -9,12 +10,14 @@ from scipy.special import stdtr, stdtrit
 
 from voxlens.errors import InputError
 from voxlens.stats.draws import sign_flips
+from voxlens.stats.intervals import agreeing_two_sided
+from voxlens.stats.pvalues import ALPHA
 from voxlens.types import Array
 
 DRAWS = 10_000
 CELL = ["region", "split", "direction", "decoder", "model", "measure"]
 COLUMNS = [*CELL, "first", "second", "groups", "n", "difference", "ci_low", "ci_high", "p", "pfwe", "smallest_p"]
-COLUMNS += ["shared_sd", "withheld"]
+COLUMNS += ["shared_sd", "matched", "withheld"]
 _PAIR = [*CELL, "first", "second"]
 _TEXTS = [*_PAIR, "withheld"]
 
@@ -49,13 +52,19 @@ def contrast(
         raise InputError("The two sides of a contrast have no subject, region, split and decoder in common.")
     rng = np.random.default_rng(seed)
     over_stimuli = np.array([_variance_over_stimuli(cell, groups) for _, cell in cells])
+    rows = cells["withheld"].max().reset_index().replace("", None)
+    tested = rows["withheld"].isna().to_numpy()
     if groups is None:
-        tests = within_people(values.to_numpy(), cells["shared"].max().to_numpy() + over_stimuli, rng)
+        tests = within_people(values.to_numpy(), cells["shared"].max().to_numpy() + over_stimuli, tested, rng)
     else:
-        tests = between_people(values.to_numpy(), values.index.map(groups).to_numpy(bool), over_stimuli, rng)
-    rows = cells["withheld"].max().reset_index().replace("", None).join(tests)
-    rows.loc[rows["withheld"].notna(), ["p", "pfwe"]] = np.nan
-    return rows
+        tests = between_people(values.to_numpy(), values.index.map(groups).to_numpy(bool), over_stimuli, tested, rng)
+    return rows.join(tests)
+
+
+def smallest_p(first: int, second: int | None = None) -> float:
+    """Return the smallest two-sided p within so many people, or between two groups of these sizes."""
+    floor = 2.0 ** (1 - first) if second is None else (1 + (first == second)) / comb(first + second, first)
+    return float(np.clip(floor, 1 / DRAWS, 1))
 
 
 def _differences(effects: pd.DataFrame, column: str, first: str, second: str) -> pd.DataFrame:
@@ -96,33 +105,43 @@ def _variance_over_stimuli(cell: pd.DataFrame, groups: Mapping[str, bool] | None
     return max(float(np.var(contrasted, ddof=1) - own), 0.0)
 
 
-def within_people(differences: Array, shared: Array, rng: np.random.Generator) -> pd.DataFrame:
+def within_people(differences: Array, shared: Array, tested: Array, rng: np.random.Generator) -> pd.DataFrame:
     """Test (people, cells) differences by flipping signs. `shared` is variance that the people's spread cannot show."""
     count, values = np.isfinite(differences).sum(axis=0), np.nan_to_num(differences)
     means = sign_flips(len(values), DRAWS, rng) @ values / count
     variances = (np.square(values).sum(axis=0) / count - means**2).clip(min=0) / np.maximum(count - 1, 1)
     variances[0] += shared
-    floor = np.maximum(2.0 ** (1 - count), 1 / DRAWS)
-    return _tested(means, variances, count - 1).assign(n=count, smallest_p=floor, shared_sd=np.sqrt(shared))
+    floor = np.array([smallest_p(people) for people in count.tolist()])
+    return _tested(means, variances, (count - 1) * tested, floor).assign(n=count, shared_sd=np.sqrt(shared))
 
 
-def between_people(effects: Array, in_first: Array, shared: Array, rng: np.random.Generator) -> pd.DataFrame:
+def between_people(
+    effects: Array, in_first: Array, shared: Array, tested: Array, rng: np.random.Generator
+) -> pd.DataFrame:
     """Test two groups' (people, cells) effects by permuting the people, with Welch's t."""
-    members = np.vstack([in_first, rng.permuted(np.tile(in_first, (DRAWS - 1, 1)), axis=1)])
+    members = _regroupings(in_first, rng)
     present, values = np.isfinite(effects), np.nan_to_num(effects)
     counts = np.array([members @ present.astype(float), ~members @ present.astype(float)])
     means, squares = (np.array([members @ part, ~members @ part]) / counts.clip(min=1) for part in (values, values**2))
     variances = (squares - means**2).clip(min=0) / (counts - 1).clip(min=1)
     freedom = variances[:, 0].sum(axis=0) ** 2 / (variances[:, 0] ** 2 / (counts[:, 0] - 1).clip(min=1) + 1e-60).sum(0)
     freedom = np.where(counts[:, 0].min(axis=0) > 1, freedom.clip(min=1), 0)
-    same_groups = np.mean(np.isin((members == in_first).sum(axis=1), [0, len(in_first)]))
+    floor = np.array([smallest_p(*sizes) for sizes in counts[:, 0].T.astype(int).tolist()])
     variances = variances.sum(axis=0)
     variances[0] += shared
-    tests = _tested(means[0] - means[1], variances, freedom)
-    return tests.assign(n=present.sum(axis=0), smallest_p=same_groups, shared_sd=np.sqrt(shared))
+    tests = _tested(means[0] - means[1], variances, freedom * tested, floor)
+    return tests.assign(n=present.sum(axis=0), shared_sd=np.sqrt(shared))
 
 
-def _tested(means: Array, variances: Array, freedom: Array) -> pd.DataFrame:
+def _regroupings(in_first: Array, rng: np.random.Generator) -> Array:
+    """Return (draws, people) marks of the first group, the true ones first. If there are few, each comes once."""
+    if comb(len(in_first), size := int(in_first.sum())) > DRAWS:
+        return np.vstack([in_first, rng.permuted(np.tile(in_first, (DRAWS - 1, 1)), axis=1)])
+    chosen = np.array(list(combinations(np.argsort(~in_first, kind="stable"), size)), int)
+    return (chosen[..., None] == np.arange(len(in_first))).any(axis=1)
+
+
+def _tested(means: Array, variances: Array, freedom: Array, floor: Array) -> pd.DataFrame:
     """Take (draws, cells) estimates and their variances, the data first. A cell without freedom gets no test."""
     usable = freedom > 0
     t = np.where(usable, np.abs(means) / np.sqrt(variances + 1e-12), 0)
@@ -130,5 +149,7 @@ def _tested(means: Array, variances: Array, freedom: Array) -> pd.DataFrame:
     tails, reach = (stdtr(np.maximum(freedom, 1), -values) for values in (t, t[0] * (1 - 1e-4)))
     half = stdtrit(np.where(usable, freedom, np.nan), 0.975) * np.sqrt(variances[0])
     shares = {"p": np.mean(tails <= reach, axis=0), "pfwe": np.mean(tails.min(axis=1, keepdims=True) <= reach, axis=0)}
-    tests = {name: np.where(usable, share, np.nan) for name, share in shares.items()}
-    return pd.DataFrame({"difference": means[0], "ci_low": means[0] - half, "ci_high": means[0] + half, **tests})
+    tests = {name: np.where(usable, np.maximum(share, floor), np.nan) for name, share in shares.items()}
+    half[floor > ALPHA] = np.nan  # A test that can reject no value bounds none.
+    low, high = agreeing_two_sided(means[0], half, tests["p"])
+    return pd.DataFrame({"difference": means[0], "ci_low": low, "ci_high": high, **tests, "smallest_p": floor})

@@ -33,7 +33,7 @@ def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
     return (centre - half) / (1 + z**2 / count), (centre + half) / (1 + z**2 / count)
 
 
-def agreeing(low: ArrayLike, effect: ArrayLike, p: ArrayLike, smallest_p: ArrayLike = 0.0) -> Array:
+def agreeing(low: ArrayLike, effect: ArrayLike, p: ArrayLike, smallest_p: ArrayLike = 0.0, sides: int = 1) -> Array:
     """Return an interval's lower end, such that it lies above zero exactly where a one-sided p is at most .05.
 
     An interval takes its width from the data, and a permutation test from its null, so near the threshold they can
@@ -42,6 +42,13 @@ def agreeing(low: ArrayLike, effect: ArrayLike, p: ArrayLike, smallest_p: ArrayL
     """
     low, effect, p = (np.asarray(values, float) for values in (low, effect, p))
     disagrees = np.where(p <= ALPHA, low <= 0, (p > ALPHA) & (low > 0) & ~(np.asarray(smallest_p, float) > ALPHA))
-    critical = -ndtri(ALPHA + 1e-6)  # A p of exactly .05 passes.
-    implied = effect * (1 - critical / np.maximum(-ndtri(p), critical / 2))
+    critical = -ndtri((ALPHA + 1e-6) / sides)  # A p of exactly .05 passes.
+    implied = effect * (1 - critical / np.maximum(-ndtri(p / sides), critical / 2))
     return np.where(disagrees & (effect > 0), implied, low)
+
+
+def agreeing_two_sided(effect: Array, half: Array, p: Array) -> tuple[Array, Array]:
+    """Return an interval's ends, such that it excludes zero exactly where a two-sided p is at most .05."""
+    size = np.abs(effect)
+    near, far = agreeing(size - half, size, p, sides=2), size + half
+    return np.where(effect < 0, -far, near), np.where(effect < 0, -near, far)

@@ -1,18 +1,21 @@
-"""A study's contrasts: their checks, and the one job that tests them all."""
+"""A study's contrasts: their checks, any matched copies of their analyses, and the one job that tests them all."""
 
 from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import combinations
 
-from voxlens.errors import InputError, Problems, listing, suggestion
+from voxlens.errors import InputError, Problems, in_prose, listing, suggestion
+from voxlens.stats.contrasts import smallest_p
+from voxlens.stats.pvalues import ALPHA
 from voxlens.study.datasets import RDMData
 from voxlens.study.decoding import Decoding
 from voxlens.study.job import Job
+from voxlens.study.matching import Matching, copy_names, scores_each_subject
 from voxlens.study.options import ContrastOptions
 from voxlens.study.rsa import Comparison
 from voxlens.study.rsa_responses import ResponseComparison
 from voxlens.study.setting import Setting
-from voxlens.study.tasks.contrasts import Contrast, ContrastEffects, EffectFiles
+from voxlens.study.tasks.contrasts import Contrast, ContrastEffects, EffectFiles, People
 
 Analysis = Decoding | Comparison
 
@@ -22,6 +25,19 @@ class Contrasts:
         self.setting, self.options = setting, setting.config.contrasts
         self.analyses: dict[str, Analysis] = {**decoding, **rsa}
         self.table = setting.layout.contrasts if self.options else None
+        self._matchings: dict[str, Matching] = {}  # By contrast.
+        with_trials = {
+            name: each for name, each in self.analyses.items() if isinstance(each, Decoding | ResponseComparison)
+        }
+        shared: dict[tuple[str, ...], Matching] = {}
+        for name in self.options:
+            if copies := tuple((names := copy_names(setting.config, name)).values()):
+                if copies not in shared:
+                    analyses = {each: with_trials[each] for each in names}
+                    shared[copies] = Matching(analyses, names, self._people(name), setting.seed(name, "matching"))
+                self._matchings[name] = shared[copies]
+        self.matchings = list(shared.values())
+        self.copies = {copy.name: copy for matching in self.matchings for copy in matching.copies.values()}
 
     def check(self, problems: Problems) -> None:
         """Call this once the analyses themselves have passed."""
@@ -41,37 +57,62 @@ class Contrasts:
                 raise InputError(f"its analyses have no {kind} in common. Give both the same.")
         if len({analysis.design.is_numeric for analysis in analyses if isinstance(analysis, Decoding)}) > 1:
             raise InputError("an accuracy cannot be compared with a correlation. Name two analyses of one kind.")
-        contrast = self._contrast(name)
-        if len(contrast.subjects) < 2:
+        people = self._people(name)
+        if len(people.subjects) < 2:
             raise InputError("it needs two subjects or more, who are in all of its analyses.")
         if isinstance(first := analyses[0], Decoding | ResponseComparison) and not first.data.is_simulated:
-            sizes = list(map(first.regions.sizes, contrast.subjects))
+            sizes = list(map(first.regions.sizes, people.subjects))
             for pair in combinations(options.regions, 2):
                 if sum(all(theirs.get(region) for region in pair) for theirs in sizes) < 2:
                     raise InputError(f"fewer than two subjects have both {' and '.join(pair)}. Leave one out.")
-        if contrast.participants:
-            self.setting.refuse_among_results(contrast.participants)
-            in_first = list(contrast.groups()[0].values())
-            if min(counts := [in_first.count(True), in_first.count(False)]) < 2:
+        if people.participants:
+            self.setting.refuse_among_results(people.participants)
+            if min(counts := people.groups().sizes) < 2:
                 raise InputError(f"its groups have {listing(counts)} subjects. Each needs two or more.")
 
-    def _contrast(self, name: str) -> Contrast:
-        options, effects = self.options[name], {}
-        for each in options.analysis:
-            analysis = self.analyses[each]
-            if isinstance(analysis, Decoding):
-                effects[each] = EffectFiles(subjects=analysis.tables["scores"], group=analysis.tables["group"])
-            else:
-                effects[each] = EffectFiles(
-                    subjects=analysis.similarity_tables["similarity"], resampled=self.setting.layout.resampled(each)
+    def notes(self) -> Iterator[str]:
+        for name, options in self.options.items():
+            people = self._people(name)
+            sizes = people.groups().sizes if options.between else [len(people.subjects)]
+            if (floor := smallest_p(*sizes)) > ALPHA:
+                yield (
+                    f"The contrast {name} cannot be significant: {in_prose(sizes)} subjects allow no p below "
+                    f"{floor:.2g}. It takes {'seven' if options.between else 'six'} or more."
                 )
-        participants = self.analyses[options.analysis[0]].data.source.participants if options.between else None
-        subjects = set.intersection(*(set(self.analyses[each].options.subjects) for each in options.analysis))
+            matching = self._matchings.get(name)
+            if matching and matching.withheld:
+                yield f"The contrast {name} will have no p-value, as {matching.withheld}."
+            elif matching and matching.is_used:
+                yield f"The contrast {name} will use matched data: {matching.describe()}."
+            elif options.compares_data and not matching:
+                yield (
+                    f"The contrast {name} is of RDMs, which do not tell how much data they came from. It holds only "
+                    "if both sides had equal amounts."
+                )
+
+    def _people(self, name: str) -> People:
+        analyses = [self.analyses[each] for each in self.options[name].analysis]
+        return People(
+            options=self.options[name],
+            subjects=sorted(set.intersection(*(set(analysis.options.subjects) for analysis in analyses))),
+            participants=analyses[0].data.source.participants if self.options[name].between else None,
+        )
+
+    def _effects(self, analysis: Analysis) -> EffectFiles:
+        if isinstance(analysis, Decoding):
+            return EffectFiles(subjects=analysis.tables["scores"], group=analysis.tables["group"])
+        resampled = self.setting.layout.resampled(analysis.name)
+        return EffectFiles(subjects=analysis.similarity_tables["similarity"], resampled=resampled)
+
+    def _contrast(self, name: str) -> Contrast:
+        matching = self._matchings.get(name)
+        used = matching if matching and matching.is_used else None
         return Contrast(
-            options=options,
-            subjects=sorted(subjects),
-            effects=effects,
-            participants=participants,
+            **vars(self._people(name)),
+            effects={each: self._effects(self.analyses[each]) for each in self.options[name].analysis},
+            matched_effects={each: self._effects(copy) for each, copy in used.copies.items()} if used else {},
+            matched=used.describe() if used else None,
+            withheld=matching.withheld if matching else None,
             seed=self.setting.seed(name),
         )
 
@@ -81,6 +122,8 @@ class Contrasts:
         return Job("contrast_effects", ContrastEffects(contrasts=contrasts, table=str(self.table)))
 
     def jobs(self) -> Iterator[Job]:
+        for matching in self.matchings:
+            yield from matching.jobs()
         if self.table:
             yield self.contrast_effects()
 
@@ -96,7 +139,7 @@ def _cells(analysis: Analysis) -> dict[str, list[str] | None]:
         raise InputError(f"{analysis.name} has only searchlights. Give it `regions` or an `atlas`.")
     if not isinstance(analysis, Decoding):
         return {"regions": regions, "models": list(analysis.models), "measures": list(analysis.options.similarity)}
-    if not (splits := [split for split in analysis.design.splits if "pooled" not in split]):
+    if not (splits := [split for split in analysis.design.splits if scores_each_subject(split)]):
         raise InputError(f"{analysis.name} pools its subjects, so none has a score of their own. Add another split.")
     return {
         "regions": regions and list(dict.fromkeys(regions)),

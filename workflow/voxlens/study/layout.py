@@ -65,6 +65,9 @@ class Layout:
     def dataset(self, dataset: str = "{dataset}", subject: str = "{subject}", suffix: str = "npz") -> str:
         return self.intermediate(f"datasets/{dataset}/sub-{subject}.{suffix}")
 
+    def matched(self, analysis: str = "{analysis}", subject: str = "{subject}") -> str:
+        return self.intermediate(f"matched/{analysis}/sub-{subject}.npz")
+
     def dictionary(self, key: str = "{key}") -> str:
         return self.intermediate(f"dictionaries/{key}.npz")
 

@@ -112,6 +112,11 @@ class ContrastOptions(Options):
         return self
 
     @property
+    def compares_data(self) -> bool:
+        """Do its sides come from different trials, whose amounts may differ?"""
+        return bool(self.between) or len(self.analysis) > 1
+
+    @property
     def within(self) -> tuple[str | None, tuple[str, ...]]:
         """Return what is compared within people, and its levels."""
         levels = {"region": self.regions, "decoder": self.decoders, "analysis": self.analysis}

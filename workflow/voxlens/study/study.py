@@ -14,6 +14,7 @@ from voxlens.study.datasets import Data, RDMData, ResponseData
 from voxlens.study.decoding import Decoding
 from voxlens.study.encoding import EncodingAnalysis
 from voxlens.study.job import Job
+from voxlens.study.matching import with_copies
 from voxlens.study.models import Vision
 from voxlens.study.rsa import Comparison, RDMComparison
 from voxlens.study.rsa_responses import ResponseComparison
@@ -26,7 +27,7 @@ from voxlens.types import Facts
 class Study:
     def __init__(self, given: Facts) -> None:
         self.config = config = load_config(given)
-        self.setting = setting = Setting(config)
+        self.setting = setting = Setting(with_copies(config))
         self.layout, self.vision = setting.layout, Vision(setting)
 
         self.data: dict[str, Data] = {}
@@ -56,6 +57,10 @@ class Study:
         }
         self.confounds = ConfoundChecks(setting, self.decoding)
         self.contrasts = Contrasts(setting, self.decoding, self.rsa)
+        # The rules run the contrasts' matched copies too, which have no section in the report.
+        copies = self.contrasts.copies.items()
+        self.all_decoding = self.decoding | {name: copy for name, copy in copies if isinstance(copy, Decoding)}
+        self.all_rsa = self.rsa | {name: copy for name, copy in copies if isinstance(copy, Comparison)}
         self.summary = Summary(
             setting, self.data, self.decoding, self.rsa, self.encoding, self.confounds, self.contrasts
         )
@@ -82,6 +87,7 @@ class Study:
             *self.encoding.values(),
         ]
         notes = [note for data in self.data.values() for note in data.notes()]
+        notes += self.contrasts.notes()
         return notes + list(dict.fromkeys(note for analysis in analyses for note in analysis.notes()))
 
     @cached_property
@@ -89,8 +95,8 @@ class Study:
         """List, by their rule, the jobs that several small subjects share."""
         return {
             "import_dataset": [job for data in self.responses.values() for job in data.shared_jobs()],
-            "decode_linear": [job for decoding in self.decoding.values() for job in decoding.shared_jobs()],
-            "partition_regions": [job for comparison in self.rsa.values() for job in comparison.shared_jobs()],
+            "decode_linear": [job for decoding in self.all_decoding.values() for job in decoding.shared_jobs()],
+            "partition_regions": [job for comparison in self.all_rsa.values() for job in comparison.shared_jobs()],
         }
 
     @cached_property
@@ -104,7 +110,7 @@ class Study:
         for comparison in self.rsa.values():
             parts.setdefault(f"rsa {comparison.options.family}", []).extend(comparison.jobs())
         parts |= {f"encoding {name}": list(analysis.jobs()) for name, analysis in self.encoding.items()}
-        parts["report"] = [*self.contrasts.jobs(), *self.summary.jobs()]
+        parts["contrasts"], parts["report"] = list(self.contrasts.jobs()), list(self.summary.jobs())
         parts = {part: [each for job in jobs for each in (*job.shares, job)] for part, jobs in parts.items()}
         needed = {path for jobs in parts.values() for job in jobs for path in job.inputs}
         return {"simulation": list(self._simulations(needed))} | parts
