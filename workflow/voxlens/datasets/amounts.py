@@ -75,6 +75,8 @@ def _cut(tables: list[pd.DataFrame], rng: np.random.Generator) -> list[pd.DataFr
     if not all(shared <= _kinds(table) for table in tables):
         raise InputError(f"some classes or stimuli are missing from a subject's first {runs} runs")
     counts = list(map(_counts, tables))
+    if all(each.equals(counts[0]) for each in counts):
+        return tables
     # Beside a plain decoding, each side of a cross-decoding is a training set that it must equal.
     levels = ["kind", "side"] if all("side" in table for table in tables) else ["kind"]
     fewest = pd.concat([each.groupby(level=levels).min() for each in counts], axis=1).min(axis=1, skipna=False)
