@@ -100,7 +100,7 @@ def test_displacement_is_worked_out_and_a_run_that_moved_much_is_on_the_first_sc
     run = read(confounds=[]).motion[1]
     assert_allclose([run.mean, run.largest, run.moved], [4 / 99, 4, 1 / 99])
     run_jobs({"datasets": {"d": DATASET}})
-    assert "1 of 4 runs, which stayed in: run 2 of subject 01 (mean 0.04 mm, largest 4.0 mm)" in page_text(
+    assert "1 of 4 runs, which stayed in: run 2 of subject 01 (mean 0.04 mm, largest 4.0 mm, 1% of" in page_text(
         part="header"
     )
 

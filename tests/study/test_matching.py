@@ -41,8 +41,8 @@ def write_group(runs, repeats=None):
 @pytest.mark.parametrize(
     ("runs", "repeats", "words"),
     [
-        ([3] * 6 + [9] * 6, None, "48 trials in 3 runs, from 144 trials in 9 runs for group control"),
-        ([4] * 12, [1] * 6 + [4] * 6, "32 trials in 4 runs, from 128 trials in 4 runs for group control"),
+        ([3] * 6 + [9] * 6, None, "48 trials in 3 runs per subject, from 144 trials in 9 runs for group control"),
+        ([4] * 12, [1] * 6 + [4] * 6, "32 trials in 4 runs per subject, from 128 trials in 4 runs for group control"),
     ],
 )
 def test_groups_with_one_code_do_not_differ_through_their_amounts_of_data(here, runs, repeats, words):
@@ -55,8 +55,8 @@ def test_groups_with_one_code_do_not_differ_through_their_amounts_of_data(here, 
         assert whole[6:].mean() - whole[:6].mean() > 0.15  # The analysis itself keeps all data.
         assert abs(rows["difference"][name]) < 0.1 < rows["p"][name]
         assert words in rows["matched"][name]
-    assert "in matched amounts of data" in page_text(part="header")
-    assert f"That left “who” a subject's mean of {words}" in page_text()
+    assert "in equal amounts of data" in page_text(part="header")
+    assert f"In “who”, that left on average {words}" in page_text()
 
 
 def test_two_analyses_of_unequal_data_are_matched_within_each_person(here):

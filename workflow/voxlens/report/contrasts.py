@@ -44,7 +44,9 @@ def _blocks(rows: pd.DataFrame) -> Iterator:
         )
     caption = _CAPTION
     if family := _family(rows):
-        caption += f" The corrected p covers this contrast's {family}, and no other contrast. The intervals go with p."
+        caption += (
+            f" The corrected p covers this contrast's {family}, and no other contrast. The intervals are uncorrected."
+        )
     columns = {name: heading for name, heading in _COLUMNS.items() if family or name != "pfwe"}
     yield table(rows, columns, caption)
 
@@ -71,7 +73,7 @@ def _finding(name: str, rows: pd.DataFrame) -> str:
     details = "; ".join(filter(pd.notna, [place or None, best["interval"]]))
     text = f"In “{name}”, {best['compared']} was {best['difference']:+.3f}" + f" ({details})" * bool(details)
     if pd.notna(best["matched"]):
-        text += " in matched amounts of data"
+        text += " in equal amounts of data"
     if best["cannot_pass"]:
         return (
             f"{text}, but {counted(best['n'], 'subject')} allow no p below {p_text(best['smallest_p'])}, so the test "
@@ -112,4 +114,4 @@ def contrast_methods(rows: pd.DataFrame) -> Iterator[str]:
     if matched["groups"].notna().any():
         yield "Between groups, each subject was matched with the one of the same rank, by amount of data, in the other."
     for row in matched.itertuples():
-        yield f"That left {quoted(row.contrast)} {row.matched}."
+        yield f"In {quoted(row.contrast)}, that left {row.matched}."

@@ -9,9 +9,10 @@ from voxlens.datasets.task_motion import LEVEL
 from voxlens.decoding.confounds import GROUP, PERMUTATIONS
 from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_table
+from voxlens.parallel import blocks
 from voxlens.report.content import MOST_NAMED, Section
 from voxlens.report.pvalues import p_phrase
-from voxlens.report.tables import table, with_floors
+from voxlens.report.tables import MOST_ROWS, table, with_floors
 from voxlens.stats.pvalues import ALPHA
 from voxlens.types import Facts
 
@@ -58,15 +59,17 @@ class MotionReport:
             yield f"There were no motion parameters for {counted(len(unknown), 'subject')}: {in_prose(unknown, 6)}."
         marks = {"moved much": self._moved_much, "26 motion regressors": rows["has_expansion"]}
         notes = [", ".join(note for note, marked in marks.items() if marked[row]) or None for row in rows.index]
-        listed = table(rows.assign(note=notes), _RUNS, _CAPTION, in_order=True)
-        yield Section("Head motion in each run", [listed], folded=len(rows) > MOST_UNFOLDED)
+        # No result file holds these rows, so none may be cut.
+        tables: list = [table(rows.assign(note=notes)[part], _RUNS, _CAPTION) for part in blocks(len(rows), MOST_ROWS)]
+        yield Section("Head motion in each run", tables, folded=len(rows) > MOST_UNFOLDED)
 
     def concerns(self, dataset: str) -> Iterator[str]:
         if (rows := self.rows).empty:
             return
         if len(much := rows[self._moved_much].sort_values("mean", ascending=False)):
             runs = (
-                f"run {row.run} of subject {row.subject} (mean {row.mean:.2f} mm, largest {row.largest:.1f} mm)"
+                f"run {row.run} of subject {row.subject} (mean {row.mean:.2f} mm, largest {row.largest:.1f} mm, "
+                f"{row.moved:.0%} of scans over {DISPLACEMENT_LIMIT:g} mm)"
                 for row in much.itertuples()
             )
             yield (
@@ -76,7 +79,7 @@ class MotionReport:
         if (needed := rows["needs_expansion"]).any():
             text = f"In {dataset}, head motion differed between conditions in {self._who(needed, MOST_NAMED)}"
             if rows["has_expansion"].any():
-                text += ", so 26 motion regressors were used in place of six"
+                text += ", so 26 motion regressors were used in place of six, which may not remove all its traces"
             if short := self._too_short.sum():
                 text += f"; {counted(short, 'run')} had too few scans for those regressors, and may show its traces"
             yield f"{text}."
@@ -147,7 +150,7 @@ class ConfoundsReport:
             who = f", most clearly in subject{'s' * (len(clearest) > 1)} {in_prose(clearest, MOST_NAMED)}"
         return (
             f"Head motion and the other confounds alone decode {self.target} ({self._score()}){who}. No regression "
-            "removes all their traces from the images, so this result may reflect them and not brain activity."
+            "removes all their traces from the images, so any decoding here may reflect them and not brain activity."
         )
 
     def methods(self) -> Iterator[str]:

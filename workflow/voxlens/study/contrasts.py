@@ -77,7 +77,7 @@ class Contrasts:
             if (floor := smallest_p(*sizes)) > ALPHA:
                 yield (
                     f"The contrast {name} cannot be significant: {in_prose(sizes)} subjects allow no p below "
-                    f"{floor:.2g}. It takes {'seven' if options.between else 'six'} or more."
+                    f"{floor:.3g}. It takes {'seven' if options.between else 'six'} or more."
                 )
             matching = self._matchings.get(name)
             if matching and matching.withheld:

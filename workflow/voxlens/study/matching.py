@@ -152,7 +152,7 @@ class Matching:
         )
         if len(alike := set(map(_in_words, self._amounts(self._kept).values()))) == 1:
             after = alike.pop()
-        return f"a subject's mean of {after}, from {before}"
+        return f"on average {after} per subject, from {before}"
 
     def jobs(self) -> Iterator[Job]:
         for copy in self.copies.values() if self.is_used else ():
