@@ -92,7 +92,7 @@ class MotionReport:
     def methods(self) -> Iterator[str]:
         if (rows := self.rows).empty:
             return
-        yield f"Framewise displacement (Power et al. 2012; a radius of {HEAD_RADIUS} mm) {self._summary()}."
+        yield f"Framewise displacement (Power et al. 2012), at a radius of {HEAD_RADIUS} mm, {self._summary()}."
         if (needed := rows["needs_expansion"]).any():
             short = self._too_short.sum()
             exception = f", except in {counted(short, 'run')} with too few scans" if short else ""
