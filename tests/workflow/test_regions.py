@@ -185,7 +185,7 @@ def test_a_fault_is_named_before_any_job(folder, section, change, message):
 
 
 def test_a_slow_decoders_searchlight_states_its_cost_at_the_start(folder):
-    config = deepcopy(CONFIG) | {"contrasts": {}}
+    config = deepcopy(CONFIG) | {"rsa": {}, "contrasts": {}}
     config["decoding"]["a"] |= {"searchlight": True, "decoders": ["auto", "svm"], "permutations": 10_000}
     with chdir(folder):
         (note,) = Study(config).check()
