@@ -48,7 +48,7 @@ TERMS = {
     ),
     "R²": (r"R²", "the share of the variance that was predicted. Below 0, the mean would have predicted better"),
     "Matching": (
-        r"\bmatched\b|\bMatching\b",
+        r"[Pp]airs[^.]* matched\b|matched [^.]*pairs|\bMatch(ed|ing)\n",
         "how often two new stimuli's predicted patterns fit their own observed ones better than each other's. Chance "
         "is one half",
     ),
@@ -66,6 +66,15 @@ TERMS = {
         "distances between patterns from different runs, which noise does not bias. The second weighs voxels by noise",
     ),
     "Grayordinate": (r"[Gg]rayordinate", "a point of the cortex's mesh, or a cube of a subcortical structure"),
+    "Framewise displacement": (
+        r"[Ff]ramewise displacement",
+        "how far the head moved from one scan to the next, as the sum of its translations and of its rotations at a "
+        "radius of 50 mm",
+    ),
+    "Confounds": (
+        r"\b[Cc]onfounds\b",
+        "time courses that change the images without brain activity, such as head motion",
+    ),
     "Beta": (r"\bbetas?\b", "a voxel's estimated response to one trial or condition"),
     "Reliability": (
         r"[Rr]eliability",
