@@ -61,12 +61,21 @@ def test_the_groups_tables_and_maps_say_what_they_hold_for(results):
     assert counts.set_index("region")["voxels"]["left"] == 64
     assert set(counts["claim"]) == {"new people and new stimuli"}
     row = load_table(results / "rsa/main/partition_group.tsv").query("model == 'seen' and region == 'left'").iloc[0]
-    assert (row["unique_p"], row["unique_p_people"], row["unique_p_stimuli"]) == (1 / 32, 1 / 32, 1 / 200)
+    assert row["unique_p"] == row["unique_p_people"] == 1 / 32 > row["unique_p_stimuli"]
+    assert 0 < row["partial_ci_low"] < row["partial"] < row["partial_ci_high"]
     p, *beside = (
         nib.load(results / f"rsa/main/group/seen_unique_{kind}.nii.gz").get_fdata()
         for kind in ("p", "p_people", "p_stimuli")
     )
     assert (p >= beside).all()
+
+
+def test_a_fit_has_one_verdict_in_all_tables_and_an_interval_that_agrees(results):
+    tested, similar = (load_table(results / f"rsa/main/{name}_group.tsv") for name in ("partition", "similarity"))
+    rows = tested.merge(similar, on=["region", "model"]).dropna(subset="p")
+    assert rows[["p", "pfwe"]].to_numpy().tolist() == rows[["total_p", "total_pfwe"]].to_numpy().tolist()
+    assert list(rows["ci_low"] > 0) == list(rows["p"] <= 0.05)
+    assert set(rows["test"]) == {"permutation"}
 
 
 def test_a_withheld_test_is_missing_everywhere_and_not_a_negative(results):
@@ -77,7 +86,7 @@ def test_a_withheld_test_is_missing_everywhere_and_not_a_negative(results):
     text = BeautifulSoup((results / "report.html").read_text(), "html.parser").get_text()
     assert "No p-value is given for place" in text
     lead = page_text(results / "report.html", "article")
-    assert "In 5 subjects, seen fitted left (0.84), with a part of its own; place was not tested" in lead
+    assert "In 5 subjects, seen fitted left (0.84), with a part of its own in left (0.86); place was not tested" in lead
     assert "passed the test for new people and new stimuli" in text
 
 

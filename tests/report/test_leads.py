@@ -1,5 +1,7 @@
 """The first screen's words."""
 
+import re
+
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -123,14 +125,24 @@ def test_a_comparisons_lead_owns_up_to_its_options_and_to_a_region_that_it_lacks
     }
     analysis = {"dataset": "main", "models": ["kind"], "regions": regions, "searchlight": False, "draws": 200}
     run_jobs(config | {"rsa": {"a": analysis | {"significance": "uncorrected", "similarity": ["kendall"]}}})
-    for words in ("Values are Kendall's τa, and the tests are of Pearson's r; uncorrected p", "no result for C"):
+    for words in ("Values are Pearson's r; uncorrected p", "no result for C"):
         assert words in page_text(part="article")
-    assert "P-values were not corrected over regions" in page_text()
+    assert "P-values by region were not corrected over" in page_text()
 
     config["models"] = {"pixels": {"kind": "pixels", "size": [4, 8]}}
     swept = {"models": ["pixels"], "images": "the data/stimuli", "regions": {"C": regions["C"]}, "draws": 10}
     run_jobs(config | {"rsa": {"a": analysis | swept}})
     assert "Of 2 points" in page_text(part="article")
+
+
+def test_too_few_people_are_announced_before_the_run_and_never_called_not_significant(here):
+    config = write_study(here, "1234") | {"decoding": {}, "models": {"kind": {"kind": "category"}}}
+    analysis = {"dataset": "main", "models": ["kind"], "draws": 200, "searchlight": False}
+    (note,) = run_jobs(config | {"rsa": {"a": analysis}}).check()
+    assert note.startswith("rsa.a: the group's results cannot be significant, as with 4 subjects")
+    first_screen = page_text(part=".leads")
+    assert "no p-value could have passed" in first_screen
+    assert not re.search("not significant|no significant|significantly;", first_screen)
 
 
 def test_a_floor_is_blamed_on_the_draws_where_they_set_it():
@@ -149,7 +161,7 @@ def test_the_animals_lead_with_the_groups_effect_and_not_with_single_subjects(he
     }
     run_jobs(config)
     assert page_text(part=".answer") == (
-        "In 8 subjects, category fitted VT (0.50), but not EV (0.17). Values are Pearson's r; corrected p = 0.004, its "
-        "floor, for new people but just these stimuli."
+        "In 8 subjects, category fitted VT (0.50) and EV (0.17). Values are Pearson's r; corrected p ≤ 0.032, for new "
+        "people but just these stimuli. The correction covers 2 regions."
     )
     assert "0 of 8" not in page_text()

@@ -14,7 +14,7 @@ from voxlens.report.data import DataReport
 from voxlens.report.figures import GREEN, Figures
 from voxlens.report.map_figures import MapFigures
 from voxlens.report.maps import PEAK_PLACE, Layer
-from voxlens.report.pvalues import level_phrase
+from voxlens.report.pvalues import floor_clause, level_phrase
 from voxlens.report.viewer import Views
 from voxlens.spaces.space import Space
 from voxlens.study.layout import GROUP, is_subject, subject_of
@@ -48,6 +48,9 @@ class EncodingMaps:
     def lead(self) -> Iterator[str]:
         models = [model for model in self.lineup.models if not self._is_withheld(f"{model}_{self.part}")]
         if not (self.options.draws and models):
+            return
+        if (floor := min(self.facts[unit]["smallest_p"] for unit in self.leading)) > self.options.alpha:
+            yield f"No voxel can be significant, as {floor_clause(floor, 'these stimuli allow', self.options.draws)}."
             return
         voxels = {
             model: [int(self.passing(unit, f"{model}_{self.part}").sum()) for unit in self.leading] for model in models

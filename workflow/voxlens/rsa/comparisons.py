@@ -12,7 +12,7 @@ from voxlens.files.matrices import pair_positions
 from voxlens.rsa.bootstrap import Evaluation
 from voxlens.rsa.design import MIN_STIMULI
 from voxlens.rsa.membership import Membership
-from voxlens.rsa.options import tested_measure
+from voxlens.rsa.options import KEPT_RESAMPLES, tested_measure
 from voxlens.rsa.person import Person
 from voxlens.rsa.similarity import MEASURES
 from voxlens.stats.intervals import agreeing
@@ -20,7 +20,6 @@ from voxlens.stats.people import PEOPLE
 from voxlens.stats.pvalues import holm
 from voxlens.types import Array, Facts
 
-KEPT_RESAMPLES = 200  # For contrasts, which need only their variance.
 _PLACE, _TEST = ["region", "measure", "model"], ["ci_low", "ci_high", "p", "pfwe"]
 _CEILING = ["ceiling_lower", "ceiling_upper"]
 COLUMNS = {

@@ -10,6 +10,8 @@ from voxlens.options import Options
 from voxlens.spaces.options import Neighbourhood
 from voxlens.stats.options import Criterion
 
+KEPT_RESAMPLES = 200  # Of the stimuli, for contrasts, which need only their variance.
+
 
 class Measuring(Options):
     exclude: Annotated[tuple[str, ...], AfterValidator(as_stimuli)] = ()

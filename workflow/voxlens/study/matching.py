@@ -13,7 +13,7 @@ from voxlens.datasets.dataset import in_use
 from voxlens.datasets.reader import Outline, Reader
 from voxlens.decoding.splits import SCHEMES
 from voxlens.errors import Problems, in_prose
-from voxlens.rsa.comparisons import KEPT_RESAMPLES
+from voxlens.rsa.options import KEPT_RESAMPLES
 from voxlens.study.check_images import ImageInspection
 from voxlens.study.datasets import ResponseData
 from voxlens.study.decoding import Decoding
