@@ -25,7 +25,8 @@ from voxlens.encoding.results import person_results
 from voxlens.models.table import FeatureTable
 from voxlens.spaces.loading import as_space
 from voxlens.stats.draws import shuffles, sign_flips
-from voxlens.stats.pvalues import family_p, standardised
+from voxlens.stats.family import family_wise
+from voxlens.stats.pvalues import standardised, uncorrected_p
 from voxlens.types import Array, Facts
 
 SHAPE, VOXELS, METHOD = (5, 5, 4), 100, Method(draws=200)
@@ -266,8 +267,8 @@ def outcome(case: str, seed: int) -> Facts:
         row |= verdicts("_stimuli", "Over stimuli: ")
     elif seed % USUAL_EVERY == 0:
         z = standardised(usual_tests(first, seed).astype(float))
-        p, pfwe = family_p(z)
-        usual = np.mean(p <= 0.05), pfwe.min() <= 0.05, family_p(z.mean(axis=0, keepdims=True))[0, 0] <= 0.05
+        region = uncorrected_p(standardised(z.mean(axis=0, keepdims=True)))[0]
+        usual = np.mean(uncorrected_p(z) <= 0.05), family_wise([z])[0].min() <= 0.05, region <= 0.05
     else:
         return row
     return row | {f"Usual: {name}": share for name, share in zip(PLACES, usual)}

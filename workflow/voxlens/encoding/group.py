@@ -1,6 +1,8 @@
 """A group's maps and rows by region, from one person's gains at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -29,6 +31,12 @@ from voxlens.stats.people import GroupOutcome, groups_together
 from voxlens.types import Array, Facts
 
 MOST_WITHHELD = 0.25  # Fewer people than this share may have an order that follows a model by luck.
+
+
+class _Tested(NamedTuple):
+    columns: dict[str, Array]  # Each region's p-values.
+    smallest_p: float
+    widening: Array  # See Pooled.
 
 
 class Group:
@@ -117,37 +125,44 @@ class Group:
         summed = shared_sum(zip((person.facts["design"] for person in self.people), scores))
         return Pooled.of_draws(scores, summed / np.isfinite(scores[..., :1]).sum(axis=0, dtype=np.float32))
 
-    def _rows(self) -> Iterator[Facts]:
-        """The correction covers all rows."""
-        cells = [(model, part) for model in self.lineup.models for part in PARTS]
-        tests = {name_of_test(self.lineup, *cell): cell for cell in cells if self._is_tested(tested_effect(*cell))}
-        widening, outcomes, over_stimuli = {}, {}, {}
-        for name, cell in tests.items():
+    def _tests(self) -> dict[str, _Tested]:
+        """Test every row by region, and correct over them all."""
+        cells = [cell for cell in product(self.lineup.models, PARTS) if self._is_tested(tested_effect(*cell))]
+        widenings, outcomes, over_stimuli = {}, {}, {}
+        for name, cell in {name_of_test(self.lineup, *cell): cell for cell in cells}.items():
             pooled = self._pooled(*cell)
             outcomes[name], over_stimuli[name] = pooled.test(self.testing.draws, TABLE, self.seed, self.threads)
-            widening[name] = 1 + (pooled.variance - pooled.own).clip(min=0) / np.fmax(pooled.own + pooled.excess, 1e-30)
+            widenings[name] = pooled.widening
         outcomes, over_stimuli = groups_together(outcomes), together(over_stimuli)
-        about = self._by_column(list(map(region_facts, self.people)))
+        return {
+            name: _Tested(_named(outcome, over_stimuli[name]), outcome.leading.smallest_p, widenings[name])
+            for name, outcome in outcomes.items()
+        }
 
-        for model, part in cells:
-            name = name_of_test(self.lineup, model, part)
-            scores = about | self._by_column(
-                [region_scores(*each, model, part) for each in zip(self.people, self.drawn)]
-            )
+    def _rows(self) -> Iterator[Facts]:
+        tests, about = self._tests(), self._by_column(list(map(region_facts, self.people)))
+        for model, part in product(self.lineup.models, PARTS):
+            tested = tests.get(name_of_test(self.lineup, model, part), _Tested({}, 0, np.ones(1)))
+            scores = self._by_column([region_scores(*each, model, part) for each in zip(self.people, self.drawn)])
             count = np.isfinite(scores["mean"]).sum(axis=0)
-            columns: Columns = {column: _mean(values) for column, values in scores.items()}
-            columns |= {"n": count, "withheld": self._withheld(tested_effect(model, part))}
-            p, floor = np.full(len(count), np.nan), np.maximum(self.floor, 0.5**count)
-            if name in outcomes:
-                p, floor = outcomes[name].leading.p, np.maximum(floor, outcomes[name].leading.smallest_p)
-                columns |= _named(outcomes[name], over_stimuli[name])
-            # The tested score's interval takes in the variance over stimuli, as its test does.
-            tested, prefix, chance = ("mean", "", 0.5) if part == PAIRWISE else ("r", "r_", 0.0)
-            low, high = _interval(scores[tested] - chance, widening.get(name, 1))
-            low = agreeing(low, _mean(scores[tested]) - chance, p, floor)
-            columns |= dict(zip(("ci_low", "ci_high"), _interval(scores["mean"])))
-            columns |= {f"{prefix}ci_low": chance + low, f"{prefix}ci_high": chance + high, "smallest_p": floor}
+            floor = np.maximum(max(self.floor, tested.smallest_p), 0.5**count)
+            columns: Columns = {column: _mean(values) for column, values in (about | scores).items()}
+            columns |= {"n": count, "smallest_p": floor, "withheld": self._withheld(tested_effect(model, part))}
+            columns |= {**tested.columns, **_intervals(scores, tested, floor)}
             yield from as_rows(self.regions, model, part, columns)
+
+
+def _intervals(scores: dict[str, Array], tested: _Tested, floor: Array) -> dict[str, Array]:
+    """The tested score's interval takes in the variance over stimuli, as its test does. That of R² is over people."""
+
+    def of_tested(values: Array, chance: float) -> tuple[Array, Array]:
+        low, high = _interval(values - chance, tested.widening)
+        return chance + agreeing(low, _mean(values) - chance, tested.columns.get("p", np.nan), floor), chance + high
+
+    if "r" not in scores:
+        return dict(zip(("ci_low", "ci_high"), of_tested(scores["mean"], 0.5)))
+    ends = (*_interval(scores["mean"]), *of_tested(scores["r"], 0))
+    return dict(zip(("ci_low", "ci_high", "r_ci_low", "r_ci_high"), ends))
 
 
 def _named(found: GroupOutcome, over_stimuli: Outcome) -> dict[str, Array]:

@@ -85,14 +85,15 @@ class Pooled:
         return np.nan_to_num(self.effects - np.nanmean(self.effects, axis=0)).T
 
     @property
-    def over_people(self) -> Array:
-        count = np.isfinite(self.effects).sum(axis=0)
-        return np.square(self._deviations).sum(axis=1) / np.maximum(count * (count - 1), 1)
-
-    @property
     def excess(self) -> Array:
         """Return the variance between people that the shared draws do not hold."""
-        return (self.over_people - self.own).clip(min=0)
+        count = np.isfinite(self.effects).sum(axis=0)
+        return (np.square(self._deviations).sum(axis=1) / np.maximum(count * (count - 1), 1) - self.own).clip(min=0)
+
+    @property
+    def widening(self) -> Array:
+        """Return how many times larger the mean's variance is over people and stimuli than over people alone."""
+        return 1 + (self.variance - self.own).clip(min=0) / np.fmax(self.own + self.excess, 1e-30)
 
     def test(
         self, draws: int, correction: Correction, seed: int, threads: int | None = None, r: Array | None = None

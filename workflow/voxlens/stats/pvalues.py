@@ -44,12 +44,6 @@ def uncorrected_p(z: Array) -> Array:
     return np.count_nonzero(z >= z[:, :1] - TIE, axis=1) / z.shape[1]
 
 
-def family_p(statistics: Array) -> Array:
-    """Return the uncorrected and the family-wise p of (places, draws) statistics, the data first: (2, places)."""
-    z = standardised(statistics.astype(float))
-    return np.array([uncorrected_p(z), np.mean(z.max(axis=0) >= z[:, :1] - TIE, axis=1)])
-
-
 def holm(p: Array) -> Array:
     """Correct p-values for their number, under any dependence. NaN stays, and does not count."""
     corrected, order = np.full(len(p), np.nan), np.argsort(p)[: np.isfinite(p).sum()]
