@@ -15,6 +15,7 @@ NEIGHBOURS = "trials that follow each other have alike features and share noise,
 SAME_POSITIONS = "the features follow the trials' positions in their runs, so a response to position would fit them"
 SHUFFLES, SAMPLED_FEATURES, SAMPLED_PAIRS = 50, 500, 2000
 CLEAR, NEGLIGIBLE = 4, 0.02  # A z-score against shuffled orders, and a correlation between stimuli's features.
+CLEAR_IF_SHOWN_ONCE = 2.5  # No repeat in another order then averages the neighbours' noise away.
 
 
 def reasons_to_withhold(positions: Array | None, design: Design, tables: Mapping[str, FeatureTable]) -> dict[str, str]:
@@ -26,7 +27,7 @@ def reasons_to_withhold(positions: Array | None, design: Design, tables: Mapping
     if design.shares_runs:
         pairs[NEIGHBOURS] = _successive(design, run, positions)
     orders = np.vstack([np.arange(len(run)), permutations(np.arange(len(run)), run, SHUFFLES, rng)])
-    reasons = {}
+    reasons, clear = {}, CLEAR if len(run) > len(design.stimuli) else CLEAR_IF_SHOWN_ONCE
     for name, table in tables.items():
         features = table.band(slice(None, None, -(-table.width // SAMPLED_FEATURES))).astype(np.float32)
         features = ((features - features.mean(axis=0)) / features.std(axis=0).clip(min=1e-20))[design.stimulus]
@@ -34,7 +35,7 @@ def reasons_to_withhold(positions: Array | None, design: Design, tables: Mapping
         features /= np.linalg.norm(features, axis=1, keepdims=True).clip(min=1e-3)
         for reason, (first, second) in pairs.items():
             likeness = np.array([_likeness(features, design.stimulus, each[first], each[second]) for each in orders])
-            if likeness[0] - likeness[1:].mean() > max(CLEAR * likeness[1:].std(), NEGLIGIBLE):
+            if likeness[0] - likeness[1:].mean() > max(clear * likeness[1:].std(), NEGLIGIBLE):
                 reasons[name] = reason
     return reasons
 
