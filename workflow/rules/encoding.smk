@@ -67,7 +67,7 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
             gains=judging.input("gains"),
         output:
             maps=map_files(*encoding.maps().values()),
-            drawn=layout.encoded("regions.npz", analysis),
+            drawn=layout.region_draws(analysis),
             facts=layout.encoded("json", analysis),
         log:
             layout.log(f"judge_encoding/{analysis}/{{unit}}"),

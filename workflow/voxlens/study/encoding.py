@@ -182,14 +182,15 @@ class EncodingAnalysis:
 
     @cache
     def judge(self, unit: str) -> Job:
-        gains, drawn = (self.layout.encoded(suffix, self.name, unit) for suffix in ("npz", "regions.npz"))
+        gains, drawn = self.layout.encoded("npz", self.name, unit), self.layout.region_draws(self.name, unit)
         task = JudgeEncoding(gains=gains, drawn=drawn, **self._judging(unit))
         return self._job(task, unit, self._costs(subject_of(unit)).judge(1))
 
     @cache
     def judge_group(self) -> Job:
         costs, units = self._costs(self.options.subjects[0]), sorted(self.units)
-        gains, drawn = ([self.layout.encoded(end, self.name, unit) for unit in units] for end in ("npz", "regions.npz"))
+        gains = [self.layout.encoded("npz", self.name, unit) for unit in units]
+        drawn = [self.layout.region_draws(self.name, unit) for unit in units]
         task = GroupEncoding(gains=gains, drawn=drawn, **self._judging(GROUP))
         return Job(f"group_encoding/{self.name}", task, costs.judge(len(units)), data=costs.size.megabytes)
 

@@ -123,6 +123,9 @@ class Layout:
     def encoded(self, suffix: str, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
         return self.intermediate(f"encoding/{analysis}/{unit}.{suffix}")
 
+    def region_draws(self, analysis: str = "{analysis}", unit: str = "{unit}") -> str:
+        return self.intermediate(f"encoding/{analysis}/{unit}/regions.npz")
+
     def rsa(self, name: str, analysis: str = "{analysis}") -> str:
         return self.top(f"rsa/{analysis}/{name}")
 
