@@ -86,6 +86,24 @@ def test_beside_a_strong_rival_a_noisy_copys_z_is_standard(rng, widths):
     assert (abs(found.mean()) < 0.12, 0.85 < found.std() < 1.12) == (True, True)
 
 
+@pytest.mark.parametrize("width", [8, 200])
+@pytest.mark.parametrize("axis", [0, 1], ids=["raw", "by stimulus"])
+def test_another_scaling_of_the_rival_gives_a_copy_no_unique_part(monkeypatch, width, axis):
+    def z(seed):
+        rng = np.random.default_rng(seed)
+        rival = rng.normal(size=(60, width)) * rng.lognormal(0, 0.7, (60, 1) if axis else width)
+        read = zscore(rival, axis=1) if axis else rival / rival.std()
+        responses, copy = (
+            rng.normal(size=(60, 100)) + calibration.read_out(read, rng, 1),
+            read + rng.normal(size=read.shape) / 2,
+        )
+        return pair_sums(calibration.Study.of_one_run([responses], a=copy, b=rival)).sum(axis=1).mean()
+
+    allowed_for = np.mean(list(map(z, range(8))))
+    monkeypatch.setattr(Stimuli, "variants", lambda *_: [])
+    assert allowed_for < 0.08 < np.mean(list(map(z, range(8))))
+
+
 @pytest.mark.parametrize("width", [5, 100])
 def test_an_exact_copy_has_nothing_to_test(rng, width):
     rival = rng.normal(size=(60, width))

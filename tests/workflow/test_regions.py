@@ -66,7 +66,7 @@ def test_small_subjects_share_jobs_and_a_change_redoes_only_what_it_touches(here
     assert group["pfwe"]["front"] < 0.001 < 0.05 < group["pfwe"]["back"]
     assert load_table("results/contrasts.tsv")["difference"].item() > 0.3
     corrected = nib.load("results/decoding/a/group/auto_runs_accuracy_pfwe.nii.gz").get_fdata()
-    assert (corrected[:2] <= 0.05).all()
+    assert (corrected[:2] <= np.float32(0.05)).all()
     assert (corrected[4:] > 0.05).all()
     with opened(here / "results/report.html") as page:
         assert page.get_by_alt_text("Decoding of category (simulated data)").first.is_visible()

@@ -42,7 +42,7 @@ def test_the_demo_prints_under_sixty_lines_and_ends_with_its_findings(folder):
     words = " ".join(printed.split())
     assert "In 5 subjects, category was decoded in a new run" in words
     for model, region in (("hmax", "HMAX alone"), ("bow", "Bag of words alone")):
-        assert re.search(f"{model} fitted [^;]*with a part of its own in “{region}” and “Both”[;.]", words)
+        assert re.search(rf"{model} fitted [^;]*with a part of its own in “{region}” \S+ and “Both” \S+[;.] ", words)
     assert words.endswith(f"The report: {folder}/results/demo/report.html")
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from voxlens.encoding.candidates import Nested
 from voxlens.encoding.centring import Centring
 from voxlens.encoding.design import Design
-from voxlens.encoding.features import FoldFeatures
+from voxlens.encoding.features import FoldFeatures, raw_bands
 from voxlens.encoding.residuals import Residuals
 from voxlens.encoding.whitening import Group, whitened_groups
 from voxlens.files.large import release
@@ -69,14 +69,21 @@ class Stimuli:
             parts = np.split(loadings, np.cumsum([each.width for each in features])[:-1], axis=1)
             kernels = [part @ part.T for part in parts]
         else:
-            kernels = [sum(map(self._kernel_of, each.bands()), np.float32(0)) for each in features]
-        # Features that differ only between runs leave nothing but rounding.
-        traces = [np.trace(kernel) if np.trace(kernel) > _ROUNDING else np.inf for kernel in kernels]
-        return basis, [kernel * np.float32(self.count / trace) for kernel, trace in zip(kernels, traces)]
+            kernels = [self._kernel(model, "fitted", None) for model in models]
+        return basis, list(map(self._scaled, kernels))
 
-    def _kernel_of(self, features: Array) -> Array:
-        residuals = self.residuals(features)
-        return residuals @ residuals.T
+    def variants(self, models: Sequence[str], basis: Array | None) -> list[Array]:
+        """Return the models' kernels under the other usual scalings: of raw features, and of each stimulus's own."""
+        return [self._scaled(self._kernel(model, form, basis)) for model in models for form in ("raw", "by stimulus")]
+
+    def _kernel(self, model: str, form: str, basis: Array | None) -> Array:
+        bands = self._features[model].bands() if form == "fitted" else raw_bands(self._tables[model], form != "raw")
+        parts = (self.residuals(band) if basis is None else basis.T @ self.residuals(band) for band in bands)
+        return np.asarray(sum(part @ part.T for part in parts))
+
+    def _scaled(self, kernel: Array) -> Array:
+        """Features that differ only between runs leave nothing but rounding."""
+        return kernel * np.float32(self.count / trace if (trace := np.trace(kernel)) > _ROUNDING else 0)
 
 
 class Association:
@@ -87,6 +94,7 @@ class Association:
         self.stimuli = stimuli
         self._basis, kernels = stimuli.kernels([*lesser, *(model for model in fuller if model not in lesser)])
         self._others, self._kernel = kernels[: len(lesser)], np.asarray(sum(kernels[len(lesser) :]))
+        self._variants = stimuli.variants(lesser, self._basis)
         width, pairs = len(self._kernel), int(stimuli.trained.sum()) * int(stimuli.tested.sum())
         self._is_narrow = self._basis is not None and width * (stimuli.count + BATCHES * width) < pairs
 
@@ -103,7 +111,7 @@ class Association:
             lengths = np.sqrt(np.einsum("vp,vp->v", pairs, pairs))
             sums[voxels] = pairs / np.where(lengths > 0, lengths, np.inf)[:, None]
 
-        for group in whitened_groups(self._kernel, self._others, self._basis, responses):
+        for group in whitened_groups(self._kernel, self._others, self._variants, self._basis, responses):
             if group.basis is None or self._is_narrow:
                 basis, form = group.basis, group.kernel
             else:

@@ -69,3 +69,18 @@ class FoldFeatures:
         for band in self.bands():
             kernel += band @ band[train].T
         return kernel
+
+
+def raw_bands(table: FeatureTable, by_stimulus: bool) -> Iterator[Array]:
+    """Yield centred features in their own ratios or, `by_stimulus`, with each stimulus scaled as for a correlation."""
+    bands, count = blocks(table.width, BAND_VALUES // len(table.stimuli)), len(table.stimuli)
+    sums, squares = np.zeros((2, count, 1))
+    for values in map(table.band, bands):
+        sums += values.sum(axis=1, keepdims=True)
+        squares += np.square(values if by_stimulus else values - values.mean(axis=0)).sum(axis=1, keepdims=True)
+    means = sums / table.width if by_stimulus else 0.0
+    spreads = squares - means * sums if by_stimulus else squares.mean(keepdims=True)
+    lengths = np.sqrt(np.where(spreads > 1e-12 * squares.max(), spreads, np.inf))
+    for values in map(table.band, bands):
+        scaled = (values - means) / lengths
+        yield (scaled - scaled.mean(axis=0)).astype(np.float32)

@@ -35,8 +35,13 @@ def weightings(concentrations: Array) -> Array:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def whitened_groups(kernel: Array, others: list[Array], basis: Array | None, responses: Array) -> Iterator[Group]:
-    """Give each of (voxels, stimuli) the covariance under which it is likeliest. The kernels lie in one basis."""
+def whitened_groups(
+    kernel: Array, others: list[Array], variants: list[Array], basis: Array | None, responses: Array
+) -> Iterator[Group]:
+    """Give each of (voxels, stimuli) the covariance under which it is likeliest. The kernels lie in one basis.
+
+    `variants` are the others' kernels under other scalings of their features, which the model is not credited with.
+    """
     if not others:
         yield Group(np.arange(len(responses)), np.asarray, basis, kernel)
         return
@@ -49,7 +54,7 @@ def whitened_groups(kernel: Array, others: list[Array], basis: Array | None, res
     for number in np.unique(chosen_spectra):
         spectrum = spectra[number]
         # The leading model is a combination of the rest and of the eigenvalues, so it needs no regressor.
-        kernels = [kernel, *(other for place, other in enumerate(others) if place != spectrum.leading)]
+        kernels = [kernel, *(other for place, other in enumerate(others) if place != spectrum.leading), *variants]
         kernels, vectors = [spectrum.vectors.T @ each @ spectrum.vectors for each in kernels], spectrum.in_stimuli
         for ratio in np.unique(chosen_ratios[chosen_spectra == number]):
             scales = (1 + RATIOS[ratio] * spectrum.values) ** -0.5

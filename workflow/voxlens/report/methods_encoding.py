@@ -97,7 +97,7 @@ def _testing(analysis: EncodingReport) -> Iterator[str]:
     if analysis.lineup.has_rivals:
         yield (
             "For a unique part, responses and similarities were first whitened by the other models, at each voxel's "
-            "likeliest ratio of signal to noise."
+            "likeliest ratio of signal to noise. Those models' similarities under other scalings were regressed out."
         )
     yield (
         f"Its null came from {counted(options.draws, 'draw')}, the same everywhere, of random signs for {BATCHES} "

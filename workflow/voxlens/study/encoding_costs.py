@@ -65,15 +65,15 @@ class EncodingCosts:
             width = sum(self.widths[model] for model in fuller)
             side, spectra = min(width, stimuli), len(weightings(np.ones(len(lesser))))
             narrow, forms = side * (stimuli + BATCHES * side), max(spectra * len(RATIOS), 1)
-            preparing += width * stimuli * (3e-8 + 4 * FLOP * side)
-            preparing += spectra * (1.2e-10 + 4 * FLOP * len(lesser)) * side**3
-            preparing += forms * (2e-3 + 1e-8 * len(lesser) * side**2)
+            preparing += (width + 2 * sum(self.widths[model] for model in lesser)) * stimuli * (3e-8 + 4 * FLOP * side)
+            preparing += spectra * (1.2e-10 + 12 * FLOP * len(lesser)) * side**3
+            preparing += forms * (2e-3 + 3e-8 * len(lesser) * side**2)
             if narrow > stimuli**2 and (lesser or side < stimuli):
                 preparing += 4 * FLOP * forms * side * stimuli**2
             whitening = (spectra + 2 * bool(lesser)) * side * stimuli
             per_voxel += 1e-5 + 3e-8 * stimuli + 2 * FLOP * (min(narrow, stimuli**2) + whitening)
             bases = spectra * min(4e-6 * side * stimuli, 200)
-            held = max(held, 4e-6 * side * (stimuli + side * (5 + 3 * len(lesser))) + bases)
+            held = max(held, 4e-6 * side * (stimuli + side * (5 + 11 * len(lesser))) + bases)
             held = max(held, 8e-6 * stimuli**2 * (narrow > stimuli**2))
         responses = min(4e-6 * stimuli * self.size.voxels, 200)
         return Cost(60 + held + responses, preparing), self.size.voxels * per_voxel
