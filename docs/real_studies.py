@@ -67,8 +67,8 @@ stimuli too.
 
 **HMAX against the bag of words comes out the other way than in the paper.** Ramakrishnan et al. (2014) found that HMAX had
 a part of its own in {paper_hmax:,} voxels of V1 to V3, and the bag of words in {paper_bow:,}. In these 15 brains the bag of words
-beats HMAX in inferior temporal cortex (by {gap[IT]}), and in early visual cortex too (by {gap[EVC]}). HMAX has a small part
-of its own in both. The studies differ: they had 72 scenes, four people and searchlights, and these are 92 objects on a grey
+beats HMAX in inferior temporal cortex (by {gap[IT]}), and in early visual cortex too (by {gap[EVC]}). HMAX's unique part
+is small in both, and does not pass the correction. The studies differ: they had 72 scenes, four people and searchlights, and these are 92 objects on a grey
 ground, in whole regions, with dictionaries learned from 150 scenes.
 
 ## Which features of an action explain unique variance?
