@@ -48,8 +48,8 @@ def problem_of(features: list[Array], responses: Array, tested: int = 0, **optio
 
 def ours(problem: Problem) -> float:
     """Return the mean R² of both models together. Each alone, and the matching, come with it."""
-    gains = cross_validate(problem, {"all": np.arange(problem.dataset.space.size)})
-    return float(gains.in_regions("combined").r2[0])
+    gains = cross_validate(problem, {"all": np.arange(problem.dataset.space.size)}, tested=False)
+    return float(gains.measures("combined")[""].mean())
 
 
 def theirs(problem: Problem, intercept: bool = True) -> float:
