@@ -69,7 +69,8 @@ def test_the_demos_encoding_models_find_the_planted_regions_too(folder):
         assert set(own["region"][own["model"] == model]) == {region, "Both"}
         passed = nib.load(results / f"group/{model}_unique_pfwe.nii.gz").get_fdata() <= 0.05
         assert passed.sum() > 10
-        assert set(planted[passed]) <= {number, 3}
+        assert set(planted[passed]) <= {0, number, 3}
+        assert np.mean(planted[passed] == 0) < 0.05  # A cluster can reach past its region's edge.
 
 
 def test_the_demos_report_says_that_it_is_simulated_and_shows_the_truth(folder):

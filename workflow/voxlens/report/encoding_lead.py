@@ -85,13 +85,13 @@ class RegionScores:
             yield f"Pairs of new stimuli were {word} matched above chance {in_prose(found, MOST_REGIONS)}."
 
     def _basis(self) -> Iterator[str]:
-        yield "Values are held-out r, as a mean over voxels."
+        yield "Values are mean held-out r."
         rows = pd.concat(map(self._rows, ["total", "pairwise", *["unique"] * self.has_rivals]))
         if len(passed := rows[rows["passed"]]):
             p = p_phrase(passed["test"], passed["smallest_p"])
             p = f"{p}, corrected over {self.family}" if self.criterion.p_map == "pfwe" else f"uncorrected {p}"
             claim = "new people and new stimuli" if rows["n"].max() > 1 else "new stimuli in this subject"
-            yield f"The significant results hold for {claim}, with {p}."
+            yield f"Significant results hold for {claim}, with {p}."
         totals = self._rows("total").drop_duplicates("region")
         if self.criterion.draws and len(capped := totals[totals["smallest_p"] > self.criterion.alpha]):
             places = (f"{named_region(row.region)} ({counted(int(row.n), 'subject')})" for row in capped.itertuples())
@@ -101,14 +101,16 @@ class RegionScores:
 
 
 def _places(rows: pd.DataFrame) -> str:
-    return in_prose((f"{named_region(row.region)} ({_score(row)})" for row in rows.itertuples()), MOST_REGIONS)
+    """Only the first is set against its ceiling."""
+    scores = (f"{named_region(row.region)} ({_score(row, not place)})" for place, row in enumerate(rows.itertuples()))
+    return in_prose(scores, MOST_REGIONS)
 
 
-def _score(row: Any) -> str:
+def _score(row: Any, in_full: bool) -> str:
+    text = f"{'r = ' * in_full}{row.mean:z.2f}"
     if row.mean < LOW_R and row.significant_voxels >= 1:
         size = f"a subject's {row.voxels:,.0f} voxels on average" if row.n > 1 else f"its {row.voxels:,.0f} voxels"
-        return (
-            f"r = {row.mean:z.2f}; {row.significant_voxels:,.0f} of {size} passed alone, with r up to {row.best_r:.2f}"
-        )
-    share = f", {row.r_normalised:.0%} of the ceiling" if np.isfinite(row.r_normalised) and row.mean >= LOW_R else ""
-    return f"r = {row.mean:z.2f}{share}"
+        return f"{text}; {row.significant_voxels:,.0f} of {size} passed alone, with r up to {row.best_r:.2f}"
+    if in_full and row.mean >= LOW_R and np.isfinite(row.r_normalised):
+        return f"{text}, {row.r_normalised:.0%} of the ceiling"
+    return text

@@ -119,7 +119,7 @@ class RegionFits:
             text = p_phrase(values, floors, corrected=bool(family) and self.options.p_map == "pfwe")
             text = f"uncorrected {text}" if family and self.options.p_map == "p" else text
             tests.append(f"{text}, {_CLAIMS.get(claim, 'in this subject')}")
-        partial = " or, for a part of its own, the semipartial one" * (len(self._parts) > 1)
+        partial = ", total or semipartial" * (len(self._parts) > 1)
         text = "; ".join([f"Values are {self.measure}{partial}", *tests]) + "."
         is_corrected = family and self.options.p_map == "pfwe" and self.rows["total_test"].notna().any()
         return f"{text} The correction covers {family}." if is_corrected else text

@@ -17,7 +17,7 @@ from voxlens.errors import counted, listing
 from voxlens.files.storage import load_json
 from voxlens.study.layout import Layout
 
-STEPS = 8  # Lines of progress, where there is no terminal to redraw.
+STEPS = 4  # Lines of progress, where there is no terminal to redraw.
 QUIET_SECONDS = 600  # After so long without such a line, one says what is running.
 MOST_FAILURES = 10
 # Of Snakemake's own messages, those that explain a wait, and those that only repeat that a job failed.
