@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "study": DATA | ANALYSES | {"voxlens"},
     "report": DATA | ANALYSES | {"study", "voxlens"},
     "demo": DATA,
-    "cli": DATA | ANALYSES | {"demo", "voxlens"},
+    "cli": DATA | ANALYSES | {"demo", "study", "voxlens"},
     "__init__": {"interface"},
 } | {name: set() for name in BASE}
 

@@ -4,7 +4,7 @@ output: results
 
 datasets:
   main:
-    format: nifti # Also: bids, spm, mitchell, array, rdm.
+    format: nifti # Also: bids, spm, feat, mitchell, array, rdm.
     subjects: ["01", "02"] # In quotes, or YAML reads 01 as 1. Or: all.
     betas: data/sub-{subject}_betas.nii.gz # 4D, one volume per row of trials.
     trials: data/sub-{subject}_trials.tsv # run, stimulus, and any label columns.

@@ -12,10 +12,11 @@ from nilearn.glm.first_level import compute_regressor
 from nilearn.interfaces.fmriprep import load_confounds, load_confounds_strategy
 from numpy.testing import assert_allclose
 
-from samples import save_image
+from samples import run_jobs, save_image
 from voxlens.datasets.confounds import STRATEGIES, read_confounds
 from voxlens.datasets.design_matrix import event_responses
 from voxlens.errors import InputError
+from voxlens.files.storage import load_table
 from voxlens.study.study import Study
 
 SCANS, NAMES = 100, list("abcdefgh")
@@ -149,7 +150,8 @@ def test_strategies_choose_what_nilearn_does(fmriprep, name):
         theirs, kept = load_confounds_strategy(image, name, demean=False)
     else:
         theirs, kept = load_confounds(image, [name, *["high_pass"] * (name == "compcor")], demean=False)
-    ours, count = read_confounds(fmriprep, SCANS, [name.upper()]).values, theirs.shape[1]
+    chosen = read_confounds(fmriprep, SCANS, [name.upper()])
+    ours, count = np.hstack([chosen.cosines, chosen.values]), theirs.shape[1]
     assert_allclose(np.sort(ours[:, :count]), np.sort(theirs))
     assert list(np.flatnonzero(~ours[:, count:].any(axis=1))) == list(range(SCANS) if kept is None else kept)
 
@@ -230,3 +232,66 @@ def test_unused_columns_and_conditions_stop_nothing(here):
     config |= {"rsa": {"a": {"dataset": "d", "models": ["m"], "exclude": ["feedback"]}}}
     dataset = {"format": "bids", "root": "prep", "task": "see", "subjects": ["01"], "confounds": []}
     Study(config | {"datasets": {"d": dataset}}).check()
+
+
+@pytest.mark.parametrize(("high_pass", "cosines"), [(1 / 128, 3), (0, 3), (1 / 50, 8)])
+def test_data_are_high_passed_once(here, high_pass, cosines):
+    """fMRIPrep's cosines start after the flagged scans. A higher cut-off than theirs takes ours in their place."""
+    theirs = np.cos(np.pi * np.outer(np.arange(SCANS - 2) + 0.5, [1, 2, 3]) / (SCANS - 2))
+    columns = {f"cosine0{number}": np.append([0, 0], each) for number, each in enumerate(theirs.T)}
+    columns |= {f"non_steady_state_outlier0{scan}": 1 * (np.arange(SCANS) == scan) for scan in range(2)}
+    write_run(1, confounds=columns)
+    reader = study(confounds=["high_pass"], high_pass=high_pass).config.datasets["d"].for_subject("01")
+    model, _ = reader._model(reader._runs()[0], 2.0 * np.arange(SCANS))
+    assert model.nuisance.shape[1] == 1 + 2 + cosines
+
+
+def test_runs_need_no_table_of_confounds_if_none_is_asked_for(here):
+    write_run(1)
+    Path(f"{stem(1)}_desc-confounds_timeseries.tsv").unlink()
+    assert_planted(read(confounds=[]))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("prep/dataset_description.json", '{"GeneratedBy": [{"Name": "fMRIPrep", "Version": "24.1.1"}]}'),
+        (f"{stem(1)}_from-boldref_to-T1w_mode-image_desc-coreg_xfm.txt", ""),
+    ],
+)
+def test_fmripreps_runs_without_a_space_are_not_pooled(here, name, content):
+    for run in (1, 2):
+        write_run(run)
+        write_run(run, "_space-T1w")
+    Path(name).write_text(content)
+    with pytest.raises(InputError, match=r"aligned within its own run only.*`space: T1w`"):
+        read(space="none")
+    assert_planted(read(space="none", entities={"run": [1]}))
+    assert_planted(read(space="T1w"))
+
+
+def test_another_pipelines_runs_are_refused_where_the_head_lies_elsewhere(real, here):
+    """Haxby's runs were aligned, and pass without their `space-`."""
+    shutil.copytree(real / "haxby2001/bids", "prep", copy_function=shutil.copyfile)
+    for path in Path("prep").rglob("*_space-T1w_*"):
+        path.rename(path.with_name(path.name.replace("_space-T1w", "")))
+    study(task="objects").check()
+    image = nib.load(path := next(Path("prep").rglob("*run-07*bold.nii.gz")))
+    save_image(path, np.roll(image.get_fdata(), 1, axis=1), image.affine)
+    with pytest.raises(InputError, match=r"The head lies elsewhere in .*run-07"):
+        study(task="objects").check()
+
+
+def test_several_tasks_are_runs_of_one_dataset_and_decode_each_other(here):
+    for task, seed in (("imagine", 10), ("see", 20)):
+        for run in (1, 2):
+            write_run(run, seed=seed + run)
+        for path in Path("prep/sub-01/func").glob("*task-see*"):
+            path.rename(path.with_name(path.name.replace("task-see", f"task-{task}")))
+    assert set(read(task=["see", "imagine"]).trials["run"]) == {
+        f"task-{t}_run-{r}" for t in ("see", "imagine") for r in "12"
+    }
+    dataset = {"format": "bids", "root": "prep", "task": ["see", "imagine"], "subjects": "all", "confounds": []}
+    crossed = {"dataset": "d", "train": {"task": "see"}, "test": {"task": "imagine"}, "permutations": 19}
+    run_jobs({"datasets": {"d": dataset}, "decoding": {"a": crossed}})
+    assert load_table("results/decoding/a/scores.tsv")[["top1", "p"]].to_numpy().tolist() == [[1, 0.05]] * 2

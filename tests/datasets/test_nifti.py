@@ -14,6 +14,7 @@ from voxlens.datasets.scans import read_scans
 from voxlens.datasets.trials import tidy_trials, with_labels
 from voxlens.decoding.sample import Sample
 from voxlens.errors import InputError
+from voxlens.files.afni import coefficients
 from voxlens.spaces.nifti import image_files, read_volume
 from voxlens.spaces.overlap import coverage
 from voxlens.spaces.unplaced import Unplaced
@@ -153,7 +154,7 @@ def test_afnis_files_read_as_the_4d_image(subject, form):
     found, plain = read(FILES | {"betas": path}), read(FILES)
     assert_allclose(found.responses, plain.responses)
     assert found.space.grid.matches(plain.space.grid)
-    assert_allclose(read_scans(Path(path)).responses, plain.responses)
+    assert_allclose(read_scans(Path(path), plain.space).responses, plain.responses)
 
 
 def write_brik(stem, values, labels):
@@ -256,3 +257,10 @@ def test_a_reader_may_give_numbers_as_runs_but_must_give_stimuli():
     assert tidy_trials(trials, "a.npz").to_numpy().tolist() == [["1", "7", "0.5"], ["2", "8", ""]]
     with pytest.raises(InputError, match=r"a\.npz gives its trials no stimulus"):
         tidy_trials(trials[["run"]], "a.npz")
+
+
+def test_contrasts_in_a_real_bucket_are_no_betas(real, here):
+    head = (real / "afni/stats.sub-002+tlrc.HEAD").read_text()
+    Path("reml+tlrc.HEAD").write_text(head.replace("_GLT", ""))  # So 3dREMLfit labels them.
+    for path in (real / "afni/stats.sub-002+tlrc.HEAD", "reml+tlrc.HEAD"):
+        assert coefficients(nib.load(path)) == [1, 4]

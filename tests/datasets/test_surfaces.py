@@ -336,3 +336,73 @@ def test_volumes_in_a_space_that_is_named_like_a_surface_stay_volumes(here):
     assert (read(entry).space.size, checked(entry).data["d"].map_suffix) == (27, ".nii.gz")
     with pytest.raises(InputError, match=r"is a volume. Leave `mesh` out"):
         checked(entry | {"mesh": write_mesh()})
+
+
+def test_a_node_index_of_all_vertices_gives_their_order(entry, values, rng):
+    for letter, half in zip("LR", np.hsplit(values, 2)):
+        nodes = rng.permutation(VERTICES).astype(np.int32)
+        arrays = [GiftiDataArray(nodes, "NIFTI_INTENT_NODE_INDEX"), *(GiftiDataArray(row[nodes]) for row in half)]
+        nib.save(nib.GiftiImage(darrays=arrays), BETAS.format(hemi=letter))
+    assert_array_equal(read(entry).responses, values[:, CORTEX])
+    arrays[0].data = 2 * nodes
+    nib.save(nib.GiftiImage(darrays=arrays), BETAS.format(hemi="R"))
+    with pytest.raises(InputError, match="holds only some vertices"):
+        read(entry)
+
+
+def test_without_a_cortex_mask_the_wall_is_found_by_thickness_or_by_freesurfers_label(here):
+    entry = write_prepared("fsnative")
+    Path("prep/dataset_description.json").write_text('{"GeneratedBy": [{"Name": "fMRIPrep", "Version": "24.1.1"}]}')
+    for path in Path("prep/sub-01/anat").glob("*cortex_mask*"):
+        path.unlink()
+    with pytest.raises(InputError, match="has data in the medial wall"):
+        checked(entry, decoding={"a": {"dataset": "d"}})
+    checked(
+        entry, decoding={"a": {"dataset": "d", "regions": {"patch": write_gifti("{hemi}.gii", surfaces.planted())}}}
+    )
+
+    (folder := Path("prep/sourcedata/freesurfer/sub-01/label")).mkdir(parents=True)
+    for word in ("lh", "rh"):
+        rows = "".join(f"{vertex} 0 0 0 0\n" for vertex in range(20, VERTICES))
+        (folder / f"{word}.cortex.label").write_text(f"#!ascii\n{VERTICES - 20}\n{rows}")
+    assert read(entry).space.size == 2 * (VERTICES - 20)
+    write_gifti("prep/sub-01/anat/sub-01_hemi-{hemi}_thickness.shape.gii", 2.5 * CORTEX)
+    assert_array_equal(read(entry).space.mask, CORTEX)
+
+
+def test_a_session_gets_its_own_mesh_and_two_anatomies_are_not_pooled(here, rng):
+    for session, vertices in (("a", 200), ("b", 250)):
+        write_run(1, sidecar={"StartTime": 1})
+        Path(folder := f"prep/sub-01/ses-{session}").mkdir()
+        for path in Path("prep/sub-01/func").rename(f"{folder}/func").iterdir():
+            name = path.name.replace("_task", f"_ses-{session}_task").replace("_desc-pre", "_space-T1w_desc-pre")
+            path.rename(path.with_name(name))
+        own = f"{folder}/{{}}/sub-01_ses-{session}_"
+        bold = rng.normal(100, 1, (100, 2 * vertices))
+        write_gifti(own.format("func") + "task-see_run-1_hemi-{hemi}_space-fsnative_bold.func.gii", bold)
+        write_mesh(own.format("anat") + "hemi-{hemi}_midthickness.surf.gii", (vertices, vertices))
+        Path(own.format("anat") + "desc-preproc_T1w.nii.gz").touch()
+    entry = {"format": "bids", "root": "prep", "task": "see", "subjects": ["01"], "confounds": []}
+    assert len(read(entry | {"space": "fsnative", "sessions": ["b"]}).space.mesh.points) == 500
+    for space in ("fsnative", "T1w"):
+        with pytest.raises(
+            InputError, match=r"to the anatomy in prep/sub-01/ses-a/anat, and .* prep/sub-01/ses-b/anat"
+        ):
+            checked(entry | {"space": space})
+
+
+@pytest.mark.parametrize("shape", [(642, 1, 1), (5121, 1, 2)])
+def test_a_surface_in_a_nifti_file_has_regions_but_no_neighbours(here, rng, shape):
+    write_dataset("gifti")
+    betas, mask = save_image("lh.nii", np.float32(rng.normal(size=(*shape, 48)))), np.zeros(shape, np.uint8)
+    mask[:100, :, 0] = 1
+    entry = {"format": "nifti", "subjects": ["01"], "betas": betas, "trials": "gifti01.csv"}
+    analysis = {"dataset": "d", "regions": {"patch": save_image("patch.nii", mask, np.eye(4))}}
+    study = checked(entry, models=surfaces.write_models(), rsa={"a": analysis | {"models": ["seen"]}})
+    assert (study.config.rsa["a"].searchlight, study.rsa["a"].regions.sizes("01")) == (False, {"patch": 100})
+    with pytest.raises(InputError, match="hold a list of vertices"):
+        checked(entry, decoding={"a": {"dataset": "d", "searchlight": True}})
+    with pytest.raises(InputError, match="A searchlight needs neighbours"):
+        read(entry).space.searchlights()
+    with pytest.raises(InputError, match="a list of vertices cannot be resampled"):
+        checked(entry, decoding={"a": {"dataset": "d", "regions": {"patch": save_image("other.nii", mask[:300])}}})

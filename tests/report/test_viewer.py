@@ -275,3 +275,19 @@ def test_thirty_subjects_at_2_mm_fit_with_their_clusters_and_peaks_intact(rng, r
     codes, peak = low + 256 * high, view["layers"][0]["peak"]
     assert (view["step"] <= step, codes[0, 0, peak] - ZERO) == (True, round(1000 * values[0, passes].max()))
     assert (codes[0, 1] == passes).all()
+
+
+@pytest.mark.parametrize(("mask", "is_drawn"), [(None, False), ("head", False), ("brain", True)])
+def test_an_anatomy_is_drawn_only_within_a_brain_mask(here, rng, mask, is_drawn):
+    """Without one, the voxels of the face are analysed too."""
+    affine = nib.affines.from_matvec(20 * np.eye(3), [-90] * 3)
+    radius = 20 * np.linalg.norm(np.indices((10, 10, 10)) - 4.5, axis=0)
+    save_image("betas.nii", np.float32(rng.normal(size=(10, 10, 10, 12))), affine)
+    for name, size in (("head", 100), ("brain", 70)):
+        save_image(f"{name}.nii", np.uint8(radius < size), affine)
+    pd.DataFrame({"run": np.arange(12) // 4, "stimulus": np.arange(12) % 2}).to_csv("trials.csv", index=False)
+    files = {"betas": "betas.nii", "trials": "trials.csv", "anatomy": "head.nii", "mask": mask and f"{mask}.nii"}
+    analysis = {"dataset": "d", "target": "stimulus", "searchlight": True, "permutations": 0}
+    study = run_jobs({"datasets": {"d": {"format": "nifti", "subjects": ["1"], **files}}, "decoding": {"a": analysis}})
+    assert ("anatomical image" in (here / "results/report.html").read_text()) == is_drawn
+    assert any("could show a face" in note for note in study.check()) != is_drawn

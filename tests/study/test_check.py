@@ -11,7 +11,9 @@ from scipy.io import savemat
 
 from samples import STIMULI, write_study
 from voxlens.errors import InputError
+from voxlens.study.options import ContrastOptions
 from voxlens.study.study import Study
+from voxlens.study.tasks.contrasts import People
 
 
 @pytest.fixture
@@ -129,3 +131,31 @@ def test_planning_and_checking_import_nothing_heavy(here):
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"cv2", "keras", "matplotlib", "nilearn", "numba", "sklearn", "snakemake", "tensorflow"}
+
+
+@pytest.mark.parametrize("decoder", ["auto", "ridge", "svm"])
+def test_too_many_trials_are_refused_for_every_linear_decoder(here, decoder):
+    rows = np.arange(20_002)
+    np.save("betas.npy", np.ones((len(rows), 2)))
+    pd.DataFrame({"run": rows % 5, "stimulus": rows % 2}).to_csv("trials.csv", index=False)
+    dataset = {"format": "array", "subjects": ["1"], "betas": "betas.npy", "trials": "trials.csv"}
+    analysis = {"dataset": "d", "target": "stimulus", "decoders": [decoder]}
+    with pytest.raises(InputError, match="has 20,002 trials; the limit is 20,000"):
+        Study({"datasets": {"d": dataset}, "decoding": {"a": analysis}}).check()
+
+
+def test_a_searchlight_takes_the_most_permutations_and_asks_for_their_memory(config):
+    def megabytes(permutations):
+        config["decoding"]["category"] = {"dataset": "main", "searchlight": True, "permutations": permutations}
+        (study := Study(config)).check()
+        return study.accuracy_maps["category"].search("auto", "runs", "sub-01").cost.megabytes
+
+    assert megabytes(100_000) - megabytes(100) > 8e-6 * 100_000 * 24 * 3  # Three copies of the labellings.
+
+
+@pytest.mark.parametrize("cells", ["control patient patient control", "control Patient patient control"])
+def test_a_contrasts_direction_ignores_letter_case(here, cells):
+    pd.DataFrame({"subject": list("1234"), "group": cells.split()}).to_csv("people.csv", index=False)
+    options = ContrastOptions.of({"analysis": "a", "between": "group"})
+    groups = People(options=options, subjects=list("1234"), participants="people.csv").groups()
+    assert groups.members == {"1": True, "2": False, "3": False, "4": True}

@@ -18,6 +18,7 @@ import config_reference
 import samples
 import surfaces
 from datasets.test_bold import write_run
+from datasets.test_feat import write_run as write_feat
 from datasets.test_spm import write_model
 from samples import SHAPE, STIMULI, run_jobs, save_image, write_study
 from voxlens import PACKAGE, ROOT
@@ -116,6 +117,7 @@ def test_every_option_is_read_by_the_code_that_does_the_work(here, reads):
         file["betasmd"] = nib.load("the data/sub-01_betas.nii.gz").get_fdata()
     files = {"path": "TYPED.hdf5", "trials": "the data/sub-01_trials.tsv", "reference": "atlas.nii"}
     config["datasets"]["single"] = {"format": "glmsingle", "subjects": ["01"], **files}
+    config["datasets"]["fsl"] = {"format": "feat", "subjects": ["01"], "path": str(write_feat("1"))}
     config["datasets"] |= {name: surfaces.write_dataset(name) for name in ("gifti", "cifti")}
     study = run_jobs(config)
     shared = {name for name, data in study.data.items() if data.source.shares_space}

@@ -62,7 +62,7 @@ properties:
             - {type: 'null'}
           anatomy:
             description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
-              By default, data in an MNI `space` get its template.
+              It needs a brain `mask`, which keeps the face out. By default, data in an MNI `space` get its template.
             default: null
             anyOf:
             - {format: path, type: string}
@@ -182,14 +182,20 @@ properties:
         required: [format, subjects, root, task]
         properties:
           root: {description: 'The folder of preprocessed runs, as fMRIPrep writes it.', format: path, type: string}
-          task: {description: The `task-` label., type: string}
-          subjects:
-            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+          task:
+            description: The `task-` label, or a list of several. The trials have it in their column `task`.
             anyOf:
-            - items: &id004 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id004 {type: string}
               minItems: 1
               type: array
             - *id004
+          subjects:
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+            anyOf:
+            - items: &id005 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id005
           format: {default: bids, const: bids, type: string}
           raw:
             description: The raw BIDS folder, if the events are there.
@@ -201,9 +207,9 @@ properties:
             description: The `ses-` labels to use; by default all.
             default: []
             anyOf:
-            - items: &id005 {type: string}
+            - items: &id006 {type: string}
               type: array
-            - *id005
+            - *id006
           space:
             description: The `space-` label, needed if there are several. Naming a template declares it shared. `fsaverage5`,
               `fsaverage`, `fsnative` and `fsLR` choose [the surface](surfaces.md).
@@ -250,15 +256,16 @@ properties:
               is the six motion parameters or, for a subject whose motion differs between conditions, `motion` and `spin_history`.'
             default: [auto]
             anyOf:
-            - items: &id006 {type: string}
+            - items: &id007 {type: string}
               type: array
-            - *id006
+            - *id007
           hrf:
             description: The haemodynamic response.
             default: glover
             enum: [glover, spm]
             type: string
-          high_pass: {description: 'The cut-off of the cosine drift model, in Hz.', default: 0.0078125, minimum: 0, type: number}
+          high_pass: {description: 'The cut-off of the cosine drift model, in Hz. fMRIPrep''s cosines take its place if `confounds`
+              has them, unless they are fewer.', default: 0.0078125, minimum: 0, type: number}
           mask:
             description: A brain mask on any grid of the data's space. By default, what all runs' masks share.
             default: null
@@ -275,12 +282,12 @@ properties:
             description: Conditions that are modelled but give no responses, such as button presses.
             default: []
             anyOf:
-            - items: &id007 {type: string}
+            - items: &id008 {type: string}
               type: array
-            - *id007
+            - *id008
           anatomy:
             description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
-              By default, data in an MNI `space` get its template.
+              It needs a brain `mask`, which keeps the face out. By default, data in an MNI `space` get its template.
             default: null
             anyOf:
             - {format: path, type: string}
@@ -306,18 +313,18 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id008 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id009 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id008
+            - *id009
           format: {default: spm, const: spm, type: string}
           ignore:
             description: Conditions that are modelled but give no responses, such as button presses.
             default: []
             anyOf:
-            - items: &id009 {type: string}
+            - items: &id010 {type: string}
               type: array
-            - *id009
+            - *id010
           mask:
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
             default: null
@@ -326,7 +333,7 @@ properties:
             - {type: 'null'}
           anatomy:
             description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
-              By default, data in an MNI `space` get its template.
+              It needs a brain `mask`, which keeps the face out. By default, data in an MNI `space` get its template.
             default: null
             anyOf:
             - {format: path, type: string}
@@ -352,6 +359,61 @@ properties:
           simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
       - type: object
         additionalProperties: false
+        required: [format, subjects, path]
+        properties:
+          path: {description: 'The first-level folders, with `{run}` where their names differ, as in `sub-{subject}/run-{run}.feat`.',
+            format: path, type: string}
+          subjects:
+            description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
+            anyOf:
+            - items: &id011 {pattern: '^\w[\w.+-]*$', type: string}
+              minItems: 1
+              type: array
+            - *id011
+          format: {default: feat, const: feat, type: string}
+          space:
+            description: Where [the runs are brought together](inputs.md#feat). By default in the first run's space, with
+              `highres` in the anatomy's, and with a template's name, such as MNI152, in the standard space, which subjects
+              share.
+            default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+          mask:
+            description: A brain mask on any grid of that space. By default, the voxels that FEAT estimated in every run.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          ignore:
+            description: Conditions that are modelled but give no responses, such as button presses.
+            default: []
+            anyOf:
+            - items: &id012 {type: string}
+              type: array
+            - *id012
+          anatomy:
+            description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
+              It needs a brain `mask`, which keeps the face out. By default, data in an MNI `space` get its template.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          labels:
+            description: A table with one row per `stimulus`, whose other columns are added to the trials.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          participants:
+            description: A table with a row for each `participant_id`, whose columns a contrast may use.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          simulated: {description: Labels every result from these data as simulated., default: false, type: boolean}
+      - type: object
+        additionalProperties: false
         required: [format, subjects, path, trials, reference]
         properties:
           path: {description: A `.mat` or `.hdf5` file such as `TYPED_FITHRF_GLMDENOISE_RR.mat`., format: path, type: string}
@@ -362,10 +424,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id010 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id013 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id010
+            - *id013
           format: {default: glmsingle, const: glmsingle, type: string}
           mask:
             description: A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used.
@@ -375,7 +437,7 @@ properties:
             - {type: 'null'}
           anatomy:
             description: A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
-              By default, data in an MNI `space` get its template.
+              It needs a brain `mask`, which keeps the face out. By default, data in an MNI `space` get its template.
             default: null
             anyOf:
             - {format: path, type: string}
@@ -407,10 +469,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id011 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id014 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id011
+            - *id014
           format: {default: mitchell, const: mitchell, type: string}
           affine:
             description: From voxels, counted from 0, to MNI millimetres. Without it, coordinates are not atlas coordinates.
@@ -453,10 +515,10 @@ properties:
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id012 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id015 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id012
+            - *id015
           format: {default: array, const: array, type: string}
           variable:
             description: The array's name, in a file that holds several.
@@ -490,18 +552,18 @@ properties:
           regions:
             description: Names that replace `{region}` in the path.
             anyOf:
-            - items: &id013 {type: string}
+            - items: &id016 {type: string}
               minItems: 1
               type: array
-            - *id013
+            - *id016
           path: {description: The file of each subject's and region's RDM; one file may hold them all., format: path, type: string}
           subjects:
             description: Names that replace `{subject}` in paths, or `all` to find them there. Put numbers in quotes.
             anyOf:
-            - items: &id014 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id017 {pattern: '^\w[\w.+-]*$', type: string}
               minItems: 1
               type: array
-            - *id014
+            - *id017
           format: {default: rdm, const: rdm, type: string}
           names:
             description: A file of stimulus names, one a line, for matrices that have none.
@@ -538,90 +600,90 @@ properties:
             description: The layer that gives the features. C1 needs no dictionary.
             default: c2
             anyOf:
-            - &id015
+            - &id018
               enum: [c2, c1]
               type: string
             - type: array
-              items: *id015
+              items: *id018
           prototypes:
             description: The number of S2 prototypes.
             default: 4000
             anyOf:
-            - &id016 {maximum: 100000, minimum: 4, type: integer}
+            - &id019 {maximum: 100000, minimum: 4, type: integer}
             - type: array
-              items: *id016
+              items: *id019
           prototype_sizes:
             description: Their sides, in C1 units.
             default: [4, 8, 12, 16]
             anyOf:
-            - &id018
-              items: &id017 {minimum: 1, type: integer}
+            - &id021
+              items: &id020 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id017
+            - *id020
             - type: array
-              items: *id018
+              items: *id021
           sparse:
             description: Prototypes keep only their strongest orientation at each place.
             default: false
             anyOf:
-            - &id019 {type: boolean}
+            - &id022 {type: boolean}
             - type: array
-              items: *id019
+              items: *id022
           inhibition:
             description: Lateral inhibition in S1 and C1; Mutch and Lowe use 0.5.
             default: 0.0
             anyOf:
-            - &id020 {maximum: 1, minimum: 0, type: number}
+            - &id023 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id020
+              items: *id023
           size:
             description: The image's short side at the first scale, in pixels.
             default: 140
             anyOf:
-            - &id021 {maximum: 1024, minimum: 32, type: integer}
+            - &id024 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id021
+              items: *id024
           scales:
             description: Levels of the pyramid, four to an octave.
             default: 10
             anyOf:
-            - &id022 {maximum: 20, minimum: 2, type: integer}
+            - &id025 {maximum: 20, minimum: 2, type: integer}
             - type: array
-              items: *id022
+              items: *id025
           orientations:
             description: Gabor orientations.
             default: 4
             anyOf:
-            - &id023 {maximum: 16, minimum: 2, type: integer}
+            - &id026 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id023
+              items: *id026
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id024
+            - &id027
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id024
+              items: *id027
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id025 {minimum: 0, type: integer}
+            - &id028 {minimum: 0, type: integer}
             - type: array
-              items: *id025
+              items: *id028
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id026
+            - &id029
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id026
+              items: *id029
       - type: object
         additionalProperties: false
         required: [kind]
@@ -631,92 +693,92 @@ properties:
             description: The size of the dictionary.
             default: 4000
             anyOf:
-            - &id027 {maximum: 100000, minimum: 8, type: integer}
+            - &id030 {maximum: 100000, minimum: 8, type: integer}
             - type: array
-              items: *id027
+              items: *id030
           size:
             description: Images are resized to this short side, in pixels.
             default: 256
             anyOf:
-            - &id028 {maximum: 1024, minimum: 32, type: integer}
+            - &id031 {maximum: 1024, minimum: 32, type: integer}
             - type: array
-              items: *id028
+              items: *id031
           step:
             description: Pixels between descriptors.
             default: 2
             anyOf:
-            - &id029 {minimum: 1, type: integer}
+            - &id032 {minimum: 1, type: integer}
             - type: array
-              items: *id029
+              items: *id032
           sizes:
             description: The scales, as pixels per SIFT bin; a patch is four bins wide.
             default: [4, 6, 8, 10]
             anyOf:
-            - &id031
-              items: &id030 {minimum: 2, type: integer}
+            - &id034
+              items: &id033 {minimum: 2, type: integer}
               minItems: 1
               type: array
-            - *id030
+            - *id033
             - type: array
-              items: *id031
+              items: *id034
           sift:
             description: Whose SIFT code computes the descriptors.
             default: voxlens
             anyOf:
-            - &id032
+            - &id035
               enum: [voxlens, opencv]
               type: string
             - type: array
-              items: *id032
+              items: *id035
           assignment:
             description: A descriptor counts for its nearest word, or its nearest five.
             default: hard
             anyOf:
-            - &id033
+            - &id036
               enum: [hard, soft]
               type: string
             - type: array
-              items: *id033
+              items: *id036
           softness:
             description: The width of soft assignment's kernel, as a share of the dictionary's mean squared error.
             default: 0.25
             anyOf:
-            - &id034 {exclusiveMinimum: 0, type: number}
+            - &id037 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id034
+              items: *id037
           pyramid:
             description: Levels of a spatial pyramid; 2 adds 2 × 2 and 4 × 4 cells.
             default: 0
             anyOf:
-            - &id035 {maximum: 3, minimum: 0, type: integer}
+            - &id038 {maximum: 3, minimum: 0, type: integer}
             - type: array
-              items: *id035
+              items: *id038
           dictionary_images:
             description: A folder of photographs, none of them a stimulus, to learn the dictionary from. A study needs it.
             default: null
             anyOf:
-            - &id036
+            - &id039
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id036
+              items: *id039
           dictionary_seed:
             description: Another value draws another dictionary.
             default: 0
             anyOf:
-            - &id037 {minimum: 0, type: integer}
+            - &id040 {minimum: 0, type: integer}
             - type: array
-              items: *id037
+              items: *id040
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id038
+            - &id041
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id038
+              items: *id041
       - type: object
         additionalProperties: false
         required: [kind]
@@ -726,18 +788,18 @@ properties:
             description: Images are resized to this square.
             default: 64
             anyOf:
-            - &id039 {maximum: 1024, minimum: 2, type: integer}
+            - &id042 {maximum: 1024, minimum: 2, type: integer}
             - type: array
-              items: *id039
+              items: *id042
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id040
+            - &id043
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id040
+              items: *id043
       - type: object
         additionalProperties: false
         required: [kind]
@@ -747,32 +809,32 @@ properties:
             description: Pooling cells a side, of 16 pixels each.
             default: 8
             anyOf:
-            - &id041 {maximum: 32, minimum: 2, type: integer}
+            - &id044 {maximum: 32, minimum: 2, type: integer}
             - type: array
-              items: *id041
+              items: *id044
           scales:
             description: Octaves, from a wavelength of 4 pixels.
             default: 4
             anyOf:
-            - &id042 {maximum: 5, minimum: 1, type: integer}
+            - &id045 {maximum: 5, minimum: 1, type: integer}
             - type: array
-              items: *id042
+              items: *id045
           orientations:
             description: Gabor orientations.
             default: 8
             anyOf:
-            - &id043 {maximum: 16, minimum: 2, type: integer}
+            - &id046 {maximum: 16, minimum: 2, type: integer}
             - type: array
-              items: *id043
+              items: *id046
           distance:
             description: 'Between stimuli: 1 − r, or squared Euclidean.'
             default: correlation
             anyOf:
-            - &id044
+            - &id047
               enum: [correlation, euclidean]
               type: string
             - type: array
-              items: *id044
+              items: *id047
       - type: object
         additionalProperties: false
         required: [kind, name, layer]
@@ -780,63 +842,33 @@ properties:
           name:
             description: A timm network, such as `resnet18.a1_in1k`.
             anyOf:
-            - &id045 {pattern: '^(timm/)?[\w.-]+$', type: string}
+            - &id048 {pattern: '^(timm/)?[\w.-]+$', type: string}
             - type: array
-              items: *id045
+              items: *id048
           layer:
             description: Any of its modules, such as `layer3` or `blocks.5`.
             anyOf:
-            - &id046 {type: string}
+            - &id049 {type: string}
             - type: array
-              items: *id046
+              items: *id049
           kind: {default: network, const: network, type: string}
           weights:
             description: A safetensors file. Without it, the published weights are downloaded from huggingface.co.
             default: null
             anyOf:
-            - &id047
+            - &id050
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
-            - type: array
-              items: *id047
-          distance:
-            description: 'Between stimuli: 1 − r, or squared Euclidean.'
-            default: correlation
-            anyOf:
-            - &id048
-              enum: [correlation, euclidean]
-              type: string
-            - type: array
-              items: *id048
-      - type: object
-        additionalProperties: false
-        required: [kind, path]
-        properties:
-          path:
-            description: Numbers for each stimulus.
-            anyOf:
-            - &id049 {format: path, type: string}
-            - type: array
-              items: *id049
-          kind: {default: features, const: features, type: string}
-          distance:
-            description: 'Between stimuli: 1 − r, or squared Euclidean.'
-            default: correlation
-            anyOf:
-            - &id050
-              enum: [correlation, euclidean]
-              type: string
             - type: array
               items: *id050
-          names:
-            description: A file of stimulus names, one a line, for matrices that have none.
-            default: null
+          distance:
+            description: 'Between stimuli: 1 − r, or squared Euclidean.'
+            default: correlation
             anyOf:
             - &id051
-              anyOf:
-              - {format: path, type: string}
-              - {type: 'null'}
+              enum: [correlation, euclidean]
+              type: string
             - type: array
               items: *id051
       - type: object
@@ -844,21 +876,19 @@ properties:
         required: [kind, path]
         properties:
           path:
-            description: An RDM with its stimulus names.
+            description: Numbers for each stimulus.
             anyOf:
             - &id052 {format: path, type: string}
             - type: array
               items: *id052
-          kind: {default: rdm, const: rdm, type: string}
-          rdm:
-            description: The name or number of the RDM, in a file of several. All that a pattern with `*` fits are averaged.
-            default: null
+          kind: {default: features, const: features, type: string}
+          distance:
+            description: 'Between stimuli: 1 − r, or squared Euclidean.'
+            default: correlation
             anyOf:
             - &id053
-              anyOf:
-              - {type: string}
-              - {type: integer}
-              - {type: 'null'}
+              enum: [correlation, euclidean]
+              type: string
             - type: array
               items: *id053
           names:
@@ -873,6 +903,38 @@ properties:
               items: *id054
       - type: object
         additionalProperties: false
+        required: [kind, path]
+        properties:
+          path:
+            description: An RDM with its stimulus names.
+            anyOf:
+            - &id055 {format: path, type: string}
+            - type: array
+              items: *id055
+          kind: {default: rdm, const: rdm, type: string}
+          rdm:
+            description: The name or number of the RDM, in a file of several. All that a pattern with `*` fits are averaged.
+            default: null
+            anyOf:
+            - &id056
+              anyOf:
+              - {type: string}
+              - {type: integer}
+              - {type: 'null'}
+            - type: array
+              items: *id056
+          names:
+            description: A file of stimulus names, one a line, for matrices that have none.
+            default: null
+            anyOf:
+            - &id057
+              anyOf:
+              - {format: path, type: string}
+              - {type: 'null'}
+            - type: array
+              items: *id057
+      - type: object
+        additionalProperties: false
         required: [kind]
         properties:
           kind: {default: category, const: category, type: string}
@@ -880,31 +942,31 @@ properties:
             description: The column whose equal values are at distance 0 and others at 1.
             default: category
             anyOf:
-            - &id055 {type: string}
+            - &id058 {type: string}
             - type: array
-              items: *id055
+              items: *id058
           path:
             description: A table with `stimulus` and that column, in place of the trials.
             default: null
             anyOf:
-            - &id056
+            - &id059
               anyOf:
               - {format: path, type: string}
               - {type: 'null'}
             - type: array
-              items: *id056
+              items: *id059
           groups:
             description: 'The stimuli of each category, in place of a column: `{animate: [face, cat], …}`.'
             default: {}
             anyOf:
-            - &id057
+            - &id060
               additionalProperties:
                 items: {type: string}
                 minItems: 1
                 type: array
               type: object
             - type: array
-              items: *id057
+              items: *id060
     type: object
   decoders:
     description: Decoders, by name. A list in place of one value is a sweep.
@@ -920,17 +982,17 @@ properties:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id058
+            - &id061
               enum: [auto, true, false]
             - type: array
-              items: *id058
+              items: *id061
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id059 {minimum: 0, type: integer}
+            - &id062 {minimum: 0, type: integer}
             - type: array
-              items: *id059
+              items: *id062
       - type: object
         additionalProperties: false
         required: [kind]
@@ -940,17 +1002,17 @@ properties:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id060
+            - &id063
               enum: [auto, true, false]
             - type: array
-              items: *id060
+              items: *id063
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id061 {minimum: 0, type: integer}
+            - &id064 {minimum: 0, type: integer}
             - type: array
-              items: *id061
+              items: *id064
       - type: object
         additionalProperties: false
         required: [kind]
@@ -960,67 +1022,67 @@ properties:
             description: 'The penalty per voxel: scikit-learn''s `alpha` is this times the number of voxels.'
             default: 0.3
             anyOf:
-            - &id062 {exclusiveMinimum: 0, type: number}
+            - &id065 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id062
+              items: *id065
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: none
             anyOf:
-            - &id063
+            - &id066
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id063
+              items: *id066
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id064
+            - &id067
               enum: [auto, true, false]
             - type: array
-              items: *id064
+              items: *id067
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id065
+            - &id068
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id065
+              items: *id068
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id066 {type: boolean}
+            - &id069 {type: boolean}
             - type: array
-              items: *id066
+              items: *id069
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id067 {minimum: 2, type: integer}
+            - &id070 {minimum: 2, type: integer}
             - type: array
-              items: *id067
+              items: *id070
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id068
+            - &id071
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id068
+              items: *id071
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id069 {minimum: 0, type: integer}
+            - &id072 {minimum: 0, type: integer}
             - type: array
-              items: *id069
+              items: *id072
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1030,67 +1092,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id070 {exclusiveMinimum: 0, type: number}
+            - &id073 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id070
+              items: *id073
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id071
+            - &id074
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id071
+              items: *id074
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id072
+            - &id075
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id072
+              items: *id075
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id073 {type: boolean}
+            - &id076 {type: boolean}
             - type: array
-              items: *id073
+              items: *id076
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id074 {minimum: 2, type: integer}
+            - &id077 {minimum: 2, type: integer}
             - type: array
-              items: *id074
+              items: *id077
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id075
+            - &id078
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id075
+              items: *id078
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id076 {minimum: 0, type: integer}
+            - &id079 {minimum: 0, type: integer}
             - type: array
-              items: *id076
+              items: *id079
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id077
+            - &id080
               enum: [auto, true, false]
             - type: array
-              items: *id077
+              items: *id080
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1100,60 +1162,60 @@ properties:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id078
+            - &id081
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id078
+              items: *id081
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id079
+            - &id082
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id079
+              items: *id082
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id080 {type: boolean}
+            - &id083 {type: boolean}
             - type: array
-              items: *id080
+              items: *id083
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id081 {minimum: 2, type: integer}
+            - &id084 {minimum: 2, type: integer}
             - type: array
-              items: *id081
+              items: *id084
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id082
+            - &id085
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id082
+              items: *id085
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id083 {minimum: 0, type: integer}
+            - &id086 {minimum: 0, type: integer}
             - type: array
-              items: *id083
+              items: *id086
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id084
+            - &id087
               enum: [auto, true, false]
             - type: array
-              items: *id084
+              items: *id087
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1163,67 +1225,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id085 {exclusiveMinimum: 0, type: number}
+            - &id088 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id085
+              items: *id088
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id086
+            - &id089
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id086
+              items: *id089
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id087
+            - &id090
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id087
+              items: *id090
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id088 {type: boolean}
+            - &id091 {type: boolean}
             - type: array
-              items: *id088
+              items: *id091
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id089 {minimum: 2, type: integer}
+            - &id092 {minimum: 2, type: integer}
             - type: array
-              items: *id089
+              items: *id092
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id090
+            - &id093
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id090
+              items: *id093
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id091 {minimum: 0, type: integer}
+            - &id094 {minimum: 0, type: integer}
             - type: array
-              items: *id091
+              items: *id094
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id092
+            - &id095
               enum: [auto, true, false]
             - type: array
-              items: *id092
+              items: *id095
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1233,177 +1295,177 @@ properties:
             description: Which defaults the other options take.
             default: paper
             anyOf:
-            - &id093
+            - &id096
               enum: [paper, deep, compact, shallow]
               type: string
             - type: array
-              items: *id093
+              items: *id096
           dimensions:
             description: 2 sees the mean along z, and 3 the volume.
             default: 2
             anyOf:
-            - &id094
+            - &id097
               enum: [2, 3]
               type: integer
             - type: array
-              items: *id094
+              items: *id097
           filters:
             description: Kernels in each unit of convolution, pooling and dropout.
             default: [32, 64, 128]
             anyOf:
-            - &id096
-              items: &id095 {minimum: 1, type: integer}
+            - &id099
+              items: &id098 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id095
+            - *id098
             - type: array
-              items: *id096
+              items: *id099
           kernels:
             description: The kernels' side in each unit.
             default: [3, 3, 3]
             anyOf:
-            - &id098
-              items: &id097 {minimum: 1, type: integer}
+            - &id101
+              items: &id100 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id097
+            - *id100
             - type: array
-              items: *id098
+              items: *id101
           convolutions:
             description: Convolutions in each unit.
             default: [1, 1, 1]
             anyOf:
-            - &id100
-              items: &id099 {minimum: 1, type: integer}
+            - &id103
+              items: &id102 {minimum: 1, type: integer}
               minItems: 1
               type: array
-            - *id099
+            - *id102
             - type: array
-              items: *id100
+              items: *id103
           pool:
             description: The side of each unit's max pooling; 1 keeps every voxel.
             default: 2
             anyOf:
-            - &id101 {minimum: 1, type: integer}
+            - &id104 {minimum: 1, type: integer}
             - type: array
-              items: *id101
+              items: *id104
           dense:
             description: Units of the dense layer. With 0, the classes are read straight from the last unit.
             default: 625
             anyOf:
-            - &id102 {minimum: 0, type: integer}
+            - &id105 {minimum: 0, type: integer}
             - type: array
-              items: *id102
+              items: *id105
           leak:
             description: The leaky ReLU's slope below zero.
             default: 0.1
             anyOf:
-            - &id103 {maximum: 1, minimum: 0, type: number}
+            - &id106 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id103
+              items: *id106
           dropout:
             description: 'After each unit: the paper''s α.'
             default: 0.25
             anyOf:
-            - &id104 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id107 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id104
+              items: *id107
           dense_dropout:
             description: 'After the dense layer: β.'
             default: 0.5
             anyOf:
-            - &id105 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id108 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id105
+              items: *id108
           rho:
             description: 'RMSprop''s decay: ρ.'
             default: 0.85
             anyOf:
-            - &id106 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id109 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id106
+              items: *id109
           learning_rate:
             description: RMSprop's step size.
             default: 0.001
             anyOf:
-            - &id107 {exclusiveMinimum: 0, type: number}
+            - &id110 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id107
+              items: *id110
           loss:
             description: The cross-entropy of the softmax outputs.
             default: categorical
             anyOf:
-            - &id108
+            - &id111
               enum: [categorical, binary]
               type: string
             - type: array
-              items: *id108
+              items: *id111
           batch:
             description: Trials per step.
             default: 128
             anyOf:
-            - &id109 {minimum: 1, type: integer}
+            - &id112 {minimum: 1, type: integer}
             - type: array
-              items: *id109
+              items: *id112
           steps:
             description: Training steps.
             default: 1500
             anyOf:
-            - &id110 {minimum: 1, type: integer}
+            - &id113 {minimum: 1, type: integer}
             - type: array
-              items: *id110
+              items: *id113
           patience:
             description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
             default: 0
             anyOf:
-            - &id111 {minimum: 0, type: integer}
+            - &id114 {minimum: 0, type: integer}
             - type: array
-              items: *id111
+              items: *id114
           noise:
             description: The standard deviation of noise added to the input in training.
             default: 0.0
             anyOf:
-            - &id112 {minimum: 0, type: number}
+            - &id115 {minimum: 0, type: number}
             - type: array
-              items: *id112
+              items: *id115
           initialisations:
             description: Trainings per fold; their accuracies are averaged.
             default: 1
             anyOf:
-            - &id113 {minimum: 1, type: integer}
+            - &id116 {minimum: 1, type: integer}
             - type: array
-              items: *id113
+              items: *id116
           snapshots:
             description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
             default: 1
             anyOf:
-            - &id114 {minimum: 1, type: integer}
+            - &id117 {minimum: 1, type: integer}
             - type: array
-              items: *id114
+              items: *id117
           precision:
             description: bfloat16 is faster only on hardware that has it.
             default: float32
             anyOf:
-            - &id115
+            - &id118
               enum: [float32, bfloat16]
               type: string
             - type: array
-              items: *id115
+              items: *id118
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id116 {minimum: 0, type: integer}
+            - &id119 {minimum: 0, type: integer}
             - type: array
-              items: *id116
+              items: *id119
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id117
+            - &id120
               enum: [auto, true, false]
             - type: array
-              items: *id117
+              items: *id120
     type: object
   decoding:
     description: Decoding analyses, by name.
@@ -1419,21 +1481,21 @@ properties:
             description: Names of decoders, or kinds with their defaults. The others are compared with the first.
             default: [auto]
             anyOf:
-            - items: &id118 {type: string}
+            - items: &id121 {type: string}
               minItems: 1
               type: array
-            - *id118
+            - *id121
           searchlight: {description: Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight
               or regions., default: false, type: boolean}
           splits:
             description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
             default: []
             anyOf:
-            - items: &id119
+            - items: &id122
                 enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
                 type: string
               type: array
-            - *id119
+            - *id122
           repeats: {description: Random test sets of the `paper` and `paper-pooled` splits., default: 10, minimum: 1, type: integer}
           permutations: {description: For p-values; 0 gives none., default: 200, maximum: 100000, minimum: 0, type: integer}
           save: {description: 'Also trains on all of each subject''s trials, and saves the decoder and its map.', default: false,
@@ -1448,9 +1510,9 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id120 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id123 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id120
+            - *id123
           target: {description: The trials column to predict. Trials with no value are left out., default: category, type: string}
           predict:
             description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
@@ -1461,9 +1523,9 @@ properties:
             description: Some of the target's values; by default all.
             default: []
             anyOf:
-            - items: &id121 {type: string}
+            - items: &id124 {type: string}
               type: array
-            - *id121
+            - *id124
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1560,10 +1622,10 @@ properties:
           models:
             description: Names of the models to compare.
             anyOf:
-            - items: &id122 {type: string}
+            - items: &id125 {type: string}
               minItems: 1
               type: array
-            - *id122
+            - *id125
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1593,27 +1655,27 @@ properties:
             description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
             default: [pearson]
             anyOf:
-            - items: &id123
+            - items: &id126
                 enum: [pearson, spearman, kendall, whitened, whitened_cosine]
                 type: string
               minItems: 1
               type: array
-            - *id123
+            - *id126
           subjects:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id124 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id127 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id124
+            - *id127
           noise_ceiling: {description: Writes noise-ceiling maps., default: true, type: boolean}
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id125 {type: string}
+            - items: &id128 {type: string}
               type: array
-            - *id125
+            - *id128
           distance:
             description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
               more; otherwise, and under `dbrda`, it is `correlation`.
@@ -1705,10 +1767,10 @@ properties:
           models:
             description: Names of models that have features. A sweep's points all join this one analysis.
             anyOf:
-            - items: &id126 {type: string}
+            - items: &id129 {type: string}
               minItems: 1
               type: array
-            - *id126
+            - *id129
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1722,16 +1784,16 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id127 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id130 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id127
+            - *id130
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id128 {type: string}
+            - items: &id131 {type: string}
               type: array
-            - *id128
+            - *id131
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1842,25 +1904,25 @@ properties:
           analysis:
             description: The analysis whose regions' scores are compared, or two to compare within people.
             anyOf:
-            - items: &id129 {type: string}
+            - items: &id132 {type: string}
               maxItems: 2
               minItems: 1
               type: array
-            - *id129
+            - *id132
           regions:
             description: Compares each two of these regions within people.
             default: []
             anyOf:
-            - items: &id130 {type: string}
+            - items: &id133 {type: string}
               type: array
-            - *id130
+            - *id133
           decoders:
             description: Compares each two of these decoders within people.
             default: []
             anyOf:
-            - items: &id131 {type: string}
+            - items: &id134 {type: string}
               type: array
-            - *id131
+            - *id134
           between:
             description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
             default: null
@@ -1868,15 +1930,16 @@ properties:
             - {type: string}
             - {type: 'null'}
           groups:
-            description: Two of that column's values, needed if it has more.
+            description: Two of that column's values, needed if it has more. The contrast is the first minus the second, by
+              default in the order of the alphabet.
             default: []
             anyOf:
-            - items: &id132
+            - items: &id135
                 anyOf:
                 - {type: string}
                 - {type: boolean}
                 - {type: integer}
                 - {type: number}
               type: array
-            - *id132
+            - *id135
     type: object

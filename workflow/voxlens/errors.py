@@ -1,11 +1,17 @@
 """Errors that a user can fix, and the means to report many at once."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from math import prod
 from pathlib import Path
 
+MOST_COMPRESSION = 1032  # The most that gzip's method can shrink anything by.
 _FETCH = "fetch its content with `datalad get`."
+# Faults of the machine, which say nothing of the file that was being read.
+_SYSTEM_FAULTS = (errno.EACCES, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.ENOSPC, errno.ESTALE)
 
 
 class InputError(ValueError):
@@ -40,7 +46,7 @@ def refuse_missing(path: str | Path) -> None:
         return
     if Path(path).is_symlink() and not Path(path).exists():
         raise InputError(f"{path} is a link to a missing file. In a DataLad dataset, {_FETCH}")
-    slots = " Of braces, only {subject}, {region} and {hemi} are filled in." if "{" in str(path) else ""
+    slots = " Of braces, only {subject}, {region}, {hemi} and FEAT's {run} are filled in." if "{" in str(path) else ""
     raise InputError(f"{path} is missing. Correct its path in the config; paths start at the working directory.{slots}")
 
 
@@ -52,11 +58,21 @@ def reading(path: str | Path, what: str) -> Iterator[None]:
         if Path(path).stat().st_size < 1000 and Path(path).read_bytes().startswith(b"/annex/objects/"):
             raise InputError(f"{path} only points to its content in a DataLad dataset; {_FETCH}")
         yield
-    except (InputError, MemoryError):
+    except InputError:
+        raise
+    except MemoryError as error:  # NumPy's has the shape that it was asked for.
+        if prod(getattr(error, "shape", ())) > MOST_COMPRESSION * Path(path).stat().st_size:
+            raise too_short(path) from error
         raise
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _SYSTEM_FAULTS:
+            raise InputError(f"The system would not let {path} be read: {os.strerror(error.errno)}.") from error
         cause = " ".join(str(error).split())[:200]
         raise InputError(f"{path} cannot be read as {what} ({cause}). Save or copy it again.") from error
+
+
+def too_short(path: str | Path) -> InputError:
+    return InputError(f"{path} holds less than its header claims, so it is cut off or damaged. Save or copy it again.")
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

@@ -107,4 +107,4 @@ def _thinned(table: pd.DataFrame, limits: pd.Series, rng: np.random.Generator) -
     for column in ("stimulus", "run"):
         rows = rows.iloc[np.argsort(rows.groupby([*cell, column]).cumcount().to_numpy(), kind="stable")]
     is_kept = rows.groupby(cell).cumcount().to_numpy() < limits[pd.MultiIndex.from_frame(rows[cell])].to_numpy()
-    return table.loc[rows.index[is_kept].sort_values()]
+    return table.loc[rows.index[is_kept].unique().sort_values()]

@@ -1,14 +1,18 @@
 """Patterns with no geometry: one array of trials by features."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 from voxlens.datasets.reader import Betas, Outline, Reader
+from voxlens.datasets.row_order import row_order
 from voxlens.errors import InputError
-from voxlens.files.arrays import read_array
+from voxlens.files.arrays import NamedArray, read_array
 from voxlens.files.large import take
 from voxlens.files.tables import read_table
 from voxlens.options import File
 from voxlens.spaces.unplaced import Unplaced
+from voxlens.types import PathLike
 
 
 class ArrayReader(Reader):
@@ -30,14 +34,20 @@ class ArrayReader(Reader):
 
     def survey(self) -> Outline:
         trials = read_table(self.trials, ["run", "stimulus"])
-        values = read_array(self.betas, self.variable, len(trials), [*trials, "trial", "subject"])
-        values = values.squeeze() if values.ndim > 2 else values  # GLMsingle writes voxels by 1 by 1 by trials.
-        if values.ndim != 2 or len(trials) not in values.shape:
+        array = read_patterns(self.betas, self.variable, len(trials), trials.columns)
+        if array.values.ndim != 2 or len(trials) not in array.values.shape:
             raise InputError(
-                f"{self.betas} has shape {values.shape}, and {self.trials} has {len(trials)} rows. "
+                f"{self.betas} has shape {array.values.shape}, and {self.trials} has {len(trials)} rows. "
                 "Give one row per trial, and one column per feature."
             )
-        if len(values) != len(trials):  # MATLAB's habit is a column per trial.
-            values = values.T
-        space = Unplaced.of(values.shape[1])
-        return Outline(trials, space, lambda: Betas(take(values)), self.betas, self.trials)
+        if len(array.values) != len(trials):  # MATLAB's habit is a column per trial.
+            array = array.transposed()
+        rows = row_order(array.rows, trials, self.betas, self.trials)
+        space = Unplaced.of(array.values.shape[1], array.columns)
+        return Outline(trials, space, lambda: Betas(take(array.values, rows)), self.betas, self.trials)
+
+
+def read_patterns(path: PathLike, variable: str | None, trials: int | None, labels: Iterable[str] = ()) -> NamedArray:
+    array = read_array(path, variable, trials, {"run", "stimulus", "trial", "subject", *labels})
+    squeezed = array.values.squeeze()  # GLMsingle writes voxels by 1 by 1 by trials.
+    return replace(array, values=squeezed) if squeezed.ndim == 2 else array

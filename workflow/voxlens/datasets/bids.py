@@ -1,9 +1,7 @@
 """Betas from preprocessed BOLD runs, by a general linear model per run."""
 
 import hashlib
-import json
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,22 +14,23 @@ import pandas as pd
 from pydantic import Field, field_validator
 
 from voxlens.costs import Cost, Size
-from voxlens.datasets.bids_layout import Choice, Run, find_runs, is_surface, missing_runs, subject_folder
+from voxlens.datasets.bids_anatomy import find_cortex, find_mesh, refuse_other_anatomies
+from voxlens.datasets.bids_layout import Choice, Run, entities, find_runs, is_surface, missing_runs, subject_folder
 from voxlens.datasets.bids_scans import surface_scans, volume_scans
-from voxlens.datasets.bids_surfaces import find_cortex, find_mesh
+from voxlens.datasets.bids_timing import fmriprep_version, scan_times
 from voxlens.datasets.confounds import AUTO, read_confounds
 from voxlens.datasets.copies import noise_signature, refuse_copied_scans, sampled
 from voxlens.datasets.events import read_events
 from voxlens.datasets.glm import OWN_UNITS, PERCENT, RunModel, estimable, holds_signal
 from voxlens.datasets.reader import Betas, GLMReader, Outline
 from voxlens.datasets.task_motion import adapted, confound_betas
-from voxlens.errors import InputError, Problems, in_prose, reading
-from voxlens.options import File, planning
+from voxlens.errors import InputError, Problems, in_prose
+from voxlens.options import Distinct, File, planning
 from voxlens.spaces.fsaverage import is_fsaverage5
 from voxlens.spaces.hemispheres import CIFTI, GIFTI, is_cifti
 from voxlens.spaces.surface import Surface
 from voxlens.spaces.volume import Volume
-from voxlens.types import Array, Facts
+from voxlens.types import Array
 
 Entities = dict[str, Annotated[tuple[str | int, ...], Field(min_length=1)]]
 
@@ -44,8 +43,8 @@ class BIDSReader(GLMReader):
     """The folder of preprocessed runs, as fMRIPrep writes it."""
     raw: File | None = None
     """The raw BIDS folder, if the events are there."""
-    task: str
-    """The `task-` label."""
+    task: Distinct[str] = Field(min_length=1)
+    """The `task-` label, or a list of several. The trials have it in their column `task`."""
     sessions: tuple[str, ...] = ()
     """The `ses-` labels to use; by default all."""
     space: str | None = None
@@ -72,7 +71,8 @@ class BIDSReader(GLMReader):
     hrf: Literal["glover", "spm"] = "glover"
     """The haemodynamic response."""
     high_pass: float = Field(default=1 / 128, ge=0)
-    """The cut-off of the cosine drift model, in Hz."""
+    """The cut-off of the cosine drift model, in Hz. fMRIPrep's cosines take its place if `confounds` has them,
+    unless they are fewer."""
     mask: File | None = None
     """A brain mask on any grid of the data's space. By default, what all runs' masks share."""
     mesh: File | None = None
@@ -107,11 +107,10 @@ class BIDSReader(GLMReader):
     def _mesh(self, run: Run) -> str | None:
         if self.mesh or not self.is_surface or is_fsaverage5(self.space):
             return self.mesh
-        return find_mesh(Path(self.root), self.subjects[0], run.bold)
+        return find_mesh(Path(self.root), run)
 
-    @property
-    def _mask(self) -> str | None:
-        return self.mask or (find_cortex(Path(self.root), self.subjects[0]) if self.space == "fsnative" else None)
+    def _mask(self, run: Run) -> str | None:
+        return self.mask or (find_cortex(Path(self.root), run) if self.space == "fsnative" else None)
 
     @property
     def subject_path(self) -> str:
@@ -128,21 +127,24 @@ class BIDSReader(GLMReader):
                 paths.append(sidecar)
         if self._description.exists():
             paths.append(self._description)
-        return list(dict.fromkeys(str(path) for path in [*paths, self._mask, self._mesh(runs[0]), self.labels] if path))
+        paths += [self._mask(runs[0]), self._mesh(runs[0]), self.labels]
+        return list(dict.fromkeys(str(path) for path in paths if path))
 
     def survey(self) -> Outline:
         runs, problems, models, conditions = self._runs(), Problems(), [], set()
+        fmriprep = fmriprep_version(self._description)
+        refuse_other_anatomies(Path(self.root), runs)
         if self.is_surface:
-            scans = surface_scans(runs, self._mesh(runs[0]), self.space, self._mask, problems)
+            scans = surface_scans(runs, self._mesh(runs[0]), self.space, self._mask(runs[0]), fmriprep, problems)
         else:
-            scans = volume_scans(runs, self.mask, problems)
+            scans = volume_scans(runs, self.mask, fmriprep, problems)
             if self.mesh:
                 problems.add(f"{runs[0].bold} is a volume. Leave `mesh` out, or choose a surface as `space`.")
         if self.smoothing and isinstance(scans.space, Surface) and not scans.space.mesh:
             problems.add(f"{runs[0].bold} comes without its mesh, which `smoothing` needs. Give `mesh`.")
         for run, count in scans.counts:
             with problems.noting():
-                model, modelled = self._model(run, count)
+                model, modelled = self._model(run, scan_times(run, count, self.slice_time_ref, fmriprep))
                 models.append(model)
                 conditions |= modelled
         problems.raise_all()
@@ -166,6 +168,8 @@ class BIDSReader(GLMReader):
             scans=tuple(len(model.wanted) for model in models),
             steps=(*scans.steps, *_steps(models)),
             unmatched=self._unmatched(models),
+            has_brain_mask=scans.has_brain_mask,
+            wall_fault=scans.wall_fault,
         )
 
     def outline(self, unused: Collection[str] = ()) -> Outline:
@@ -174,7 +178,7 @@ class BIDSReader(GLMReader):
 
     @property
     def _choice(self) -> Choice:
-        labels = {"task": (self.task,), "ses": self.sessions, "space": (self.space,), "res": (self.resolution,)}
+        labels = {"task": self.task, "ses": self.sessions, "space": (self.space,), "res": (self.resolution,)}
         return Choice(labels, self.entities)
 
     @property
@@ -184,14 +188,14 @@ class BIDSReader(GLMReader):
     def _runs(self) -> list[Run]:
         return find_runs(Path(self.root), Path(self.raw) if self.raw else None, self.subjects[0], self._choice)
 
-    def _model(self, run: Run, scans: int) -> tuple[RunModel, set[str]]:
+    def _model(self, run: Run, times: Array) -> tuple[RunModel, set[str]]:
         """Return a run's model, and all the conditions in it."""
         if self.confounds and run.confounds is None:
             raise InputError(f"{run.bold} has no desc-confounds_timeseries.tsv. Add it, or set `confounds: []`.")
-        times = self._scan_times(run, scans)
         seconds = times[-1] + times[1] - times[0]
         events, trials = read_events(run, seconds, self.condition, self.ignore, per_event=self.betas != "condition")
-        confounds = read_confounds(run.confounds, scans, self.confounds)
+        trials = self._with_task(trials, run)
+        confounds = read_confounds(run.confounds, len(times), self.confounds)
         model = RunModel.of(run, times, events, trials, confounds, self.hrf, self.high_pass, self.betas == "lss")
         return model, set(events["condition"])
 
@@ -201,23 +205,11 @@ class BIDSReader(GLMReader):
         lacking = missing_runs([model.run for model in models], self._choice)
         return frozenset(faults | {f"entities: no subject has run-{label}" for label in lacking})
 
-    def _scan_times(self, run: Run, scans: int) -> Array:
-        sidecar: Facts = {}
-        for path in run.sidecars:
-            with reading(path, "JSON"):
-                sidecar |= json.loads(path.read_bytes())
-        repetition = sidecar.get("RepetitionTime")
-        if not isinstance(repetition, int | float) or not 0 < repetition < 100:
-            raise InputError(f"{run.bold} needs a JSON sidecar with its RepetitionTime in seconds, not {repetition}.")
-        if scans < 2:
-            raise InputError(f"{run.bold} has one scan. Remove it, or choose runs with `entities`.")
-        # Slice-timing correction moves every slice to one moment of the repetition: StartTime, by default the middle.
-        if self.slice_time_ref is not None:
-            start = self.slice_time_ref * repetition
-        else:
-            unrecorded = "SliceTiming" in sidecar and _corrects_silently(self._description)
-            start = sidecar.get("StartTime", repetition / 2 if sidecar.get("SliceTimingCorrected", unrecorded) else 0)
-        return start + repetition * np.arange(scans)
+    def _with_task(self, trials: pd.DataFrame, run: Run) -> pd.DataFrame:
+        """A column `task` of the events themselves gives way only where tasks must be told apart."""
+        if "task" in trials and len(self.task) == 1:
+            return trials
+        return trials.rename(columns={"task": "events_task"}).assign(task=entities(run.bold)["task"])
 
     @planning
     def cost(self, size: Size) -> Cost:
@@ -252,10 +244,11 @@ class BIDSReader(GLMReader):
         )
 
 
-def _steps(models: list[RunModel]) -> tuple[str, ...]:
-    if all(model.confounds.steady.all() for model in models):
-        return ()
-    return ("Each scan that was flagged as non-steady-state had a regressor of its own.",)
+def _steps(models: list[RunModel]) -> Iterator[str]:
+    if not all(model.confounds.steady.all() for model in models):
+        yield "Each scan that was flagged as non-steady-state had a regressor of its own."
+    if any(model.confounds.cosines.size for model in models):
+        yield "Drifts were modelled by one set of cosines: fMRIPrep's own, unless the cut-off called for more."
 
 
 def _fit(
@@ -281,14 +274,3 @@ def _fit(
             "Give runs that were preprocessed alike."
         )
     return Betas(np.concatenate(betas), unit, confound_betas(models, kept), motion)
-
-
-def _corrects_silently(description: Path) -> bool:
-    """Before 20.2.4, fMRIPrep corrected slice timing wherever it knew the slices' times, and did not record it."""
-    if not description.exists():
-        return False
-    with reading(description, "JSON"):
-        facts = json.loads(description.read_bytes())
-        pipeline = (facts.get("GeneratedBy") or [facts.get("PipelineDescription", {})])[0]
-        version = tuple(map(int, re.findall(r"\d+", pipeline.get("Version", ""))[:3]))
-        return pipeline.get("Name", "").lower() == "fmriprep" and (1,) <= version < (20, 2, 4)

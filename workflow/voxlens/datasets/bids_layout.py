@@ -13,7 +13,7 @@ from voxlens.spaces.hemispheres import HEMI, both_sides
 
 _NIFTI = ("bold.nii.gz", "bold.nii")
 _CIFTI, _GIFTI = "bold.dtseries.nii", "bold.func.gii"
-_SCANS = ("ses", "acq", "ce", "dir", "run")  # Files that differ in any other entity are versions of one scan.
+_SCANS = ("ses", "task", "acq", "ce", "dir", "run")  # Files that differ in any other entity are versions of one scan.
 _OPTIONS = {"task": "task", "ses": "sessions", "space": "space", "res": "resolution"}
 
 
@@ -124,6 +124,8 @@ def _candidates(folder: Path, choice: Choice) -> dict[Path, dict[str, str]]:
         found = {path: entities(path) for path in paths if path.name.endswith(_NIFTI)}
         if not any(labels.get("desc") == "preproc" or "desc" in choice.entities for labels in found.values()):
             fix = f"Set `space` to a surface: {listing(spaces)}" if spaces else "Check `root` and `subjects`"
+            if not spaces and any("boldref" in path.name for path in paths):
+                fix = "Run fMRIPrep with `--level full`, as lower levels resample no BOLD"
             raise InputError(f"{folder} has no func/*_desc-preproc_bold.nii.gz. {fix}.")
         return found
     if space not in spaces:
@@ -159,7 +161,7 @@ def _scan(labels: dict[str, str]) -> tuple[str | None, ...]:
 
 
 def _refuse_versions(found: list[dict[str, str]], folder: Path) -> None:
-    """Runs must share their task and space, and no scan may be there in two versions."""
+    """Runs must share their space, and no scan may be there in two versions."""
     for key in (key for key in (*_OPTIONS, *sorted(set().union(*found))) if key not in _SCANS):
         versions: dict[object, set[str]] = {}
         for labels in found:

@@ -52,6 +52,7 @@ _AT_NEED = [
     for joint in ("", "_")
     for number in range(100)
 ]
+_COSINE = re.compile(r"cosine_?\d+")
 _NON_STEADY = re.compile(r"non_?steady_?state")
 _TERMS: dict[str, Callable[[Array], Array]] = {"derivative1": derivative, "power2": np.square, "lag1": lagged}
 _DERIVED = re.compile(f"(.+)_({'|'.join(_TERMS)})")
@@ -66,6 +67,7 @@ class Confounds:
     measured: pd.DataFrame = field(default_factory=pd.DataFrame)
     displacement: Array = field(default_factory=lambda: np.empty(0))  # Of the steady scans, where it is known.
     adapts: bool = False  # Was `auto` asked for?
+    cosines: Array = field(default_factory=lambda: np.empty((0, 0)))  # fMRIPrep's, which are not among the `values`.
 
     def with_expansion(self) -> "Confounds":
         """Add the rest of the strategies `motion` and `spin_history` to the six parameters."""
@@ -77,7 +79,7 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
     table = pd.DataFrame() if path is None else read_table(path)
     flags = [name for name in table if _NON_STEADY.match(name)]
     if path is None or not (asked or flags or len(table) == scans):
-        return Confounds(np.empty((scans, 0)), np.ones(scans, bool))
+        return Confounds(np.empty((scans, 0)), np.ones(scans, bool), measured=_filled({}, scans))
     if len(table) != scans:
         raise InputError(f"{path} has {len(table)} rows for {scans} scans. Give one row per scan.")
     unsteady: Array = np.nan_to_num(numbers(table[flags], path, blanks=True)).sum(axis=1) > 0
@@ -97,7 +99,8 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
                     unmatched.add(given)
             else:
                 columns.append(entry)
-    chosen = {name: read[name] for name in columns}
+    chosen = {name: read[name] for name in columns if not _COSINE.fullmatch(name)}
+    cosines = {name: read[name] for name in columns if _COSINE.fullmatch(name)}
     motion = {}
     for name in (*PARAMETERS, *EXPANSION):
         with suppress(InputError):  # A fault in a column that nobody asked for stops nothing.
@@ -112,6 +115,7 @@ def read_confounds(path: Path | None, scans: int, asked: Sequence[str]) -> Confo
         _filled(measured, scans),
         displacement[~unsteady & np.isfinite(displacement)],
         AUTO in map(_spelling, asked) and set(EXPANSION) <= set(motion),
+        _filled(cosines, scans).to_numpy(),
     )
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from voxlens.datasets.bids_layout import Run
-from voxlens.errors import InputError
+from voxlens.errors import InputError, suggestion
 from voxlens.files.tables import BLANK, column_name, numbers, read_table
+
+OVERRUN = 0.05  # A task may go on for this share of a run after the scanner has stopped. Any later, the unit is wrong.
 
 
 def read_events(
@@ -15,7 +17,12 @@ def read_events(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the events' onset, duration, condition and regressor; and the trials, indexed by their regressor."""
     condition = column_name(condition)
-    table = read_table(run.events, ["onset", "duration", condition])
+    table = read_table(run.events, ["onset", "duration"])
+    if condition not in table:
+        raise InputError(
+            f"{run.events} has no column '{condition}'. Name the one that holds the stimuli as `condition`. "
+            + suggestion(condition, table.columns.drop(["onset", "duration"]))
+        )
     table["onset"], table["duration"] = numbers(table[["onset", "duration"]], run.events, blanks=True).T
     table = table[table["onset"].notna() & ~table[condition].str.casefold().isin(BLANK)]
     table = table.sort_values("onset", kind="stable")
@@ -25,7 +32,7 @@ def read_events(
         raise InputError(f"{run.events} has no event with an onset and a {condition}. Check `condition` and `ignore`.")
     if (table["duration"] < 0).any():
         raise InputError(f"{run.events} has a negative duration. Correct it.")
-    if (late := table["onset"][wanted].max()) > seconds:
+    if (late := table["onset"][wanted].max()) > (1 + OVERRUN) * seconds:
         raise InputError(
             f"{run.events} has an onset at {late:g} s, but {run.bold.name} ends at {seconds:g} s. "
             "Give onsets in seconds, and remove events after the run."

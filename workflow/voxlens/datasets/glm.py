@@ -53,7 +53,7 @@ class RunModel:
         responses = event_responses(times, events["onset"].to_numpy(float), durations, hrf)
         regressors = pd.DataFrame(responses.T, events.index).groupby(events["regressor"]).sum()
         sizes = pd.Series(lone_sizes(durations, repetition, hrf), events.index).groupby(events["regressor"]).max()
-        fixed = np.hstack([regressors.drop(trials.index).T, drifts(len(times), repetition, high_pass)])
+        fixed = np.hstack([regressors.drop(trials.index).T, _drifts(confounds, repetition, high_pass)])
         wanted = regressors.loc[trials.index].to_numpy().T
         return cls(run, trials, wanted, sizes[trials.index].to_numpy(), fixed, confounds, separate)
 
@@ -143,6 +143,15 @@ class RunModel:
     def residuals(self, bold: Array) -> Array:
         basis = span(self._in_one_fit, self.fixed, self.confounds.values)
         return bold - basis @ (basis.T @ bold)
+
+
+def _drifts(confounds: Confounds, repetition: float, high_pass: float) -> Array:
+    """Take one set of cosines. fMRIPrep's skip the non-steady scans, so beside ours they would remove twice as much."""
+    scans, theirs = len(confounds.steady), confounds.cosines.shape[1]
+    called_for = int(2 * confounds.steady.sum() * repetition * high_pass)
+    if theirs and theirs >= called_for - 1:  # At the same cut-off, fMRIPrep may have one fewer.
+        return np.column_stack([np.ones(scans), confounds.cosines])
+    return drifts(scans, repetition, high_pass)
 
 
 def holds_signal(bold: Array) -> Array:

@@ -11,6 +11,7 @@ FORMATS = Registry[Source](
         "cifti": "voxlens.datasets.surfaces:CiftiReader",
         "bids": "voxlens.datasets.bids:BIDSReader",
         "spm": "voxlens.datasets.spm:SPMReader",
+        "feat": "voxlens.datasets.feat:FeatReader",
         "glmsingle": "voxlens.datasets.glmsingle:GLMsingleReader",
         "mitchell": "voxlens.datasets.mitchell:MitchellReader",
         "array": "voxlens.datasets.array:ArrayReader",

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from voxlens.options import File
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.nifti import image_files, is_simulated, open_image, volume_count
 from voxlens.spaces.volume import Volume
+from voxlens.types import PathLike
 
 
 class NiftiReader(MaskedReader):
@@ -24,6 +26,13 @@ class NiftiReader(MaskedReader):
     """A 4D image with one volume per row of `trials`. Without it, a `file` column lists 3D images."""
     trials: File
     """A table of `run`, `stimulus` and any label columns."""
+
+    @property
+    def has_geometry(self) -> bool:
+        first = self.for_subject(self.subjects[0])
+        with suppress(InputError):  # The check of inputs reports it.
+            return not Grid.of(open_image(first.betas or first._listed_volumes()[1][0])).is_list
+        return True
 
     def files(self) -> list[str]:
         listed = [] if self.betas else self._listed_volumes()[1]
@@ -53,20 +62,23 @@ class NiftiReader(MaskedReader):
         count, betas = volume_count(image), coefficients(image)
         if rows in (count, len(betas)):
             return range(count) if rows == count else betas
-        bucket = f", of which {len(betas)} are labelled as coefficients" if betas else ""
+        bucket = f", of which {len(betas)} are the stimuli's coefficients" if betas else ""
         raise InputError(
             f"{self.trials} has {rows} rows, but {self.betas} has {count} volumes{bucket}. "
             f"Give one row per {'coefficient' if betas else 'volume'}."
         )
 
     def _listed_volumes(self) -> tuple[pd.DataFrame, list[str]]:
-        """Read a table whose `file` column starts at the table's folder or, failing that, at the working directory."""
-        trials = read_table(self.trials, ["run", "stimulus", "file"])
-        refuse_blanks(trials, "file", self.trials)
-        names = [name.replace("\\", "/") for name in trials["file"]]
-        beside = [str(Path(self.trials).parent / name) for name in names]
-        is_beside, is_here = (os.path.lexists(image_files(choices[0])[0]) for choices in (beside, names))
-        return trials.drop(columns="file"), names if is_here and not is_beside else beside
+        return listed_volumes(read_table(self.trials, ["run", "stimulus", "file"]), self.trials)
+
+
+def listed_volumes(trials: pd.DataFrame, source: PathLike) -> tuple[pd.DataFrame, list[str]]:
+    """Split off a `file` column, whose paths start at the table's folder or, failing that, at the working directory."""
+    refuse_blanks(trials, "file", source)
+    names = [name.replace("\\", "/") for name in trials["file"]]
+    beside = [str(Path(source).parent / name) for name in names]
+    is_beside, is_here = (os.path.lexists(image_files(choices[0])[0]) for choices in (beside, names))
+    return trials.drop(columns="file"), names if is_here and not is_beside else beside
 
 
 def survey_volumes(trials: pd.DataFrame, paths: Sequence[str], mask: str | None, source: object) -> Outline:

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import bdtr
 
 from voxlens.datasets.copies import sampled
+from voxlens.files.tables import maybe_numbers
 from voxlens.means import group_means
 from voxlens.types import Array
 
@@ -61,7 +62,7 @@ def _agreement(stimulus: Array, run: Array, positions: Array) -> float:
 def _onsets(trials: pd.DataFrame) -> Array | None:
     if "onset" not in trials:
         return None
-    onsets = pd.to_numeric(trials["onset"].astype(str).str.replace(",", "."), errors="coerce").to_numpy(float)
+    onsets = maybe_numbers(trials["onset"].astype(str))  # `tidy_trials` has checked them.
     return onsets if np.isfinite(onsets).all() else None
 
 

@@ -55,6 +55,8 @@ class Outline:
     scans: tuple[int, ...] = ()  # In each run, if the responses are estimated from those.
     steps: tuple[str, ...] = ()  # Sentences for the methods text, on what the files call for beyond the options.
     unmatched: frozenset[str] = frozenset()  # Options that found nothing here: a fault if so for every subject.
+    has_brain_mask: bool = False  # Do the files bring one, whatever `mask` is?
+    wall_fault: str | None = None  # Why the medial wall is still in: a fault for an analysis of the whole cortex.
 
 
 class Source(Options):
@@ -190,8 +192,8 @@ class MaskedReader(Reader):
     mask: File | None = None
     """A brain mask on any grid of the data's space. Without it, all finite voxels that vary are used."""
     anatomy: Later[File | None] = None
-    """A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only. By default,
-    data in an MNI `space` get its template."""
+    """A 3D image in the data's space, for the report to draw under the maps, near the analysed voxels only.
+    It needs a brain `mask`, which keeps the face out. By default, data in an MNI `space` get its template."""
 
 
 def _folded(names: tuple[str, ...]) -> tuple[str, ...]:

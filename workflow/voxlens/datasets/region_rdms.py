@@ -1,14 +1,14 @@
 """Brain data that come as each region's RDM, with no responses."""
 
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from voxlens.datasets.reader import Source
 from voxlens.errors import InputError
+from voxlens.files.containers import is_container
 from voxlens.files.matrices import RDM, read_rdm
-from voxlens.files.matrix_formats import BINARY, listed_stimuli, matrix_files
+from voxlens.files.matrix_formats import listed_stimuli, matrix_files
 from voxlens.files.names import ALL, Wanted
 from voxlens.options import Distinct, File
 
@@ -39,7 +39,7 @@ class RegionRDMs(Source):
         return self._tells_apart("{subject}")
 
     def _tells_apart(self, slot: str) -> bool:
-        return slot in self.path or Path(self.path).suffix.lower() in BINARY  # Such a file may hold many RDMs.
+        return slot in self.path or is_container(self.path)  # Such a file may hold many RDMs.
 
     def for_subject(self, subject: str) -> Self:
         """The slots stay, since those that the path lacks choose among a file's RDMs."""

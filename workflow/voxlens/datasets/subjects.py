@@ -10,6 +10,7 @@ from voxlens.errors import InputError, listing, suggestion
 from voxlens.files.tables import BLANK, column_name, read_table
 from voxlens.types import PathLike
 
+RUN = "{run}"
 _IDENTIFIERS = ("participant_id", "subject", "participant", "subject_id", "id")
 
 
@@ -17,12 +18,18 @@ def find_subjects(path: str) -> list[str]:
     """Return the names that make a path with {subject} lead to something, or to a folder if it ends in a slash."""
     if "{subject}" not in path:
         raise InputError(f"`subjects: all` needs {{subject}} in {path}. Put it there, or list the subjects.")
-    first, *others = parts = path.split("{subject}")
-    pattern = re.compile(re.escape(first) + r"([^/]+)" + r"(?:\1)".join(map(re.escape, others)))
-    paths = glob.glob("*".join(map(glob.escape, parts)))  # noqa: PTH207
-    if not (names := {match[1] for match in map(pattern.fullmatch, paths) if match}):
+    if not (names := fillings(path, "{subject}")):
         raise InputError(f"`subjects: all` finds nothing at {path}. Correct it; paths start at the working directory.")
-    return natsorted(names)
+    return names
+
+
+def fillings(path: str, slot: str) -> list[str]:
+    """Return the texts that lead to something when they fill a slot of a path. Any other {run} may be anything."""
+    first, *others = parts = path.split(slot)
+    pattern = re.escape(first) + r"([^/]+)" + r"(?:\1)".join(map(re.escape, others))
+    fits = re.compile(pattern.replace(re.escape(RUN), "[^/]+")).fullmatch
+    paths = glob.glob("*".join(map(glob.escape, parts)).replace(RUN, "*"))  # noqa: PTH207
+    return natsorted({match[1] for match in map(fits, paths) if match})
 
 
 def participants_column(path: PathLike, column: str, subjects: Sequence[str]) -> dict[str, str]:

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from voxlens.datasets.glm import RunModel
 from voxlens.datasets.motion import EXPANSION, RunMotion
+from voxlens.files.tables import maybe_numbers
 from voxlens.types import Array
 
 SHIFTS = 1000
@@ -86,7 +87,7 @@ def _label_codes(trials: pd.DataFrame) -> Iterator[csr_array]:
         if not codes.any() or codes.tobytes() in seen:
             continue
         seen.add(codes.tobytes())
-        values = pd.to_numeric(cells, errors="coerce").replace([np.inf, -np.inf], np.nan)
+        values = pd.Series(maybe_numbers(cells.astype(str)))
         if codes.max() < len(codes) / 2:
             codes %= MOST_VALUES
             yield csr_array((np.bincount(codes)[codes] ** -0.5, (codes, np.arange(len(codes)))))

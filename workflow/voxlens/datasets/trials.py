@@ -14,7 +14,7 @@ from voxlens.files.names import (
     refuse_repeats,
     stimulus_name,
 )
-from voxlens.files.tables import read_table, refuse_blanks
+from voxlens.files.tables import numbers, read_table, refuse_blanks
 from voxlens.types import PathLike
 
 
@@ -27,6 +27,8 @@ def tidy_trials(table: pd.DataFrame, source: object, unused: Collection[str] = (
         refuse_blanks(table, column, source)
     names = table["stimulus"].map(stimulus_name)
     used = ~names.str.casefold().isin(unused)
+    if "onset" in table:
+        numbers(table.loc[used, ["onset"]], source, blanks=True)
     refuse_merging(table["stimulus"][used], source)
     refuse_case_twins(names[used], source)
     return table.assign(run=[_run_name(run, source) for run in table["run"]], stimulus=one_spelling(names))

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from voxlens.costs import Cost, Size
 from voxlens.decoding.balance import balanced_accuracy
 from voxlens.decoding.correlation import CorrelationDecoder
 from voxlens.decoding.decoder import Centre, Effort, Readout, Relabellings, StudyDecoder, Tested
 from voxlens.decoding.folds import INNER_FOLDS, Fold
-from voxlens.decoding.linear import REFIT_TRIALS, LinearReadout
+from voxlens.decoding.linear import REFIT_TRIALS, LinearReadout, refuse_too_many
 from voxlens.decoding.preparation import Transform
 from voxlens.decoding.ridge import RidgeDecoder
 from voxlens.decoding.sample import Sample
@@ -64,6 +65,10 @@ class AutoDecoder(StudyDecoder):
 
     def restore(self, path: Path, arrays: Mapping[str, Array], space: Space) -> Readout:
         return LinearReadout(arrays["weights"], arrays["intercepts"])
+
+    @planning
+    def check(self, trials: pd.DataFrame, folds: Sequence[Fold]) -> None:
+        refuse_too_many(len(trials))
 
     @planning
     def cost(self, size: Size, folds: int, refits: int, unequal: bool) -> Cost:

@@ -16,10 +16,12 @@ from voxlens.decoding.positions import (
     keeps_positions_across,
 )
 from voxlens.decoding.sample import is_numeric
-from voxlens.decoding.stretches import drifts
+from voxlens.decoding.stretches import drifts, once_each
 from voxlens.errors import InputError
 from voxlens.stats.draws import block_members
 from voxlens.types import Array
+
+SHARED_TRIALS = "the two sides share a condition, which is recognised whether or not the others generalise"
 
 
 def crossed(split: Split, trials: pd.DataFrame, tested_side: int) -> Split:
@@ -37,7 +39,16 @@ def crossed(split: Split, trials: pd.DataFrame, tested_side: int) -> Split:
         raise InputError("One side of the cross-decoding has no labelled trial to test. Check `train` and `test`.")
     classes = np.unique(trials["label"].to_numpy(str), return_inverse=True)[1]
     renaming = Renaming if tested_side else InverseRenaming
-    return replace(split, folds=folds, second=renaming(classes, np.zeros_like(classes)), crossed=True)
+    split = replace(split, folds=folds, second=renaming(classes, np.zeros_like(classes)), crossed=True)
+    if len(once_each(trials)) == len(trials):
+        return split
+    scans = trials.groupby(["subject", "run"]).ngroup().to_numpy()
+    if any(np.intersect1d(scans[fold.train], scans[fold.test]).size for fold in folds):
+        raise InputError(
+            "`train` and `test` share trials, which needs a split that holds out whole runs. "
+            "Use `runs`, `pooled` or `subjects`."
+        )
+    return replace(split, withheld=SHARED_TRIALS, inflated=SHARED_TRIALS)
 
 
 def for_numbers(split: Split, trials: pd.DataFrame, scans: Array) -> Split:
@@ -61,6 +72,7 @@ def for_one_order(split: Split, trials: pd.DataFrame, scans: Array, tests_new_pe
     """Where labels keep their positions, add a null that keeps them too, or withhold the p-value if none can."""
     if not has_positions(trials):
         return split
+    trials = once_each(trials)  # Only a cross-decoding has any twice, and it gets no further null here.
     people = [table for _, table in trials.groupby("subject")]
     # Blocks and drifts are no random order, so no permutation stands for them. A new person shares no response to
     # position but the common one. Otherwise a few people with one order suffice.

@@ -101,7 +101,9 @@ class Sample:
             dataset, rows = datasets[name], theirs["trial"].to_numpy() - 1
             values = (dataset.on(space) if shared_voxels else dataset).responses
             responses[theirs.index, : values.shape[1]] = values[rows]
-            timings.append(timing(dataset.responses, dataset.trials, rows, theirs["label"].to_numpy()))
+            rows, first, listed = np.unique(rows, return_index=True, return_inverse=True)  # Two sides may share one.
+            found = timing(dataset.responses, dataset.trials, rows, theirs["label"].to_numpy()[first])
+            timings.append(found.iloc[listed])
         trials = trials.join(pd.concat(timings, ignore_index=True))
         return cls(responses, trials, space, any(dataset.simulated for dataset in datasets.values()))
 

@@ -16,7 +16,7 @@ from voxlens.errors import InputError
 from voxlens.files.storage import load_arrays, save_arrays
 from voxlens.spaces.loading import stored_space
 from voxlens.spaces.space import Space
-from voxlens.types import Array, PathLike
+from voxlens.types import Array, Facts, PathLike
 
 MOST_MISSING = 0.1  # The share of a decoder's voxels that a new scan may lack.
 
@@ -54,9 +54,7 @@ class Trained:
 
     @classmethod
     def load(cls, path: PathLike) -> "Trained":
-        facts, arrays = load_arrays(path)
-        if "classes" not in facts:
-            raise InputError(f"{path} is not a saved decoder. Give the .npz file that `save: true` writes.")
+        facts, arrays = _stored(path)
         decoder = DECODERS.of(facts["settings"], str(path))
         transform = Transform(arrays["mean"], arrays["gain"], components=arrays.get("components"))
         space = stored_space(arrays)
@@ -64,8 +62,19 @@ class Trained:
         return cls(decoder, transform, readout, np.array(facts["classes"]), space, facts["simulated"])
 
 
+def _stored(path: PathLike) -> tuple[Facts, dict[str, Array]]:
+    facts, arrays = load_arrays(path)
+    if "classes" not in facts:
+        raise InputError(f"{path} is not a saved decoder. Give the .npz file that `save: true` writes.")
+    return facts, arrays
+
+
+def space_of_decoder(path: PathLike) -> Space:
+    return stored_space(_stored(path)[1])
+
+
 def apply_decoder(path: PathLike, scans: Dataset) -> pd.DataFrame:
-    """Return each scan's predicted class and its decision value for every class."""
+    """Return each scan's predicted class and its decision value for every class, and then any labels that it has."""
     trained = Trained.load(path)
     responses = replace(scans, space=scans.space.placed_as(trained.space)).on(trained.space).responses
     missing = _missing(responses)
@@ -77,7 +86,9 @@ def apply_decoder(path: PathLike, scans: Dataset) -> pd.DataFrame:
     table = pd.DataFrame(scores, columns=[f"score_{name}" for name in trained.classes])
     table.insert(0, "predicted", trained.classes[scores.argmax(axis=1)])
     table.insert(0, "trial", np.arange(len(table)) + 1)
-    return table.assign(simulated=trained.simulated or scans.simulated)
+    table = table.assign(simulated=trained.simulated or scans.simulated)
+    labels = {name: cells.to_numpy() for name, cells in scans.trials.items() if name == "trial" or name not in table}
+    return table.assign(**labels)
 
 
 def _missing(responses: Array) -> Array:

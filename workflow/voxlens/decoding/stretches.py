@@ -97,9 +97,14 @@ def _share_noise(noise: Array, labels: Array, runs: list[Array]) -> bool:
     return bool(np.mean(likeness >= likeness[0] - 1e-6) <= 0.01)
 
 
+def once_each(trials: pd.DataFrame) -> pd.DataFrame:
+    """Drop the second row of a trial that both sides of a cross-decoding have."""
+    return trials.drop_duplicates(["subject", "trial"]) if "side" in trials else trials
+
+
 def stretches(trials: pd.DataFrame) -> Array | None:
     """Number the stretches of all subjects, or return None if every trial is its own."""
     if "stretch" not in trials:
         return None
     numbers = trials.groupby(["subject", "stretch"]).ngroup().to_numpy()
-    return numbers if numbers.max() + 1 < len(numbers) else None
+    return numbers if numbers.max() + 1 < len(once_each(trials)) else None

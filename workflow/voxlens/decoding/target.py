@@ -11,12 +11,11 @@ from pydantic import Field, model_validator
 from voxlens.datasets.conditions import Conditions, in_words, matching
 from voxlens.errors import InputError, listing, suggestion
 from voxlens.files.names import one_spelling, refuse_case_twins
-from voxlens.files.tables import BLANK, column_name
+from voxlens.files.tables import BLANK, MISSING, column_name, maybe_numbers, numbers
 from voxlens.options import Distinct, Options, planning
 
 _NAMES_CLASSES = re.compile(r"(.*_)?(stimulus|category|class|condition|label|run|type|id|code)")
 _NAMES_NUMBERS = re.compile(r".*(rating|score).*")
-_NO_NUMBER = ("na", "nan")
 
 
 class Target(Options):
@@ -52,7 +51,10 @@ class Target(Options):
         return {f"{first}-to-{second}": 1, f"{second}-to-{first}": 0}
 
     def trials(self, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-        """Stack subjects' chosen trials that have a label. A cross-decoding's have their `side`, 0 or 1."""
+        """Stack subjects' chosen trials that have a label.
+
+        A cross-decoding's have their `side`, 0 or 1. A trial that both sides choose is listed once for each.
+        """
         column = column_name(self.target)
         trials = pd.concat([self._labelled(subject, table, column) for subject, table in tables.items()])
         trials = trials[~trials["label"].isin(BLANK)]
@@ -78,9 +80,9 @@ class Target(Options):
         if not self.train:
             return trials[kept]
         first, second = (matching(table, side, whose) & kept for side in (self.train, self.test))
-        if (first & second).any():
-            raise InputError(f"{whose} include some with both {in_words(self.train)} and {in_words(self.test)}.")
-        return trials.assign(side=second.astype(int))[first | second]
+        if np.array_equal(first, second):
+            raise InputError(f"{whose} with {in_words(self.train)} are those with {in_words(self.test)}. Use `only`.")
+        return pd.concat([trials[first].assign(side=0), trials[second].assign(side=1)]).sort_index(kind="stable")
 
     def _with_classes(self, trials: pd.DataFrame, column: str) -> pd.DataFrame:
         labels, folded = trials["label"], [name.casefold() for name in self.classes]
@@ -103,7 +105,7 @@ class Target(Options):
     def kind_in(self, table: pd.DataFrame) -> Literal["classes", "numbers"] | None:
         """Return what the target's column holds, or None for whole numbers that may be either."""
         cells = table.get(column_name(self.target), pd.Series(dtype=str)).dropna()
-        values = _as_numbers(cells[~cells.isin(BLANK) & ~cells.str.lower().isin(_NO_NUMBER)])
+        values = pd.Series(maybe_numbers(cells[~cells.str.lower().isin(MISSING)]))
         is_named = bool(_NAMES_NUMBERS.fullmatch(column_name(self.target)))
         if values.nunique() < 3 or values.isna().mean() > 0.2:  # A few words among numbers are faults to point out.
             return "classes"
@@ -112,17 +114,14 @@ class Target(Options):
         return "classes" if values.isna().any() else None
 
 
-def _as_numbers(cells: pd.Series) -> pd.Series:
-    plain = cells.astype(str).str.replace(",", ".").str.replace("\u2212", "-")
-    return pd.to_numeric(plain, errors="coerce").replace([np.inf, -np.inf], np.nan)
-
-
 def _with_numbers(trials: pd.DataFrame, column: str) -> pd.DataFrame:
-    trials = trials[~trials["label"].str.lower().isin(_NO_NUMBER)]
-    values = _as_numbers(trials["label"])
-    for row in trials[values.isna()].head(1).itertuples():
+    trials = trials[~trials["label"].str.lower().isin(MISSING)].reset_index(drop=True)
+    for row in trials[np.isnan(maybe_numbers(trials["label"]))].head(1).itertuples():
         raise InputError(
             f"Column '{column}' holds '{row.label}' for trial {row.trial} of subject {row.subject}, which is no "
             "number. Correct or empty it, or set `predict: classes`."
         )
-    return trials.assign(label=values.astype(float))
+    values = np.empty(len(trials))
+    for subject, own in trials.groupby("subject"):  # Each subject's file may have been saved in its own way.
+        values[own.index] = numbers(own[["label"]], f"Column '{column}' of subject {subject}")[:, 0]
+    return trials.assign(label=values)

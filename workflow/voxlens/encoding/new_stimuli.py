@@ -10,6 +10,7 @@ import pandas as pd
 
 from voxlens.encoding.saved import Encoder
 from voxlens.errors import InputError, listing
+from voxlens.files.containers import is_container
 from voxlens.files.names import refuse_repeats, stimulus_name
 from voxlens.files.storage import save_table
 from voxlens.models.category import CategoryModel
@@ -22,17 +23,19 @@ from voxlens.models.table import FeatureTable
 from voxlens.spaces.hemispheres import HEMI, map_files
 
 
-def write_predictions(saved: Path, stimuli: Path, tables: Mapping[str, str], path: Path) -> list[str]:
+def write_predictions(
+    saved: Path, stimuli: Path, tables: Mapping[str, str], path: Path, names: str | None = None
+) -> list[str]:
     """Write a map for each stimulus to one file or one for each hemisphere, and their names to a table beside it."""
     encoder = Encoder.load(saved)
     stem, suffix = _stem_and_suffix(path, encoder.space.suffixes, saved)
     path, listed = path.with_name(stem + suffix), path.with_name(f"{stem}_stimuli.tsv")
     if taken := [file for file in [*map_files(path), str(listed)] if os.path.lexists(file)]:
         raise InputError(f"{taken[0]} exists. Choose another name, or remove it.")
-    features = new_features(encoder, stimuli, tables)
-    names = next(iter(features.values())).stimuli
-    encoder.predict(features).write(path, names)
-    save_table(listed, pd.DataFrame({"stimulus": names, "simulated": encoder.simulated}))
+    features = new_features(encoder, stimuli, tables, names)
+    shown = next(iter(features.values())).stimuli
+    encoder.predict(features).write(path, shown)
+    save_table(listed, pd.DataFrame({"stimulus": shown, "simulated": encoder.simulated}))
     return map_files(path)
 
 
@@ -46,8 +49,13 @@ def _stem_and_suffix(path: Path, suffixes: tuple[str, ...], saved: Path) -> tupl
     raise InputError(f"The predictions of {saved} are maps. Give a name that ends in {suffixes[0]}.")
 
 
-def new_features(encoder: Encoder, stimuli: Path, tables: Mapping[str, str]) -> dict[str, FeatureTable]:
-    """`stimuli` is the folder of images or, without an image model, the table of every model that `tables` lacks."""
+def new_features(
+    encoder: Encoder, stimuli: Path, tables: Mapping[str, str], names: str | None
+) -> dict[str, FeatureTable]:
+    """`stimuli` is the folder of images or, without an image model, the table of every model that `tables` lacks.
+
+    `names` lists the stimuli of binary files, and of tables for models that were fitted with such a list.
+    """
     models = {name: MODELS.of(encoder.settings[name], name) if encoder.settings else None for name in encoder.bands}
     seeing = {name: model for name, model in models.items() if isinstance(model, ImageModel)}
     given = [name for name in models if name not in seeing]
@@ -64,8 +72,11 @@ def new_features(encoder: Encoder, stimuli: Path, tables: Mapping[str, str]) -> 
         model, path = models[name], tables.get(name, str(stimuli))
         if not Path(path).is_file():
             raise InputError(f"{path} is no file. Give the table of the new stimuli for {name}.")
-        reader = model.but(path=path, groups={}) if isinstance(model, CategoryModel) else FeaturesModel(path=path)
-        found[name] = reader.features()
+        if isinstance(model, CategoryModel):
+            found[name] = model.but(path=path, groups={}).features()
+        else:
+            is_bare = is_container(path) or bool(getattr(model, "names", None))
+            found[name] = FeaturesModel(path=path, names=names if is_bare else None).features()
     images = find_images(stimuli) if seeing else []
     seen = {name: _seen(model, encoder, name, images) for name, model in seeing.items()}
     return seen | {name: found[name] for name in sorted(given, key=lambda name: name not in lacking)}

@@ -11,6 +11,7 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from voxlens.errors import InputError
 from voxlens.parallel import blocks
 from voxlens.types import Array, PathLike
 
@@ -21,13 +22,19 @@ _LENGTHS_AT = 26  # In the header of a ZIP file's member: those of its name and 
 
 def scratch_array(shape: tuple[int, ...]) -> Array:
     """Return an empty float32 array."""
-    if 4 * prod(shape) <= HELD_BYTES:
+    if (size := 4 * prod(shape)) <= HELD_BYTES:
         return np.empty(shape, np.float32)
-    with tempfile.TemporaryFile() as file:
-        for _ in blocks(4 * prod(shape), BLOCK_VALUES):  # A full disk is an error here, and a crash if found later.
-            file.write(bytes(BLOCK_VALUES))
-        file.flush()
-        return np.memmap(file, np.float32, "r+", shape=shape)
+    try:
+        with tempfile.TemporaryFile() as file:
+            for _ in blocks(size, BLOCK_VALUES):  # A full disk is an error here, and a crash if found later.
+                file.write(bytes(BLOCK_VALUES))
+            file.flush()
+            return np.memmap(file, np.float32, "r+", shape=shape)
+    except OSError as error:
+        raise InputError(
+            f"The temporary folder {tempfile.gettempdir()} cannot take {size / 1e6:,.0f} MB of responses "
+            f"({error.strerror}). Set TMPDIR to a folder with room."
+        ) from error
 
 
 def row_blocks(*arrays: Array) -> Iterator[slice]:

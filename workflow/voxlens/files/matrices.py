@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 import h5py
 import numpy as np
@@ -13,7 +12,8 @@ from scipy.spatial.distance import squareform
 
 from voxlens import limits
 from voxlens.errors import InputError, listing
-from voxlens.files.matrix_formats import BINARY, Stored, read_binary, read_text_matrix
+from voxlens.files.containers import is_container
+from voxlens.files.matrix_formats import Stored, read_binary, read_text_matrix
 from voxlens.files.names import ALL, Wanted, positions, refuse_repeats, stimulus_name
 from voxlens.files.storage import atomic, save_table
 from voxlens.files.tables import numbers
@@ -50,7 +50,7 @@ def read_named_features(
 ) -> tuple[list[str], Array, list[str]]:
     """Also return the features' names, if the file has a header."""
     columns = []
-    if Path(path).suffix.lower() in BINARY:
+    if is_container(path):
         stored = read_binary(path, names)
         if len(stored.matrices) > 1:
             raise InputError(f"{path} holds {listing(name for name, _ in stored.matrices)}. Save one matrix in it.")
@@ -76,7 +76,7 @@ def read_rdm(
 
     Among several, `choice` is a name or a pattern, or else words that a name must hold. All that fit are averaged.
     """
-    stored = read_binary(path, names) if Path(path).suffix.lower() in BINARY else None
+    stored = read_binary(path, names) if is_container(path) else None
     listed, table = (stored.stimuli, None) if stored else read_text_matrix(path, names)
     rows = wanted.among(listed)
     limits.refuse_above(limits.RSA_STIMULI, len(rows), path, "stimuli", "Analyse a subset.")

@@ -1,4 +1,4 @@
-"""Matrices and their stimulus names, as tables, NumPy, MATLAB and rsatoolbox files hold them."""
+"""Matrices and their stimulus names, as tables, NumPy, MATLAB, HDF5 and rsatoolbox files hold them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from voxlens.errors import InputError, listing, reading
+from voxlens.errors import InputError, reading
+from voxlens.files.containers import is_container, is_numeric, open_hdf5, open_variables, variable_names
 from voxlens.files.names import stimulus_name
-from voxlens.files.tables import column_name, read_rows, read_table, read_text, refuse_blanks
+from voxlens.files.tables import column_name, is_row_index, read_rows, read_table, read_text, refuse_blanks
 from voxlens.types import Array, PathLike
 
-BINARY = (".npy", ".mat", ".h5", ".hdf5")
 _NAME_VARIABLES = ("stimuli", "stimulus", "names")
 
 
@@ -34,8 +34,8 @@ def matrix_files(path: PathLike, names: PathLike | None = None) -> list[str]:
 
 def read_binary(path: PathLike, names: PathLike | None = None) -> Stored:
     """An .npy file stays on disk."""
-    suffix = Path(path).suffix.lower()
-    held_names, matrices = {".npy": _numpy, ".mat": _matlab}.get(suffix, _rsatoolbox)(path)
+    is_rsatoolbox = "pattern_descriptors" in variable_names(path)
+    held_names, matrices = _rsatoolbox(path) if is_rsatoolbox else _variables(path)
     _, *listing_file = matrix_files(path, names)
     if names or (listing_file and Path(listing_file[0]).is_file()):
         return Stored(read_names(listing_file[0]), matrices)
@@ -46,7 +46,7 @@ def read_binary(path: PathLike, names: PathLike | None = None) -> Stored:
 
 
 def listed_stimuli(path: PathLike, names: PathLike | None = None) -> list[str]:
-    return read_binary(path, names).stimuli if Path(path).suffix.lower() in BINARY else read_text_matrix(path, names)[0]
+    return read_binary(path, names).stimuli if is_container(path) else read_text_matrix(path, names)[0]
 
 
 def read_names(path: PathLike) -> list[str]:
@@ -74,9 +74,14 @@ def read_text_matrix(path: PathLike, names: PathLike | None = None) -> tuple[lis
     headed = [place for place, name in enumerate(table) if column_name(name) == "stimulus"]
     place = headed[0] if headed and "stimulus" not in map(column_name, _clean(table.iloc[:, 0])) else 0
     refuse_blanks(table.iloc[:, [place]].set_axis(["stimulus"], axis=1), "stimulus", path)
-    # A column without a header holds the row numbers that pandas and R write.
-    others = [column for column, name in enumerate(table) if column != place and name != ""]
-    return _clean(table.iloc[:, place]), table.iloc[:, others]
+    stimuli = _clean(table.iloc[:, place])
+    named = {name.casefold() for name in stimuli}
+    others = [
+        column
+        for column, (name, cells) in enumerate(table.items())
+        if column != place and (name.casefold() in named or not is_row_index(name, cells))
+    ]
+    return stimuli, table.iloc[:, others]
 
 
 def _clean(names: Iterable[object]) -> list[str]:
@@ -87,31 +92,15 @@ def _text(name: object) -> str:
     return name.decode() if isinstance(name, bytes) else str(name)
 
 
-def _is_numeric(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.size > 1
-
-
-def _numpy(path: PathLike) -> tuple[None, list[tuple[str, Array]]]:
-    with reading(path, "a NumPy array of numbers"):
-        values = np.load(path, mmap_mode="r", allow_pickle=False)
-    if not _is_numeric(values):
-        raise InputError(f"{path} must hold an array of numbers.")
-    return None, [("", values)]
-
-
-def _matlab(path: PathLike) -> tuple[list | None, list[tuple[str, Array]]]:
-    from pymatreader import read_mat
-    from scipy.io import loadmat
-
-    with reading(path, "a MATLAB file"):
-        # pymatreader reads version 7.3, but in older files it loses all but the first layer of a struct array.
-        content = read_mat(str(path)) if h5py.is_hdf5(path) else loadmat(path, squeeze_me=True)
-        content = {name: value for name, value in content.items() if not name.startswith("__")}
-        key = next((name for name in content if name.lower() in _NAME_VARIABLES), None)
-        stimuli = None if key is None else np.ravel(content.pop(key)).tolist()
-        matrices = [pair for value in content.values() for pair in _toolbox_rdms(value)]
-    if not (matrices := matrices or [(name, value) for name, value in content.items() if _is_numeric(value)]):
-        raise InputError(f"{path} holds {listing(content) or 'only names'}. Save a matrix of numbers in it.")
+def _variables(path: PathLike) -> tuple[list | None, list[tuple[str, Array]]]:
+    """Return any variable of stimulus names, and the MATLAB RSA toolbox's RDMs or else all arrays of numbers."""
+    with open_variables(path) as held:
+        key = next((name for name in held if name.lower().rpartition("/")[2] in _NAME_VARIABLES), None)
+        stimuli = None if key is None else np.ravel(held.pop(key)).tolist()
+        matrices = [pair for value in held.values() for pair in _toolbox_rdms(value)]
+        matrices = matrices or [(name, value[()]) for name, value in held.items() if is_numeric(value)]
+    if not matrices:
+        raise InputError(f"{path} holds no array of numbers. Save one in it.")
     return stimuli, matrices
 
 
@@ -132,7 +121,7 @@ def _flat(nested: list) -> list:
 
 
 def _rsatoolbox(path: PathLike) -> tuple[list | None, list[tuple[str, Array]]]:
-    with reading(path, "rsatoolbox RDMs"), h5py.File(path) as file:
+    with reading(path, "rsatoolbox RDMs"), open_hdf5(path) as file:
         patterns, about = (_descriptors(file[group]) for group in ("pattern_descriptors", "rdm_descriptors"))
         stimuli = patterns.get("stimulus", next(iter(patterns.values())) if len(patterns) == 1 else None)
         values = file["dissimilarities"][()]

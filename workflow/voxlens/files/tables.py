@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -17,8 +17,10 @@ from voxlens.files.storage import unescape
 from voxlens.types import Array, PathLike
 
 BLANK = ("", "n/a", "N/A")  # Not 'NA' or 'None', which may be names.
+MISSING = ("", "n/a", "na", "nan")  # Among numbers, in lower case.
 _HEAD_ROWS = 50
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[+\u2212-]?[1-9]\d{0,2},\d{3}")
+_UNHEADED = re.compile(r"|unnamed:_\d+(\.\d+)?|\.\.\.\d+")  # As pandas and readr name a column that had no header.
 
 Rows = list[tuple[int, list[str]]]
 
@@ -113,7 +115,21 @@ def _fit(rows: Rows, required: Sequence[str]) -> tuple[int, bool]:
     return named, 2 * sum(len(cells) > 1 for _, cells in rows) > len(rows)
 
 
-def numbers(table: pd.DataFrame, path: PathLike, blanks: bool = False) -> Array:
+def is_row_index(header: str, cells: Collection[str]) -> bool:
+    """Is this the index that pandas or R wrote? A column headed `index` may also be a measure, or a finger."""
+    if column_name(header) in ("index", "level_0"):
+        return all(cell.isdecimal() for cell in cells) and len(set(cells)) == len(cells)
+    return bool(_UNHEADED.fullmatch(column_name(header)))
+
+
+def maybe_numbers(cells: Iterable[str]) -> Array:
+    """Return NaN for each cell that is no finite number. This tells numbers from words, and `numbers` checks them."""
+    plain = np.array([cell.replace(",", ".").replace("\u2212", "-") for cell in cells], dtype=object)
+    values = np.asarray(pd.to_numeric(plain, errors="coerce"), dtype=float)
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def numbers(table: pd.DataFrame, path: object, blanks: bool = False) -> Array:
     """Convert text cells to floats, with decimal points or decimal commas. Blanks, where allowed, become NaN."""
     cells = table.to_numpy().ravel()
     commas = [cell for cell in cells if "," in cell]
@@ -124,10 +140,9 @@ def numbers(table: pd.DataFrame, path: PathLike, blanks: bool = False) -> Array:
         )
     if commas and (point := next((cell for cell in cells if "." in cell), None)):
         raise InputError(f"{path} writes numbers both as {commas[0]} and as {point}. Use decimal points throughout.")
-    plain = [cell.replace(",", ".").replace("\u2212", "-") for cell in cells]
-    values = np.asarray(pd.to_numeric(np.array(plain, dtype=object), errors="coerce"), dtype=float)
-    for position in np.flatnonzero(~np.isfinite(values)):
-        if not (blanks and cells[position].lower() in ("", "n/a", "na", "nan")):
+    values = maybe_numbers(cells)
+    for position in np.flatnonzero(np.isnan(values)):
+        if not (blanks and cells[position].lower() in MISSING):
             row, column = divmod(int(position), table.shape[1])
             raise InputError(
                 f"{path}, line {table.index[row]}, column '{table.columns[column]}': "

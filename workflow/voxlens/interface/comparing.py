@@ -119,7 +119,10 @@ def compare_models(
     atlas = Atlas(named or {WHOLE_MASK: np.arange(brain.space.size)}, unlisted=0)
     rows = Measured.in_brain(brain, atlas, rdms).partition(method, method.draws, seed, threads)["rows"]
     partition = pd.DataFrame(rows).assign(simulated=dataset.simulated)
-    wants_maps = isinstance(brain.space, Volume) or (isinstance(brain.space, Surface) and bool(mesh or method.radius))
+    if isinstance(brain.space, Volume):
+        wants_maps = not brain.space.grid.is_list
+    else:
+        wants_maps = isinstance(brain.space, Surface) and bool(mesh or method.radius)
     if not (wants_maps if searchlight is None else searchlight):
         return ComparisonResult(partition)
     return _with_maps(partition, brain, rdms, named, method, seed, threads)

@@ -18,6 +18,7 @@ from voxlens.spaces.atlases import Regions
 from voxlens.spaces.fsaverage import is_fsaverage5
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemispheres import HEMI, is_surface_file
+from voxlens.spaces.label_images import marked_in
 from voxlens.spaces.loading import as_space, space_of_array
 from voxlens.spaces.nifti import is_simulated, open_image
 from voxlens.spaces.space import Space
@@ -77,7 +78,7 @@ def _marks_on(surface: Surface, marks: Any, name: str) -> Array:
     rows = surface.listed.sum()
     if _is_on_surface(marks) or np.shape(marks) != (rows,):
         raise InputError(f"{name} must be a file's path, or an array of {rows:,} marks, the left's first.")
-    return np.asarray(marks, bool)[surface.mask[surface.listed]]
+    return marked_in(marks)[surface.mask[surface.listed]]
 
 
 def stimulus_dataset(
@@ -157,7 +158,7 @@ def _features(region: Any, name: str, space: Space) -> Array:
         return np.flatnonzero(_marks_on(space, region, name))
     if np.shape(region) != space.mask.shape:
         raise InputError(f"{name} has shape {np.shape(region)}. Give one mark for each of the columns.")
-    return np.flatnonzero(np.asarray(region, bool)[space.mask])
+    return np.flatnonzero(marked_in(region)[space.mask])
 
 
 def refuse_unknown(excluded: Collection[str], dataset: Dataset) -> None:

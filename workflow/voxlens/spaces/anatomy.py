@@ -12,6 +12,13 @@ from voxlens.spaces.surface import Surface
 from voxlens.spaces.volume import Volume
 from voxlens.types import Array, PathLike
 
+LARGEST_BRAIN = 2.8e6  # Cubic millimetres. A generous mask of the MNI template has 2.3 litres, and a head over 3.5.
+
+
+def may_be_brain(space: Space) -> bool:
+    """A mask that is larger than any brain is one of the head, or of the whole image."""
+    return isinstance(space, Volume) and space.size * abs(np.linalg.det(space.grid.affine)) <= LARGEST_BRAIN
+
 
 def refuse_elsewhere(path: PathLike, space: Space) -> None:
     """Refuse an image that is damaged, or that holds nothing where the data lie."""

@@ -7,7 +7,7 @@ import scipy
 
 from voxlens.errors import InputError, listing
 from voxlens.spaces.label_images import USE_ORIGINAL
-from voxlens.spaces.label_tables import read_region_names, refuse_shift
+from voxlens.spaces.label_tables import is_no_region, read_region_names, refuse_shift
 from voxlens.spaces.space import Space
 from voxlens.spaces.surface import Surface
 from voxlens.spaces.surface_files import named_regions
@@ -31,7 +31,7 @@ def read_atlas(image: PathLike, labels: PathLike | None, space: Space, number: i
     if lost := listed.keys() & found.blurred_away:
         raise InputError(f"{image} was interpolated, which blurred region {listing(sorted(lost))} away. {USE_ORIGINAL}")
     refuse_shift(listed, found.present, labels, image)
-    names = {index: name for index, name in listed.items() if index}
+    names = {index: name for index, name in listed.items() if index and not is_no_region(name)}
     # A region that this image lacks keeps its row, unless the table is a general one, as FreeSurfer's is.
     if len(names.keys() - found.present) > len(names.keys() & found.present):
         names = {index: name for index, name in names.items() if index in found.present}

@@ -13,6 +13,7 @@ from nibabel.arrayproxy import ArrayProxy
 from voxlens import limits
 from voxlens.errors import InputError, reading
 from voxlens.files.large import BLOCK_VALUES
+from voxlens.files.truncation import refuse_truncated
 from voxlens.parallel import blocks
 from voxlens.spaces.grayordinates import Grayordinates
 from voxlens.spaces.grid import Grid
@@ -37,6 +38,7 @@ def open_cifti(path: str) -> SurfaceImage:
         if [each.indices_map_to_data_type.endswith("BRAIN_MODELS") for each in (maps, brain)] != [False, True]:
             raise InputError(f"{path} holds parcels or connections. Give a dense file, with a value for each vertex.")
         (count, length), (places, rows) = header.get_data_shape()[4:], _places(brain, path)
+        refuse_truncated(path, header.get_data_offset() + int(count) * int(length) * header.get_data_dtype().itemsize)
         values = ArrayProxy(path, header, mmap=False).reshape((count, length))
     limits.refuse_above(limits.IMAGE_VALUES, count * length, path, "values", "Split it into datasets.")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 from typing import Any
 
 import nibabel as nib
@@ -9,7 +10,14 @@ import numpy as np
 from nibabel.affines import from_matvec
 from nibabel.volumeutils import shape_zoom_affine
 
+from voxlens.errors import InputError
 from voxlens.types import Array
+
+A_LIST = (
+    "These images hold a list of vertices, in which neighbours are no neighbours on the cortex. "
+    "Convert them with `mri_convert`, and use `format: gifti` with a `mesh`."
+)
+_LONGEST_LINE, _LONGEST_SIDE = 150, 2000  # Voxels, of an image that is one line, and of any other.
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +43,12 @@ class Grid:
         """Return the grid that a NIfTI file without an affine is read with."""
         return cls(shape, shape_zoom_affine(shape, voxel_size), 0)
 
+    @property
+    def is_list(self) -> bool:
+        """FreeSurfer stores a hemisphere's vertices along one axis or, if they are too many for NIfTI, along two."""
+        thinnest, middle, longest = sorted(self.shape)
+        return thinnest == 1 and longest > (_LONGEST_LINE if middle == 1 else _LONGEST_SIDE)
+
     def matches(self, other: "Grid") -> bool:
         return self.shape == other.shape and np.allclose(self.affine, other.affine, atol=1e-3)
 
@@ -42,6 +56,13 @@ class Grid:
         """Bring an integer volume onto this grid by nearest neighbour, with zeros outside its own."""
         if self.matches(source):
             return volume
+        if self.is_list or source.is_list:
+            if prod(self.shape) != prod(source.shape):
+                raise InputError(
+                    f"An image of shape {source.shape} cannot be matched with one of {self.shape}, as a list of "
+                    "vertices cannot be resampled. Give both on one mesh."
+                )
+            return volume.reshape(self.shape, order="F")
         from nibabel.processing import resample_from_to
 
         # The padding keeps a voxel whose centre falls in the outer half of the source's last voxel.

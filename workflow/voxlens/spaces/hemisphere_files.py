@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -12,7 +13,8 @@ from nibabel.gifti import GiftiDataArray, GiftiMetaData
 from nibabel.openers import ImageOpener
 
 from voxlens import limits
-from voxlens.errors import InputError, reading
+from voxlens.errors import MOST_COMPRESSION, InputError, reading, too_short
+from voxlens.spaces.annot import read_annot
 from voxlens.spaces.grayordinates import Grayordinates
 from voxlens.spaces.hemispheres import (
     GIFTI,
@@ -24,6 +26,7 @@ from voxlens.spaces.hemispheres import (
     refuse_other_side,
     side_in_name,
 )
+from voxlens.spaces.nifti import refuse_truncated_image
 from voxlens.spaces.surface_image import SIMULATED, Names, SurfaceImage
 from voxlens.types import Array
 
@@ -81,9 +84,8 @@ def _open(path: str, vertices: int) -> _Hemisphere:
         if is_mgh(path):
             return _mgh(path)
         if path.lower().endswith(".annot"):
-            numbers, _, names = nib.freesurfer.read_annot(path)
-            table = {number: name.decode() for number, name in enumerate(names)}
-            return _Hemisphere(len(numbers), 1, lambda: np.where(numbers < 0, np.nan, numbers), lambda: table)
+            numbers, table = read_annot(path)
+            return _Hemisphere(len(numbers), 1, lambda: numbers, lambda: table)
         if path.lower().endswith(".label"):
             listed = np.atleast_1d(nib.freesurfer.read_label(path))
             if listed.max(initial=0) >= vertices:
@@ -99,6 +101,7 @@ def _open(path: str, vertices: int) -> _Hemisphere:
 def _mgh(path: str) -> _Hemisphere:
     """FreeSurfer may fold a long list of vertices over two axes."""
     image = nib.load(path)
+    refuse_truncated_image(image)
     shape = [int(side) for side in image.shape]
     if min(shape[:3]) > 1:
         raise InputError(f"{path} holds a volume. Project it to the surface, or use `format: nifti`.")
@@ -117,17 +120,33 @@ def _gifti(path: str) -> _Hemisphere:
     root, first = elements[0], next(element for element in elements if element.tag == "DataArray")
     if first.get("Intent", "").endswith(("POINTSET", "TRIANGLE")):
         raise InputError(f"{path} holds a mesh, and no values. Give a .func.gii, .shape.gii or .label.gii.")
-    if first.get("Intent", "").endswith("NODE_INDEX"):
-        raise InputError(f"{path} holds only some vertices. Pad it to the whole mesh.")
     about = {entry.findtext("Name"): entry.findtext("Value") for entry in elements if entry.tag == "MD"}
+    vertices, arrays = int(first.attrib["Dim0"]), int(root.attrib["NumberOfDataArrays"])
+    count = arrays * max(int(first.get("Dim1", 1)), 1)
+    is_plain = first.get("Encoding") != "ExternalFileBinary" and not path.endswith(".gz")
+    if is_plain and vertices * count > MOST_COMPRESSION * Path(path).stat().st_size:
+        raise too_short(path)
+    limits.refuse_above(limits.GRID_VOXELS, vertices, path, "vertices", "Resample it more coarsely.")
+    is_indexed = first.get("Intent", "").endswith("NODE_INDEX")
     return _Hemisphere(
-        vertices=int(first.attrib["Dim0"]),
-        count=int(root.attrib["NumberOfDataArrays"]) * max(int(first.get("Dim1", 1)), 1),
-        read=lambda: np.vstack([array.data.T for array in nib.load(path).darrays]),
+        vertices=vertices,
+        count=len(_gifti_values(path, is_indexed)) if is_indexed else count,
+        read=lambda: _gifti_values(path, is_indexed),
         names=lambda: {label.key: getattr(label, "label", "") for label in nib.load(path).labeltable.labels},
         structure=about.get(_STRUCTURE),
         simulated=SIMULATED.items() <= about.items(),
     )
+
+
+def _gifti_values(path: str, is_indexed: bool) -> Array:
+    """Return (maps, vertices) values. In an indexed file, the first array says which vertex each row is."""
+    arrays = [array.data.T for array in nib.load(path).darrays]
+    if not is_indexed:
+        return np.vstack(arrays)
+    nodes, *maps = arrays
+    if not np.array_equal(np.sort(nodes.ravel()), np.arange(nodes.size)):
+        raise InputError(f"{path} holds only some vertices. Pad it to the whole mesh.")
+    return np.vstack(maps)[:, np.argsort(nodes.ravel())]
 
 
 def hemisphere_image(values: Array, side: int, suffix: str, names: list[str], simulated: bool) -> Any:

@@ -1,6 +1,7 @@
 """Recover what a mask or an atlas meant, after a tool has interpolated or scaled its values."""
 
 from itertools import product
+from typing import Any
 
 import numpy as np
 import scipy
@@ -14,8 +15,21 @@ USE_ORIGINAL = "Give the original atlas, on any grid, or resample it by nearest 
 _REACH = 2  # Voxels, from an atlas's blurred border to the inside of the regions that meet there.
 
 
+def without_negative_codes(values: Array) -> Array:
+    """Set codes such as -1, which mean outside, to zero. The negative values of a statistic are no whole numbers."""
+    negative = values[values <= -0.5]
+    are_codes = negative.size and np.mean(np.abs(negative - negative.round()) < 0.01) > 0.5
+    return values.clip(min=0) if are_codes else values
+
+
+def marked_in(marks: Any) -> Array:
+    """Read a plain array as a mask."""
+    return without_negative_codes(np.nan_to_num(np.asarray(marks, np.float32))) != 0
+
+
 def as_mask(values: Array) -> Array:
     """Cut a blurred or probabilistic mask at half its height. In any other image, all that is not zero counts."""
+    values = without_negative_codes(values)
     top, bottom = values.max(), values.min()
     if is_probability(values):
         return values >= 0.5

@@ -11,9 +11,13 @@ from voxlens.files.tables import BLANK, column_name, read_text
 from voxlens.types import PathLike
 
 _INDEX_HEADER = re.compile(r".*(id|index|code|value|number)|no\.?|(roi_)?label")
+# No region, under whatever number. FreeSurfer's corpuscallosum is where the surface cuts it, a part of the medial wall.
+_NO_REGION = re.compile(
+    r"(?!no[nt]?.?medial).*(back_?ground|medial.?wall).*"
+    r"|((ctx|wm)[_.])?(([lr]h?|left|right)[_.])?(unknown|corpuscallosum|\?+)([_.]([lr]h?|left|right))?"
+)
 _BACKGROUND = re.compile(
-    r"(?!no[nt]?.?medial).*(back_?ground|medial.?wall).*|bg|un(known|classified|labell?ed|defined|assigned)|none|null"
-    r"|nothing|empty|air|outside|other|(clear|no)_?label|\?+|n/a|0|"
+    r"bg|un(classified|labell?ed|defined|assigned)|none|null|nothing|empty|air|outside|other|(clear|no)_?label|n/a|0|"
 )
 _WHOLE = re.compile(r"-?\d+([.,]0+)?")
 _NUMBER = re.compile(r"-?\d*[.,]?\d+")
@@ -30,11 +34,20 @@ def read_region_names(path: PathLike) -> dict[int, str]:
         if index and name in BLANK:
             raise InputError(f"{path} has no name for index {index}. Fill it in.")
         names[index] = name
-    return names
+    if len(signed := [name for index, name in names.items() if index < 0 and not is_background(name)]) > 1:
+        raise InputError(
+            f"{path} gives {listing(signed)} negative numbers, which mean outside. Number the regions from 1."
+        )
+    return {index: name for index, name in names.items() if index >= 0}
+
+
+def is_no_region(name: str) -> bool:
+    return bool(_NO_REGION.fullmatch(column_name(name)))
 
 
 def is_background(name: str) -> bool:
-    return bool(_BACKGROUND.fullmatch(column_name(name)))
+    """Might an atlas call its background so? Among regions, BG or Other can be a real one."""
+    return is_no_region(name) or bool(_BACKGROUND.fullmatch(column_name(name)))
 
 
 def refuse_shift(names: dict[int, str], present: set[int], path: PathLike, image: PathLike) -> None:

@@ -10,6 +10,7 @@ from voxlens.spaces.cifti import open_cifti
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemisphere_files import open_hemispheres
 from voxlens.spaces.hemispheres import map_files
+from voxlens.spaces.label_images import marked_in
 from voxlens.spaces.maps import Map
 from voxlens.spaces.nifti import is_simulated, open_image, read_volume
 from voxlens.spaces.space import Space
@@ -28,7 +29,7 @@ def as_space(mask: SpaceLike, columns: int | None = None) -> Space:
     elif hasattr(mask, "affine"):
         space = Volume.of_image(mask, "The mask")
     else:
-        marks = np.nan_to_num(np.asarray(mask)) != 0
+        marks = marked_in(mask)
         space = Volume(marks, Grid(marks.shape, np.eye(4)))
     is_flat = isinstance(space, Volume) and space.mask.ndim != 3
     if is_flat or columns not in (None, space.size):
@@ -54,7 +55,7 @@ def stored_space(arrays: Mapping[str, Array]) -> Space:
     if "surface_vertices" in arrays:
         return Surface.from_arrays(arrays)
     if "affine" not in arrays:
-        return Unplaced(mask)
+        return Unplaced(mask, tuple(map(str, arrays.get("feature_names", ()))))
     return Volume(mask, Grid(mask.shape, arrays["affine"], int(arrays["space_code"])))
 
 

@@ -2,13 +2,16 @@
 
 import os
 import re
+from math import prod
 from typing import Any
 
 import nibabel as nib
 import numpy as np
+from nibabel.arrayproxy import ArrayProxy
 
 from voxlens import limits
 from voxlens.errors import InputError, reading, refuse_missing
+from voxlens.files.truncation import refuse_truncated
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemispheres import both_sides, is_surface_file
 from voxlens.types import Array, PathLike
@@ -26,6 +29,10 @@ def image_files(path: PathLike) -> list[str]:
     else:
         return [str(path)]
     return list(dict.fromkeys([first, *filter(os.path.lexists, (stem + suffix for suffix in suffixes))]))
+
+
+def is_image_file(path: PathLike) -> bool:
+    return bool(re.search(r"(\.(nii|hdr|img|head|brik|mg[hz]|mnc)(\.\w+)?|\+(orig|acpc|tlrc)\.?)$", str(path).lower()))
 
 
 def input_files(*paths: PathLike) -> list[str]:
@@ -46,14 +53,23 @@ def open_image(path: PathLike, dimensions: int | None = None, **options: bool) -
     with reading(path, "a NIfTI image"):
         image = nib.load(path, **options)
         shape = image.shape
-    limits.refuse_above(limits.GRID_VOXELS, int(np.prod(shape[:3])), path, "voxels", "Resample it more coarsely.")
-    limits.refuse_above(limits.IMAGE_VALUES, int(np.prod(shape)), path, "values", "Give one file per trial.")
+    limits.refuse_above(limits.GRID_VOXELS, prod(map(int, shape[:3])), path, "voxels", "Resample it more coarsely.")
+    limits.refuse_above(limits.IMAGE_VALUES, prod(map(int, shape)), path, "values", "Give one file per trial.")
+    with reading(path, "a NIfTI image"):
+        refuse_truncated_image(image)
     if dimensions == 3 and volume_count(image) > 1:
         raise InputError(f"{path} holds {volume_count(image)} volumes where one is expected. Give a 3D image.")
     # AFNI puts a bucket's volumes along the fifth axis.
     if dimensions == 4 and (len(shape) < 4 or volume_count(image) != max(shape[3:])):
         raise InputError(f"{path} has {len(shape)} dimensions. Give a 4D image, or list 3D ones in a `file` column.")
     return image
+
+
+def refuse_truncated_image(image: Any) -> None:
+    values = image.dataobj
+    if isinstance(values, ArrayProxy):
+        size = prod(map(int, values.shape)) * values.dtype.itemsize
+        refuse_truncated(image.file_map["image"].filename, values.offset + size)
 
 
 def volume_count(image: Any) -> int:

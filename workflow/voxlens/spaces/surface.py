@@ -16,6 +16,7 @@ from voxlens.parallel import blocks, in_threads
 from voxlens.spaces.grayordinates import Grayordinates
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemispheres import HEMI
+from voxlens.spaces.label_images import without_negative_codes
 from voxlens.spaces.mesh import Mesh
 from voxlens.spaces.neighbourhoods import faces, neighbours, packed, sphere, stacked
 from voxlens.spaces.space import LabelImage, Noun, Space
@@ -188,7 +189,7 @@ class Surface(Space):
 
     def read_labels(self, path: PathLike, number: int = 1) -> LabelImage:
         image = self.open(path)
-        values = np.nan_to_num(one_map(image, number))
+        values = without_negative_codes(np.nan_to_num(one_map(image, number)))
         if np.abs(values - values.round()).max() > 0.01:
             raise InputError(f"{path} holds fractions, so it was interpolated. Resample the atlas as labels.")
         present = set(np.unique(values.round()).astype(int).tolist()) - {0}

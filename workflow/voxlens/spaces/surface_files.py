@@ -8,7 +8,7 @@ from voxlens.errors import InputError
 from voxlens.spaces.cifti import open_cifti
 from voxlens.spaces.hemisphere_files import open_hemispheres
 from voxlens.spaces.hemispheres import HEMI, both_sides, is_cifti, is_gifti, is_mgh, names_its_regions
-from voxlens.spaces.label_images import is_probability
+from voxlens.spaces.label_images import is_probability, without_negative_codes
 from voxlens.spaces.label_tables import is_background
 from voxlens.spaces.surface_image import Names, SurfaceImage
 from voxlens.types import Array, PathLike
@@ -44,10 +44,10 @@ def one_map(image: SurfaceImage, number: int | None = None) -> Array:
 
 
 def marked(image: SurfaceImage) -> Array:
-    """Mark the places of a mask: all that is not zero, but for low probabilities and labels of no region."""
+    """Mark a mask's places: all that is not zero, but for negative codes, low probabilities and labels of no region."""
     values = one_map(image)
     if not names_its_regions(image.source):
-        values = np.nan_to_num(values)
+        values = without_negative_codes(np.nan_to_num(values))
         return values >= 0.5 if is_probability(values) else values != 0
     marks = values >= (0 if image.source.lower().endswith(".annot") else 1)  # There, 0 is a label like any other.
     for part, table in _tables(image, 1):
@@ -67,7 +67,8 @@ def named_regions(image: SurfaceImage, number: int = 1) -> dict[str, Array]:
     for part, table in _tables(image, number):
         for key, name in sorted(table.items()):
             name = (name or "").strip() or str(key)
-            if len(places := np.flatnonzero(numbers[part] == key) + part.start) and not is_background(name):
+            places = np.flatnonzero(numbers[part] == key) + part.start
+            if key >= 0 and len(places) and not is_background(name):
                 regions[name] = np.union1d(regions.get(name, places), places)
     if not regions:
         raise InputError(f"{image.source} names no region. Give a table of their names as `atlas_labels`.")

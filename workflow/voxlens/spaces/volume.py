@@ -12,8 +12,8 @@ from nibabel.affines import apply_affine, voxel_sizes
 from voxlens.errors import InputError, reading
 from voxlens.files.large import release, scratch_array
 from voxlens.files.storage import atomic
-from voxlens.spaces.grid import Grid
-from voxlens.spaces.label_images import as_labels, as_mask
+from voxlens.spaces.grid import A_LIST, Grid
+from voxlens.spaces.label_images import as_labels, as_mask, marked_in, without_negative_codes
 from voxlens.spaces.neighbourhoods import cube, faces, neighbours, sphere
 from voxlens.spaces.nifti import SIMULATED, image_files, open_image, read_volume, volume_count
 from voxlens.spaces.space import LabelImage, Space
@@ -43,7 +43,7 @@ class Volume(Space):
     def masked(cls, grid: Grid, values: Array, source: Grid, name: object) -> "Volume":
         """Take a grid's voxels inside a mask, whose values lie on the `source` grid."""
         if not (inside := as_mask(np.nan_to_num(values))).any():
-            raise InputError(f"{name} is an empty mask. Give one with non-zero voxels, or leave `mask` out.")
+            raise InputError(f"{name} is an empty mask. Give one with voxels above zero, or leave `mask` out.")
         if not (mask := grid.take_labels(inside, source).astype(bool)).any():
             raise InputError(
                 f"{name} misses the data: no voxel of it lies on their grid. Give a mask in the same space."
@@ -77,10 +77,16 @@ class Volume(Space):
         return len(self._offsets(radius, width))
 
     def _offsets(self, radius: float | None, width: int) -> Array:
+        self._refuse_list("A searchlight")
         return sphere(radius, self.grid.affine) if radius else cube(width)
 
     def adjacency(self) -> Array:
+        self._refuse_list("A cluster")
         return neighbours(self.mask, faces())
+
+    def _refuse_list(self, what: str) -> None:
+        if self.grid.is_list:
+            raise InputError(f"{what} needs neighbours. {A_LIST}")
 
     def coordinates(self, feature: int) -> Array:
         voxel = np.unravel_index(np.flatnonzero(self.mask)[feature], self.grid.shape)
@@ -88,13 +94,13 @@ class Volume(Space):
 
     def read_mask(self, path: PathLike) -> Array:
         values, source = read_volume(path)
-        if not np.nan_to_num(values).any():  # A localiser may find nothing in one person.
+        if not marked_in(values).any():  # A localiser may find nothing in one person.
             return np.zeros(self.size, bool)
         return self.masked(self.grid, values, source, path).mask[self.mask]
 
     def read_labels(self, path: PathLike) -> LabelImage:
         values, source = read_volume(path)
-        values = np.nan_to_num(values)
+        values = without_negative_codes(np.nan_to_num(values))
         numbers = as_labels(values, path)
         present, rounded = (set(np.unique(held).astype(int).tolist()) - {0} for held in (numbers, values.round()))
         return LabelImage(self.grid.take_labels(numbers, source), present, rounded - present)
@@ -117,6 +123,7 @@ class Volume(Space):
 
     def smooth(self, rows: Array, among: Array, fwhm: float) -> None:
         """Replace the marked features of each row by their Gaussian-weighted mean, to which no others contribute."""
+        self._refuse_list("Smoothing")
         inside, sigma = self.subset(among).mask, fwhm / np.sqrt(8 * np.log(2)) / voxel_sizes(self.grid.affine)
 
         def blurred(values: Array | float) -> Array:

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
+from voxlens import limits
 from voxlens.errors import InputError
 from voxlens.options import Options
 from voxlens.spaces.space import Space
@@ -21,7 +22,7 @@ class Correcting(Options):
 
 
 class Testing(Correcting):
-    draws: int = Field(default=1000, ge=0, le=100_000)
+    draws: int = Field(default=1000, ge=0, le=limits.DRAWS)
     """Null draws, the data among them; 0 gives effect sizes only."""
 
     @field_validator("draws")

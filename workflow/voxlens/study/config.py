@@ -12,6 +12,7 @@ import yaml
 
 from voxlens import ROOT, limits
 from voxlens.datasets.kinds import FORMATS
+from voxlens.datasets.nifti import NiftiReader
 from voxlens.datasets.reader import EVERYONE, Reader, Source
 from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.kinds import DECODERS
@@ -24,8 +25,10 @@ from voxlens.models.kinds import MODELS
 from voxlens.models.model import Model
 from voxlens.options import NAME, as_mapping
 from voxlens.registry import Kind
+from voxlens.spaces.grid import A_LIST
 from voxlens.spaces.places import Places
 from voxlens.spaces.surface import GIVE_MESH
+from voxlens.study.config_file import check_config_file
 from voxlens.study.options import (
     AnalysisOptions,
     ComparisonOptions,
@@ -61,20 +64,10 @@ def with_demo(given: Facts, files: Iterable[PathLike] = ()) -> Facts:
     files = list(files)
     for path in files:
         if Path(path).is_file():
-            _refuse_repeated_keys(yaml.compose(Path(path).read_bytes(), yaml.SafeLoader), path)
+            check_config_file(path)
     if files or any(section in given for section in SECTIONS):
         return dict(given)
     return yaml.safe_load((ROOT / "config.yaml").read_bytes()) | given
-
-
-def _refuse_repeated_keys(node: yaml.Node, path: PathLike) -> None:
-    """YAML would silently keep the last of two entries with one name."""
-    seen = set()
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else []:
-        if str(key.value) in seen:
-            raise InputError(f"{path}, line {key.start_mark.line + 1}, gives '{key.value}' a second time. Keep one.")
-        seen.add(str(key.value))
-        _refuse_repeated_keys(value, path)
 
 
 def load_config(given: Facts) -> Config:
@@ -187,6 +180,8 @@ def _refuse_without_geometry(what: str, source: Source, fix: str = "") -> None:
         return
     if isinstance(source, Reader) and source.is_surface:
         raise InputError(f"{what} needs the shape of the surface. {GIVE_MESH}")
+    if isinstance(source, NiftiReader):
+        raise InputError(f"{what} needs neighbours. {A_LIST}")
     raise InputError(f"{what} needs voxels with positions, and these data have none.{fix}")
 
 

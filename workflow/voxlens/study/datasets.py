@@ -12,13 +12,14 @@ import pandas as pd
 from voxlens.costs import Size
 from voxlens.datasets.reader import MaskedReader, Outline, Reader, Source
 from voxlens.datasets.region_rdms import RegionRDMs
-from voxlens.errors import InputError, Problems, suggestion
+from voxlens.errors import InputError, Problems, listing, suggestion
 from voxlens.files.matrices import RDM
 from voxlens.files.names import Wanted
-from voxlens.spaces.anatomy import refuse_elsewhere
+from voxlens.spaces.anatomy import may_be_brain, refuse_elsewhere
 from voxlens.spaces.nifti import input_files
 from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.surface import GIVE_MESH, Surface
+from voxlens.spaces.unplaced import Unplaced
 from voxlens.study.demo import NOUNS_SIZE, SCENES_SIZE
 from voxlens.study.job import Job
 from voxlens.study.layout import GROUP
@@ -219,11 +220,23 @@ class ResponseData(Data):
         return self.source.space if self.source.shares_space else None
 
     @property
+    def _anatomy(self) -> str | None:
+        return self.source.anatomy if isinstance(self.source, MaskedReader) else None
+
+    @property
     def anatomy(self) -> dict[str, str]:
-        if not (path := self.source.anatomy if isinstance(self.source, MaskedReader) else None):
+        """Name the images that the report may draw."""
+        if not (path := self._anatomy):
             return {}
-        own = {subject: path.replace("{subject}", subject) for subject in self.subjects}
-        return own if "{subject}" in path else own | {GROUP: path}
+        own = {subject: path.replace("{subject}", subject) for subject in self.subjects if self._is_brain(subject)}
+        return own if "{subject}" in path or len(own) < len(self.subjects) else own | {GROUP: path}
+
+    def _is_brain(self, subject: str) -> bool:
+        """Only a brain mask keeps the face out of what is drawn around the analysed voxels."""
+        if self.is_simulated:
+            return False
+        outline = self.outline(subject)
+        return bool(getattr(self.source, "mask", None) or outline.has_brain_mask) and may_be_brain(outline.space)
 
     def quality_files(self) -> dict[str, str]:
         return {subject: self.quality(subject) for subject in self.subjects}
@@ -231,15 +244,30 @@ class ResponseData(Data):
     def notes(self) -> Iterator[str]:
         if self.is_surface and not self.source.has_geometry:
             yield f"{self.name} has no mesh, so it gets no searchlights, clusters or pictures of maps. {GIVE_MESH}"
+        if self._anatomy and (bare := [each for each in self.readable(self.subjects) if not self._is_brain(each)]):
+            yield (
+                f"The report leaves out the anatomy of {self.name}, subject {listing(bare)}, as it could show a face. "
+                "Give a brain mask as `mask`."
+            )
         for subject in self.readable(self.subjects):
             if left_out := self.outline(subject).left_out:
                 yield f"Left out of {self.name}, subject {subject}, as hardly estimable: {'; '.join(left_out)}."
 
     def _check_subject(self, subject: str) -> None:
-        space = self.outline(subject).space
-        if path := self.anatomy.get(subject):
-            self.setting.refuse_among_results(path)
-            refuse_elsewhere(path, space)
+        outline = self.outline(subject)
+        if outline.wall_fault and self._is_analysed_whole:
+            raise InputError(outline.wall_fault)
+        if self._anatomy:
+            self.setting.refuse_among_results(path := self._anatomy.replace("{subject}", subject))
+            refuse_elsewhere(path, outline.space)
+
+    @property
+    def _is_analysed_whole(self) -> bool:
+        """Does any analysis look beyond named regions? An encoding model is fitted everywhere."""
+        config = self.setting.config
+        by_region = [each for section in (config.decoding, config.rsa) for each in section.values()]
+        whole = [each.dataset for each in by_region if each.searchlight or not each.region_images]
+        return self.name in (*whole, *(each.dataset for each in config.encoding.values()))
 
     def _check_together(self, problems: Problems) -> None:
         outlines = [self.outline(subject) for subject in self.subjects]
@@ -251,6 +279,9 @@ class ResponseData(Data):
         for source, surface in surfaces[1:]:
             with problems.noting(f"datasets.{self.name}"):
                 self._refuse_unlike(*surfaces[0], source, surface)
+        for other in outlines[1:] if self.source.shares_space and isinstance(outlines[0].space, Unplaced) else []:
+            with problems.noting(f"datasets.{self.name}, {outlines[0].source} and {other.source}"):
+                outlines[0].space.positions_in(other.space)
 
     def _refuse_unlike(self, first_source: object, first: Surface, source: object, surface: Surface) -> None:
         if self.source.shares_space:

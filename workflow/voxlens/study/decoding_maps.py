@@ -19,13 +19,17 @@ from voxlens.study.layout import ALL, GROUP, subject_of
 from voxlens.study.tasks.decoding import AccuracyMap, GroupAccuracy, SearchAccuracy, TabulateAccuracy
 from voxlens.study.tasks.summary import AccuracyResults
 
+CENTRES_AT_ONCE = 1024  # By each of a searchlight's threads.
+
 
 class DecodingMaps:
     def __init__(self, design: DecodingDesign) -> None:
         self.design, self.name, self.data, self.options = design, design.name, design.data, design.options
         self.setting, self.layout = design.setting, design.setting.layout
         self.correcting, permutations = self.options.part(Correcting), self.options.permutations
-        self.criterion = Criterion(draws=permutations and permutations + 1, **dict(self.correcting))
+        # The data count as a draw. The criterion only words the count, so one fewer at the limit changes no result.
+        draws = min(permutations + 1, limits.DRAWS) if permutations else 0
+        self.criterion = Criterion(draws=draws, **dict(self.correcting))
 
     @cached_property
     def decoders(self) -> dict[str, StudyDecoder]:
@@ -112,11 +116,11 @@ class DecodingMaps:
         )
         size, correcting = self.design.size(unit), self._correcting(self.design.size(unit).voxels)
         finding = size.searchlights(self._neighbours(unit))
-        data = 4 * size.megabytes + finding.megabytes
-        seconds, per_thread = (
-            self._seconds(decoder, split, unit),
-            5e-4 * size.trials**2 / self.design.fold_count(split, unit),
-        )
+        folds, draws = self.design.fold_count(split, unit), 1 + self.options.permutations
+        labellings = 1e-6 * draws * size.trials * (60 + 4 * folds)  # Each fold keeps them sorted by class.
+        data = 4 * size.megabytes + finding.megabytes + labellings
+        seconds = self._seconds(decoder, split, unit)
+        per_thread = 5e-4 * size.trials**2 / folds + 8e-6 * draws * min(size.voxels, CENTRES_AT_ONCE)
 
         def cost(share: float) -> Cost:
             return correcting.plus(50 + data, 0.5 + finding.seconds + share * seconds)._replace(per_thread=per_thread)

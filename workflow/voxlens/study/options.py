@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from voxlens import limits
 from voxlens.datasets.conditions import Conditions, Value
 from voxlens.datasets.reader import Source
 from voxlens.decoding.decoder import StudyDecoder
@@ -35,7 +36,7 @@ class DecodingOptions(AnalysisOptions, Target, Places, Neighbourhood, Correcting
     """By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`."""
     repeats: int = Field(default=10, ge=1)
     """Random test sets of the `paper` and `paper-pooled` splits."""
-    permutations: int = Field(default=200, ge=0, le=100_000)
+    permutations: int = Field(default=200, ge=0, le=limits.DRAWS)
     """For p-values; 0 gives none."""
     save: bool = False
     """Also trains on all of each subject's trials, and saves the decoder and its map."""
@@ -96,7 +97,8 @@ class ContrastOptions(Options):
     between: str | None = None
     """A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences."""
     groups: tuple[Value, ...] = ()
-    """Two of that column's values, needed if it has more."""
+    """Two of that column's values, needed if it has more. The contrast is the first minus the second, by default in
+    the order of the alphabet."""
 
     @model_validator(mode="after")
     def _compares_one_thing(self) -> Self:

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from voxlens.errors import Problems, listing
 from voxlens.spaces.label_tables import read_region_names
 from voxlens.spaces.places import Places
+from voxlens.spaces.unplaced import refuse_positional
 from voxlens.study.datasets import ResponseData
 from voxlens.study.demo import PLANTED_VOXELS
 from voxlens.study.tasks.regions import RegionFiles
@@ -53,6 +54,9 @@ class RegionPlan:
         for subject in self.subjects if self.are_named and not self.are_simulated else []:
             with problems.noting():
                 found |= {subject: self.sizes(subject)} if self.data.readable([subject]) else {}
+        for path in self.places.shared_images if found else []:
+            with problems.noting():
+                refuse_positional(path, [self.data.outline(subject).space for subject in found])
         for name, path in self.places.regions.items() if found else []:
             lacking = [subject for subject, sizes in found.items() if not sizes[name]]
             noun = self.data.outline(next(iter(found))).space.noun.one

@@ -57,7 +57,7 @@ class People(Record):
     def groups(self) -> Groups:
         path, column = str(self.participants), str(self.options.between)
         entries = participants_column(path, column, self.subjects)
-        held = {comparable(entry): entry for entry in sorted(entries.values())}
+        held = {comparable(entry): entry for entry in sorted(entries.values(), key=str.casefold)}
         names = [str(name) for name in self.options.groups] or list(held.values())
         for name in names:
             if comparable(name) not in held:
