@@ -75,7 +75,7 @@ class RunModel:
     def _leaves_residuals(self) -> bool:
         return span(self._in_one_fit, self.fixed, self.confounds.values).shape[1] < len(self.wanted)
 
-    @property
+    @cached_property
     def nuisance(self) -> Array:
         """Return an orthonormal basis of all but the trials' regressors."""
         return span(self.fixed, self.confounds.values)

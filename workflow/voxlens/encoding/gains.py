@@ -35,7 +35,7 @@ class Gains:
         return {"": r2, "_r": r, "_normalised": r2 / ceiling, "_r_normalised": r / np.sqrt(ceiling)}
 
     def pair_sums(self, effect: str) -> Array:
-        """Return what `Association.products` gave: (voxels, pairs of batches), in half precision."""
+        """Return what `Association.fill` wrote: (voxels, pairs of batches), in half precision."""
         return self.arrays["pair_sums"][self.number(effect)]
 
     def withheld(self, effect: str) -> str | None:

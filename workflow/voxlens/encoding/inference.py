@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from voxlens.parallel import blocks, in_threads
 from voxlens.spaces.atlases import Regions
 from voxlens.stats.correction import Correction, Outcome, Tally
 from voxlens.stats.draws import sign_flips
-from voxlens.stats.people import BOTH, GroupOutcome, across_people, strictest
+from voxlens.stats.people import BOTH, GroupOutcome, across_people, scaled_deviations, strictest
 from voxlens.stats.pvalues import standardised
 from voxlens.types import Array
 
@@ -80,15 +81,12 @@ class Pooled:
         own = known[..., 1:].var(axis=0, ddof=1).mean(axis=1).filled(0) / count
         return cls(statistics[..., 0], lambda places: mean[places].copy(), np.square(mean[:, 1:]).mean(axis=1), own)
 
-    @property
-    def _deviations(self) -> Array:
-        return np.nan_to_num(self.effects - np.nanmean(self.effects, axis=0)).T
-
-    @property
+    @cached_property
     def excess(self) -> Array:
         """Return the variance between people that the shared draws do not hold."""
         count = np.isfinite(self.effects).sum(axis=0)
-        return (np.square(self._deviations).sum(axis=1) / np.maximum(count * (count - 1), 1) - self.own).clip(min=0)
+        squares = np.nansum(np.square(self.effects - np.nanmean(self.effects, axis=0)), axis=0)
+        return (squares / np.maximum(count * (count - 1), 1) - self.own).clip(min=0)
 
     @property
     def widening(self) -> Array:
@@ -99,8 +97,8 @@ class Pooled:
         self, draws: int, correction: Correction, seed: int, threads: int | None = None, r: Array | None = None
     ) -> tuple[GroupOutcome, Outcome]:
         """Return the tests for new people, and that for these people and new stimuli. Any `r` must be positive too."""
-        deviations, excess, places = self._deviations, self.excess, len(self.variance)
-        deviations *= np.sqrt(excess / np.maximum(np.square(deviations).sum(axis=1), 1e-30))[:, None]
+        excess, places = self.excess, len(self.variance)
+        deviations = scaled_deviations(self.effects.T, excess)
         count = self.null(slice(1)).shape[1]
         mixing = np.random.default_rng([seed, 1]).standard_normal((len(self.effects), count), np.float32)
         mixing[:, 0] = 0

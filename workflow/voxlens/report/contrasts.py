@@ -8,7 +8,7 @@ from voxlens.errors import counted, in_prose
 from voxlens.files.storage import load_table
 from voxlens.report.content import Lead, Section
 from voxlens.report.methods_phrases import MAXIMUM, quoted
-from voxlens.report.pvalues import p_phrase, p_text
+from voxlens.report.pvalues import family_phrase, p_phrase, p_text
 from voxlens.report.tables import table, with_floors, with_intervals
 from voxlens.spaces.places import WHOLE
 from voxlens.stats.contrasts import CELL, DRAWS
@@ -55,8 +55,7 @@ def _family(rows: pd.DataFrame) -> str | None:
     """Name the tests that are corrected together, if there are several, as in '6 tests (3 regions and 2 decoders)'."""
     if len(tested := rows[rows["p"].notna()]) < 2:
         return None
-    counts = {"pair": tested["compared"].nunique()} | {name: tested[name].nunique() for name in CELL}
-    return f"{len(tested)} tests ({in_prose(counted(count, name) for name, count in counts.items() if count > 1)})"
+    return f"{len(tested)} tests ({family_phrase(tested.assign(pair=tested['compared']), 'pair', *CELL)})"
 
 
 def _compared(row: dict) -> str:

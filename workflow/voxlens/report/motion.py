@@ -1,6 +1,6 @@
 """What the report says of head motion: each run's, and whether the confounds alone decode an analysis's labels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -42,8 +42,7 @@ class MotionReport:
         return self.rows["needs_expansion"] & ~self.rows["has_expansion"]
 
     def _who(self, marked: pd.Series, most: int) -> str:
-        subjects = self.rows["subject"][marked].unique()
-        return f"subject{'s' * (len(subjects) > 1)} {in_prose(subjects, most)}"
+        return _subjects_named(self.rows["subject"][marked].unique(), most)
 
     def _summary(self) -> str:
         means = self.rows["mean"]
@@ -147,7 +146,7 @@ class ConfoundsReport:
         clearest = self.people[self.people["p"] <= ALPHA].sort_values("score", ascending=False)["subject"].unique()
         who = ""
         if len(clearest) and self.people["subject"].nunique() > 1:
-            who = f", most clearly in subject{'s' * (len(clearest) > 1)} {in_prose(clearest, MOST_NAMED)}"
+            who = f", most clearly in {_subjects_named(clearest, MOST_NAMED)}"
         return (
             f"Head motion and the other confounds alone decode {self.target} ({self._score()}){who}. No regression "
             "removes all their traces from the images, so any decoding here may reflect them and not brain activity."
@@ -160,3 +159,7 @@ class ConfoundsReport:
                 "voxels, and the labels were decoded from their betas by ridge regression in held-out runs, with "
                 f"{PERMUTATIONS} permutations."
             )
+
+
+def _subjects_named(subjects: Collection[str], most: int) -> str:
+    return f"subject{'s' * (len(subjects) > 1)} {in_prose(subjects, most)}"

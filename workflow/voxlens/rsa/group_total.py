@@ -11,7 +11,7 @@ from voxlens.rsa.shared_draws import SharedDesign, SharedDraws
 from voxlens.rsa.studentise import noise_weights
 from voxlens.seeds import derive_seed
 from voxlens.stats.correction import Correction, Tally
-from voxlens.stats.people import BOTH, PEOPLE, GroupOutcome, across_people, strictest
+from voxlens.stats.people import BOTH, PEOPLE, GroupOutcome, across_people, scaled_deviations, strictest
 from voxlens.stats.pvalues import smallest_p, standardised, uncorrected_p
 from voxlens.types import Array
 
@@ -90,9 +90,7 @@ class TotalTest:
         if not self.leads:
             return sums.effects, p_stimuli
         excess = (effects.var(axis=1, ddof=1) / count - self.inflation * held).clip(min=0)
-        # Mixing the people's deviations gives the added noise their correlation between centres.
-        deviations = effects - effects.mean(axis=1, keepdims=True)
-        deviations *= np.sqrt(excess / np.maximum(np.square(deviations).sum(axis=1), 1e-30))[:, None]
+        deviations = scaled_deviations(effects, excess)
         return sums.effects, p_stimuli, *self.tally.reduce(standardised(null + deviations @ self.mixing), valid)
 
     def take(self, part: slice, closed: Sequence[Array]) -> None:

@@ -16,7 +16,7 @@ from voxlens.rsa.semipartial import Semipartial
 from voxlens.rsa.u_centring import square_products
 from voxlens.stats.correction import Correction, Tally
 from voxlens.stats.intervals import agreeing
-from voxlens.stats.people import BOTH, PEOPLE, GroupOutcome, across_people, strictest
+from voxlens.stats.people import BOTH, PEOPLE, GroupOutcome, across_people, scaled_deviations, strictest
 from voxlens.types import Array
 
 FEWEST_STIMULI = 8  # With fewer, their variance cannot be estimated.
@@ -120,7 +120,7 @@ class UniqueTest:
         # A multiplier bootstrap gives the centres' z their correlation, at a cost by stimulus and not by pair.
         z = _normal(_unit_rows(sums.by_stimulus) @ self._directions, stimuli)
         z *= np.sqrt(over_stimuli / variance, dtype=np.float32)[:, None]
-        z += np.float32(_unit_rows((effects - mean).T) * np.sqrt(excess / variance)[:, None]) @ self._mixing
+        z += np.float32(scaled_deviations(effects.T, excess / variance)) @ self._mixing
         z[:, 0] = -ndtri(p.clip(1e-300, 1 - 1e-16))
         return sums.effects, np.where(valid, tests, np.nan), *self.tally.reduce(z, valid)
 

@@ -51,6 +51,15 @@ def across_people(effects: Array, draws: int, correction: Correction, seed: int,
     return tally.finish(smallest_p(signs), threads)
 
 
+def scaled_deviations(effects: Array, variance: Array) -> Array:
+    """Scale (centres, people) effects around their mean, so that a standard normal mix of them has this variance.
+
+    Such a mix adds the variance between people to a null, with its correlation between centres. NaN counts as the mean.
+    """
+    deviations = np.nan_to_num(effects - np.nanmean(effects, axis=1, keepdims=True))
+    return deviations * np.sqrt(variance / np.maximum(np.square(deviations).sum(axis=1), 1e-30))[:, None]
+
+
 def strictest(summed: Outcome, people: Outcome, p_stimuli: Array, correction: Correction) -> Outcome:
     """Join the tests for new people and new stimuli.
 
