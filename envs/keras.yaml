@@ -15,3 +15,5 @@ dependencies:
   - tensorflow=2.19.1=cpu*
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
+variables:
+  PYTHONNOUSERSITE: "1" # Packages under ~/.local would come before these.

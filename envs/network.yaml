@@ -17,3 +17,5 @@ dependencies:
   - timm=1.0.27
   - torchvision=0.28.0=cpu*
   - tqdm=4.70.1
+variables:
+  PYTHONNOUSERSITE: "1" # Packages under ~/.local would come before these.

@@ -19,3 +19,5 @@ dependencies:
   - scipy=1.18.1
   - threadpoolctl=3.7.0
   - tqdm=4.70.1
+variables:
+  PYTHONNOUSERSITE: "1" # Packages under ~/.local would come before these.

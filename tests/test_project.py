@@ -25,6 +25,7 @@ def pins(environment):
 @pytest.mark.parametrize("name", sorted(ENVIRONMENTS))
 def test_environments_pin_versions_that_pyproject_allows(name):
     assert ENVIRONMENTS[name]["channels"] == ["conda-forge"]
+    assert ENVIRONMENTS[name]["variables"] == {"PYTHONNOUSERSITE": "1"}
     assert any("cuda" in pin for pin in ENVIRONMENTS[name]["dependencies"]) == (name == "keras-gpu")
     for package, version in pins(ENVIRONMENTS[name]).items():
         assert package in ("python", "pytorch-cpu", "torchvision") or version in RANGES[package]

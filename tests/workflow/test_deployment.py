@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -195,7 +196,7 @@ def test_a_split_training_runs_side_by_side_with_its_own_requests(slurm, here):
 
 @pytest.fixture(scope="module")
 def in_conda(tmp_path_factory):
-    """Run the workflow with `--sdm conda`, from an environment that holds only what submits jobs."""
+    """Run the workflow with `--sdm conda`, from this environment or one that holds only what submits jobs."""
     assert shutil.which("conda"), "needs conda on PATH"
     shared = tmp_path_factory.mktemp("conda")
     subprocess.run(
@@ -210,12 +211,20 @@ def in_conda(tmp_path_factory):
         == "None None None\n"
     )
     options = ["-s", SNAKEFILE, "--cores", "8", "--sdm", "conda", "--conda-prefix", shared / "envs"]
-    return lambda folder, *more: subprocess.run([python, "-m", "snakemake", *options, *more], cwd=folder, check=True)
+    launchers = {"full": sys.executable, "light": python}
+    return lambda launcher, folder, *more: subprocess.run(
+        [launchers[launcher], "-m", "snakemake", *options, *more], cwd=folder, check=True
+    )
 
 
 @pytest.mark.conda
-def test_the_demo_runs_in_conda_environments_from_a_light_driver(in_conda, tmp_path):
-    in_conda(tmp_path)
+@pytest.mark.parametrize("launcher", ["full", "light"])
+def test_the_demo_runs_in_conda_environments_from_either_launcher(in_conda, launcher, tmp_path, monkeypatch):
+    # The user's own packages, for the Python of the conda environments. No job may see them.
+    (user_site := tmp_path / "user/lib/python3.12/site-packages").mkdir(parents=True)
+    (user_site / "numpy.py").write_text("raise ImportError('This came from the user site.')")
+    monkeypatch.setenv("PYTHONUSERBASE", str(tmp_path / "user"))
+    in_conda(launcher, tmp_path)
     scores = load_table(tmp_path / "results/demo/decoding/category/scores.tsv")
     assert (scores["ci_low"] > scores["chance"]).all()
     regions = load_table(tmp_path / "results/demo/rsa/dictionaries/regions.tsv").query(
@@ -235,6 +244,6 @@ def test_a_pretrained_network_is_downloaded_and_read_in_its_own_environment(in_c
     pictures = tmp_path / "the data/stimuli"
     shutil.copy(pictures / "img2.png", pictures / "img3.png")
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
-    in_conda(tmp_path, "--configfile", "study.yaml")
+    in_conda("light", tmp_path, "--configfile", "study.yaml")
     rdm = read_rdm(tmp_path / "results/rsa/vision/models/deep_rdm.tsv")
     assert rdm.pairs(["img2", "img3"]) < 1e-5 < 0.01 < rdm.pairs(["img2", "img4"])

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-# A conda environment does not hold the library. In a clone it lies beside the scripts; from a wheel, Snakemake has
-# already put its own site-packages last on the path.
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from isolation import isolate
+
+if hasattr(sys.modules["__main__"], "snakemake"):  # Tests import the scripts too.
+    isolate()
 os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Images run side by side instead.
 gc.disable()  # Imports leave no garbage, and looking for it takes a quarter of a small job's time.
 

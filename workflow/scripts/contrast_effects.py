@@ -1,8 +1,10 @@
 """Test differences between regions, decoders, analyses and groups of people."""
 
+from adapter import Means, run
+
+# isort: split
 import pandas as pd
 
-from adapter import Means, run
 from voxlens.files.storage import save_table
 from voxlens.stats.contrasts import COLUMNS, contrast
 from voxlens.study.tasks.contrasts import ContrastEffects

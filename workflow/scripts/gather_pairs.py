@@ -1,8 +1,10 @@
 """Join the subjects' leave-two-out results."""
 
+from adapter import Means, run
+
+# isort: split
 import pandas as pd
 
-from adapter import Means, run
 from voxlens.files.storage import load_json, save_table
 from voxlens.study.tasks.decoding import GatherPairs
 

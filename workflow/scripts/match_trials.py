@@ -1,8 +1,10 @@
 """Copy one subject's dataset without the trials that a contrast's other side lacks."""
 
+from adapter import Means, run
+
+# isort: split
 import numpy as np
 
-from adapter import Means, run
 from voxlens.datasets.dataset import Dataset, in_use
 from voxlens.study.tasks.contrasts import MatchTrials
 

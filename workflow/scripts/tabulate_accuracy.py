@@ -1,8 +1,10 @@
 """List the clusters in which decoding searchlights beat chance."""
 
+from adapter import Means, run
+
+# isort: split
 import pandas as pd
 
-from adapter import Means, run
 from voxlens.decoding.map_tables import CLUSTER_COLUMNS, above_chance
 from voxlens.files.storage import save_table
 from voxlens.stats.peaks import cluster_rows

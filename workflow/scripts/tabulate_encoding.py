@@ -1,8 +1,10 @@
 """Write an encoding analysis's tables."""
 
+from adapter import Means, run
+
+# isort: split
 import pandas as pd
 
-from adapter import Means, run
 from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.tables import clusters_table, group_table, scores_table
 from voxlens.files.storage import save_table
