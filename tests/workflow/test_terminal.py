@@ -4,16 +4,20 @@ import io
 import logging
 import os
 import pty
+import signal
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import yaml
 
 from samples import command, snakemake, write_study
 from voxlens.costs import duration
+from voxlens.study.failures import cause_in
 from voxlens.study.layout import Layout
-from voxlens.study.terminal import Terminal, cause_in
+from voxlens.study.terminal import Terminal
 
 
 @pytest.fixture
@@ -63,15 +67,68 @@ def on_a_terminal(arguments):
     return screen.decode()
 
 
-def test_a_job_that_is_killed_is_explained(here, config):
-    del config["decoding"]
+def with_fault(code):
+    """Return an environment in which each import job runs this code where it would write its file."""
     Path("fault").mkdir()
     Path("fault/sitecustomize.py").write_text(
-        "import os, numpy\nnumpy.savez = lambda *_, **__: os.kill(os.getpid(), 9)"
+        f"import ctypes, os, resource, signal, sys, time, numpy\nresource.setrlimit(resource.RLIMIT_CORE, (0, 0))\n"
+        f"numpy.savez = lambda *_, **__: {code}"
     )
-    output = snakemake(here, config, check=False, detail=False, env=os.environ | {"PYTHONPATH": "fault"})
-    assert output.count("killed for lack of memory") == 2
+    return os.environ | {"PYTHONPATH": "fault"}
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("os.kill(os.getpid(), 9)", "killed for lack of memory"),
+        ("ctypes.string_at(0)", "segmentation fault (SIGSEGV)"),
+        ("signal.raise_signal(signal.SIGILL)", "illegal instruction (SIGILL)"),
+        ("os.abort()", "aborted it (SIGABRT)"),
+        ("signal.raise_signal(signal.SIGTERM)", "told to stop (SIGTERM)"),
+        ("os._exit(3)", "exit status 3"),
+    ],
+)
+def test_a_job_that_dies_is_reported_as_what_it_was(here, config, code, cause):
+    del config["decoding"]
+    output = snakemake(here, config, check=False, detail=False, env=with_fault(code))
+    assert output.count(cause) == 2
     assert "2 jobs failed" in output
+    assert ("lack of memory" in output) == ("lack of memory" in cause)
+    if "It crashed" in output:  # On a cluster, the log may be all that there is to go by.
+        log = "results/logs/import_dataset/main/sub-01.log"
+        assert cause in cause_in(log)
+        assert "in save_arrays" in Path(log).read_text()
+
+
+def test_ctrl_c_is_reported_as_an_interruption_and_blames_no_job(here, config):
+    Path("study.yaml").write_text(yaml.safe_dump(config))
+    with subprocess.Popen(
+        command("--configfile", "study.yaml", detail=False),
+        env=with_fault("(open('at work', 'w'), time.sleep(60))"),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background jobs ignore it.
+    ) as run:
+        while not Path("at work").exists():
+            assert run.poll() is None
+            time.sleep(0.05)
+        os.killpg(run.pid, signal.SIGINT)
+        output = run.communicate()[1]
+    assert "The run was interrupted" in output
+    assert not any(words in output for words in ("FAILED", "failed", "lack of memory"))
+
+
+def test_a_crash_on_a_cluster_is_read_from_the_clusters_log(here):
+    layout, screen = Layout("out"), io.StringIO()
+    terminal = Terminal(logging.StreamHandler(screen), layout, plan=None, is_dry=False, ends_in_report=None)
+    Path("slurm-7.log").write_text(str(subprocess.CalledProcessError(128 + signal.SIGILL, "python script.py")))
+    status = "SLURM-job '7' failed, SLURM status is: 'FAILED'."
+    error = {"event": "job_error", "jobid": 1, "log": [layout.log("unopened"), "slurm-7.log"], "rule_msg": status}
+    for record in ({"event": "workflow_started"}, error):
+        terminal.emit(logging.makeLogRecord(record))
+    assert "(SIGILL)" in screen.getvalue()
+    assert status in screen.getvalue()
 
 
 def test_of_a_cluster_group_only_the_job_that_broke_off_is_blamed(here):

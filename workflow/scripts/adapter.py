@@ -1,5 +1,6 @@
 """Run a script's main function as a Snakemake job: with the library in reach, a log, records, and plain errors."""
 
+import faulthandler
 import gc
 import io
 import logging
@@ -16,6 +17,7 @@ from typing import TypeVar
 from isolation import isolate
 
 if hasattr(sys.modules["__main__"], "snakemake"):  # Tests import the scripts too.
+    faulthandler.enable()  # A crash in compiled code then leaves its place in the log.
     isolate()
 os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Images run side by side instead.
 gc.disable()  # Imports leave no garbage, and looking for it takes a quarter of a small job's time.

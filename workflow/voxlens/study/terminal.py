@@ -15,6 +15,7 @@ from tqdm import tqdm
 from voxlens.costs import duration
 from voxlens.errors import counted, listing
 from voxlens.files.storage import load_json
+from voxlens.study.failures import cause_in, exit_status, read_log, signal_behind, unexplained
 from voxlens.study.layout import Layout
 
 STEPS = 4  # Lines of progress, where there is no terminal to redraw.
@@ -25,7 +26,6 @@ _WORTH_SHOWING = re.compile(
     r"Creating conda|remote packages|Terminating processes|Will exit after|Waiting at most", re.I
 )
 _REPEATED = re.compile(r"CalledProcessError|At least one job did not complete|Exiting because a job execution failed")
-_UNEXPLAINED = "It ended without a message, as a job does that is killed for lack of memory or time."
 
 
 class Terminal(logging.Handler):
@@ -45,9 +45,14 @@ class Terminal(logging.Handler):
         self.plan, self.is_dry, self.ends_in_report = plan, is_dry, ends_in_report
         self.is_running, self.is_complete, self.progress = False, False, _Progress(self.stream, self._say)
         self.is_planned, self.logs, self.failed, self.own_log = False, dict[int, str](), dict[str, str](), ""
+        # Snakemake quotes a local job's exit status just before it reports the job, and from the same thread.
+        self.is_interrupted, self.statuses = False, dict[int, int]()
 
     def emit(self, record: Any) -> None:
         event, message = str(getattr(record, "event", "")), str(record.msg)
+        self.is_interrupted |= message.startswith("Terminating processes on user request")
+        if event == "error" and (status := exit_status(message)):
+            self.statuses[record.thread] = status
         if event == "workflow_started":
             self.is_running = True
         elif not self.is_running:
@@ -62,7 +67,8 @@ class Terminal(logging.Handler):
         elif event == "progress":
             self.is_complete = record.done == record.total
         elif event in ("job_error", "group_error"):
-            if not getattr(record, "indent", False):  # A group's jobs are each reported again.
+            # A group's jobs are each reported again, and Ctrl-C is no job's failure.
+            if not getattr(record, "indent", False) and not self.is_interrupted:
                 self._show_failures(record)
         elif message.startswith("Trying to restart"):
             self._say("  It is retried with twice the memory and time.")
@@ -98,21 +104,14 @@ class Terminal(logging.Handler):
             self.progress.advance(job)
 
     def _show_failures(self, record: Any) -> None:
-        """Of a cluster's group, the jobs that finished or never started are not at fault."""
         jobs = getattr(record, "job_error_info", None) or [vars(record)]
         for job in jobs:
             self.progress.running.pop(job["jobid"], None)
         logs = [job["log"][0] for job in jobs if job["log"]]
-        causes = {log: cause for log in logs if (cause := cause_in(log))}
-        if not causes:
-            started = [
-                log
-                for log in logs
-                if Path(log).is_file() and "\nFinished in" not in Path(log).read_text(errors="replace")
-            ]
-            status = str(getattr(record, "rule_msg", None) or "")
-            causes = dict.fromkeys((started or logs)[:1], status if "SLURM" in status else _UNEXPLAINED)
         others = getattr(record, "aux_logs", None) or [log for job in jobs for log in job["log"][1:]]
+        # On a cluster, the Snakemake that ran the job has quoted its status in the cluster's log.
+        status = self.statuses.pop(record.thread, None) or exit_status("".join(map(read_log, others)))
+        causes = _causes(logs, status, str(getattr(record, "rule_msg", None) or ""))
         for log, cause in causes.items():
             is_new, self.failed[log] = self.failed.get(log) != cause, cause
             if is_new and len(self.failed) <= MOST_FAILURES:
@@ -125,9 +124,12 @@ class Terminal(logging.Handler):
         """Snakemake closes its handlers last of all."""
         was_running, self.is_running = self.is_running, False
         self.progress.stop()
-        if was_running and self.failed:
+        if was_running and self.is_interrupted and not self.failed:
+            self._say("\nThe run was interrupted. Finished work is kept, and the same command does the rest.")
+        elif was_running and self.failed:
             self._say(
-                f"\n{counted(len(self.failed), 'job')} failed: {listing(map(self._job_name, self.failed), 3)}.\n"
+                ("\nThe run was interrupted." if self.is_interrupted else "")
+                + f"\n{counted(len(self.failed), 'job')} failed: {listing(map(self._job_name, self.failed), 3)}.\n"
                 "Finished work is kept. Remove the cause, and run the same command again."
                 + (f"\nSnakemake's log: {self.own_log}" if self.own_log else "")
             )
@@ -142,13 +144,14 @@ class Terminal(logging.Handler):
         self._say(f"\nThe report: {Path(self.layout.report).resolve()}")
 
 
-def cause_in(log: str) -> str:
-    """Return what a job's log says of its failure: voxlens's own message, or an exception's."""
-    text = Path(log).read_text(errors="replace") if Path(log).is_file() else ""
-    if "\nvoxlens: " in text:
-        return text.rpartition("\nvoxlens: ")[2].strip()
-    ending = text.rpartition("Traceback (most recent call last):")[2] if "Traceback" in text else ""
-    return "\n".join([line for line in ending.splitlines() if line[:1].strip()][:5])
+def _causes(logs: list[str], status: int | None, executor_says: str) -> dict[str, str]:
+    """Return the cause by log. Of a cluster's group, the jobs that finished or never started are not at fault."""
+    ending = signal_behind(status)
+    if not (ending and len(logs) == 1) and (causes := {log: cause for log in logs if (cause := cause_in(log))}):
+        return causes
+    started = [log for log in logs if (text := read_log(log)) and "\nFinished in" not in text]
+    verdict = executor_says if "SLURM" in executor_says else ""
+    return dict.fromkeys((started or logs)[:1], f"{ending} {verdict}".strip() or unexplained(status))
 
 
 class _Progress:
