@@ -1,4 +1,4 @@
-"""Check that a GPU trains the paper's networks as the CPU does, and print its speed-up.
+"""Check that a GPU trains the paper's networks as the CPU does and repeatably, and print its speed-up.
 
 It needs only Keras, NumPy and the back end that KERAS_BACKEND names, and runs from a clone with nothing installed.
 """
@@ -13,6 +13,8 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "workflow"))
 
 SHAPE, BATCH, CLASSES = (51, 61, 23), 128, 12
 CHUNKS = {False: {2: 32, 3: 2}, True: {2: 128, 3: 16}}  # Without and with a GPU, by the network's dimensions.
@@ -35,19 +37,21 @@ PAPER = SimpleNamespace(
 
 def measure(dimensions: int) -> dict:
     """Train on simulated trials, on whichever device this process sees."""
-    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "workflow"))
     from keras import ops
 
     from voxlens.decoding.architecture import build, categorical_loss, optimiser_for
-    from voxlens.decoding.steps import Trials, configure_backend, stepper
+    from voxlens.decoding.devices import configure_backend
+    from voxlens.decoding.steps import Trials, stepper
 
-    has_gpu, shape = configure_backend(len(os.sched_getaffinity(0))), SHAPE[:dimensions]
+    threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    device, shape = configure_backend(threads), SHAPE[:dimensions]
+    has_gpu = bool(device.gpu)
     rng, cells, rows = np.random.default_rng(0), np.arange(np.prod(shape)), ops.arange(BATCH)
     truth = np.eye(CLASSES, dtype=np.float32)[np.arange(BATCH) % CLASSES]
     trials = Trials(rng.standard_normal((BATCH, len(cells)), np.float32), truth, cells, shape)
 
     def learner(options):
-        model = build(shape, CLASSES, options, for_cpu=not has_gpu)
+        model = build(shape, CLASSES, options, device=device.kind)
         spreads = [np.prod(weights.shape[:-1]) ** -0.5 * (weights.ndim > 1) for weights in model.get_weights()]
         model.set_weights([rng.normal(0, spread, each.shape) for spread, each in zip(spreads, model.get_weights())])
         return stepper(model, categorical_loss, optimiser_for(options), CHUNKS[has_gpu][dimensions])
@@ -66,7 +70,7 @@ def measure(dimensions: int) -> dict:
         losses = [timed.step(trials, rows, step) for step in range(20 if has_gpu else 1)]
         float(losses[-1])  # Waits for the device.
         steps, seconds = steps + len(losses), time.perf_counter() - start
-    return {"has_gpu": has_gpu, "seconds": seconds / steps, "outputs": np.array(outputs).tolist()}
+    return {"device": str(device), "seconds": seconds / steps, "outputs": np.array(outputs).tolist()}
 
 
 def in_own_process(dimensions: int, **environment: str) -> dict:
@@ -75,17 +79,20 @@ def in_own_process(dimensions: int, **environment: str) -> dict:
 
 
 def compare(dimensions: int) -> bool:
-    cpu, best = in_own_process(dimensions, CUDA_VISIBLE_DEVICES="", JAX_PLATFORMS="cpu"), in_own_process(dimensions)
+    from voxlens.decoding.cards import ON_CPU
+
+    cpu, best, again = in_own_process(dimensions, **ON_CPU), in_own_process(dimensions), in_own_process(dimensions)
+    repeats = best["outputs"] == again["outputs"]
     expected, found = np.array(cpu["outputs"]), np.array(best["outputs"])
     first, learned = np.linalg.norm(found - expected, axis=(1, 2)) / np.linalg.norm(expected, axis=(1, 2))
-    device = "the GPU" if best["has_gpu"] else "the CPU again (no GPU was found)"
     print(
         f"{dimensions}D, simulated trials: a step takes {cpu['seconds']:.3g} s on the CPU and {best['seconds']:.3g} s "
-        f"on {device}, a speed-up of {cpu['seconds'] / best['seconds']:.3g}. The first outputs differ by {first:.1e} "
-        f"of their size, and what {CHECKED_STEPS} steps add to them by {learned:.1e}.",
+        f"on {best['device']}, a speed-up of {cpu['seconds'] / best['seconds']:.3g}. The first outputs differ by "
+        f"{first:.1e} of their size, and what {CHECKED_STEPS} steps add to them by {learned:.1e}. "
+        f"A second run gave {'the same' if repeats else 'other'} outputs.",
         flush=True,
     )
-    return max(first, learned) <= TOLERANCE
+    return repeats and max(first, learned) <= TOLERANCE
 
 
 if __name__ == "__main__":
@@ -94,4 +101,4 @@ if __name__ == "__main__":
     if dimensions := parser.parse_args().one:
         print(json.dumps(measure(dimensions)))
     elif not all([compare(2), compare(3)]):
-        sys.exit(f"The devices disagree by more than {TOLERANCE}.")
+        sys.exit(f"The devices disagree by more than {TOLERANCE}, or one does not repeat itself.")

@@ -61,7 +61,7 @@ def our_step(dimensions: int) -> Callable[[], None]:
 
 def seconds(backend: str, dimensions: int) -> float:
     command = [sys.executable, __file__, "--one", backend, str(dimensions)]
-    environment = os.environ | {"KERAS_BACKEND": backend, "CUDA_VISIBLE_DEVICES": ""}
+    environment = os.environ | {"KERAS_BACKEND": backend, "CUDA_VISIBLE_DEVICES": "", "KERAS_TORCH_DEVICE": "cpu"}
     return float(subprocess.check_output(command, env=environment, stderr=subprocess.DEVNULL))
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 CHOSEN = [
-    "fast_layers and shape0",
+    "fast_layers and cpu and shape0",
+    "pooling_for_gpus and shape0",
     "splitting_a_batch",
     "packed_trials and 3",
     "saved_decoder and cnn",

@@ -1,4 +1,3 @@
-import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +8,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gpu
-from samples import SHAPE, assert_same_results, run_jobs, save_image, write_study
+from samples import SHAPE, assert_same_results, page_text, run_jobs, save_image, write_study
+from voxlens import errors
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding import architecture, folded, fused, network, steps, training
+from voxlens.decoding import architecture, cards, devices, folded, fused, network, repeatable, steps, training
 from voxlens.decoding.architecture import binary_loss, build
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.crossvalidation import cross_validate
@@ -42,12 +42,29 @@ def test_the_papers_networks_have_its_shapes_and_weights():
 
 
 @pytest.mark.parametrize("shape", [(7, 6, 5), (9, 4, 1), (1, 6, 5), (7, 6)])
-def test_the_fast_layers_equal_keras_own_on_any_grid(rng, shape):
+@pytest.mark.parametrize("device", ["cpu", "gpu"])
+def test_the_fast_layers_equal_keras_own_on_any_grid(rng, shape, device):
     settings = decoder_settings("cnn", filters=[3, 4, 5], kernels=[5, 2, 3], dense=6)
-    plain, fast = build(shape, 4, settings), build(shape, 4, settings, for_cpu=True)
+    plain, fast = build(shape, 4, settings), build(shape, 4, settings, device=device)
     fast.set_weights(plain.get_weights())
     grids = rng.normal(size=(2, *shape, 1)).astype(np.float32)
     assert_allclose(fast.predict_on_batch(grids), plain.predict_on_batch(grids), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(9, 7, 5), (9, 7)])
+def test_the_pooling_for_gpus_learns_as_that_for_cpus_does(rng, shape):
+    settings = decoder_settings("cnn", filters=[3, 4], kernels=[3, 3], convolutions=[1, 1], dropout=0, dense=0)
+    plain, ours = build(shape, 4, settings, device="cpu"), build(shape, 4, settings, device="gpu")
+    start = [rng.normal(size=weights.shape) for weights in plain.get_weights()]
+    grids = rng.normal(size=(4, *shape, 1)).astype(np.float32)
+    grids[:, :5] = 0  # Outside a brain, all values of a window tie.
+    for model in (plain, ours):
+        model.set_weights(start)
+        model.compile(keras.optimizers.SGD(0.01), "mse")
+        model.train_on_batch(grids, np.eye(4))
+    assert np.abs(plain.get_weights()[0] - start[0]).max() > 1
+    for found, expected in zip(ours.get_weights(), plain.get_weights()):
+        assert_allclose(found, expected, rtol=1e-3, atol=1e-2)
 
 
 @pytest.mark.parametrize(("shape", "axis"), [((5, 4, 3), 3), ((5, 4, 1), 3), ((1, 4, 3), 1)])
@@ -104,12 +121,13 @@ def test_a_training_that_diverges_is_refused(simulate):
 
 def test_the_gpu_benchmark_has_the_papers_network_and_needs_only_keras():
     assert vars(gpu.PAPER) == {name: getattr(decoder_settings("cnn"), name) for name in vars(gpu.PAPER)}
-    for module in (gpu, architecture, folded, fused, steps):
+    modules = (gpu, architecture, cards, devices, errors, folded, fused, repeatable, steps)
+    for module in modules:
         names = read_code(Path(module.__file__).read_bytes()).imports
         foreign = {name.split(".")[0] for name in names} - sys.stdlib_module_names
         assert foreign <= {"keras", "numpy", "torch", "jax", "tensorflow", "voxlens"}
         ours = [name for name in names if name.startswith("voxlens")]
-        assert all(re.match(r"voxlens\.(types|decoding\.(architecture|folded|fused|steps))", name) for name in ours)
+        assert all(name.startswith(("voxlens.types", *(each.__name__ for each in modules))) for name in ours)
 
 
 def test_splitting_a_batch_changes_no_weight(simulate, monkeypatch):
@@ -201,3 +219,5 @@ def test_a_training_that_is_split_by_fold_gives_the_same_tables(here):
     split = run_jobs(config | {"output": "split", "job_hours": 1e-4})
     assert sum(job.name.startswith("train_folds") for job in split.jobs) == 3
     assert_same_results("results", "split", tolerance=0)
+    for output in ("results", "split"):
+        assert "Networks were trained on the CPU with" in page_text(f"{output}/report.html")

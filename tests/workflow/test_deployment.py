@@ -53,7 +53,7 @@ PartitionName=main Nodes={host} Default=YES State=UP
 PartitionName=debug Nodes={host} State=UP MaxTime=10
 PartitionName=cards Nodes={host} State=UP
 """
-WITH_GPU = ("--config", "gpu=true")  # The stand-in, which no back end can use.
+NO_GPU = ("--config", "gpu=false")  # No back end can use the stand-in, so the networks only reserve it.
 
 
 def ask(*command):
@@ -116,7 +116,7 @@ def slurm(monkeypatch):
 @pytest.mark.cluster
 def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_path):
     profile = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())
-    profile["set-resources"] = {"decode_network": {"slurm_partition": "cards", "gpu_model": "standin"}}
+    profile["set-resources"] = {"decode_network": {"slurm_partition": "cards", "gpu": 1, "gpu_model": "standin"}}
     profile |= {
         "slurm-status-command": "squeue",
         "slurm-init-seconds-before-status-checks": 2,
@@ -127,7 +127,7 @@ def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_pat
     (tmp_path / "profile/config.yaml").write_text(yaml.safe_dump(profile))
 
     with ThreadPoolExecutor() as pool:
-        run = pool.submit(snakemake, tmp_path / "cluster", None, "--profile", str(tmp_path / "profile"), *WITH_GPU)
+        run = pool.submit(snakemake, tmp_path / "cluster", None, "--profile", str(tmp_path / "profile"), *NO_GPU)
         running = ("squeue", "--noheader", "--partition=cards", "--states=RUNNING", "--format=%i")
         cancelled = wait_for(lambda: ask(*running).split() or (run.done() and run.result()), 600)[0]
         time.sleep(5)
@@ -192,6 +192,22 @@ def test_a_split_training_runs_side_by_side_with_its_own_requests(slurm, here):
     config["decoders"]["net"]["steps"] = 10**6
     flags[3] = "slurm_partition=debug"
     assert "partition debug allows 10 min" in snakemake(here, config, *flags, "--dry-run", check=False, detail=False)
+
+
+@pytest.mark.cluster
+def test_the_plugin_chooses_the_partitions_and_a_gpu_that_is_none_fails_its_job(slurm, here):
+    config = write_study(here, ["01"]) | {"models": {}, "rsa": {}, "gpu": True}
+    config["decoders"]["lda"] = {"kind": "cnn", "preset": "compact", "steps": 5}
+    partitions = {"debug": {"max_runtime": 10}, "cards": {"max_gpu": 1}}
+    Path("partitions.yaml").write_text(yaml.safe_dump({"partitions": partitions}))
+    flags = ["--profile", str(ROOT / "workflow/profiles/slurm"), "--slurm-partition-config", "partitions.yaml"]
+    flags += ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2", "--retries", "0"]
+    output = snakemake(here, config, *flags, "--seconds-between-status-checks", "2", check=False, detail=False)
+    assert "This job was given a GPU, but TensorFlow finds none" in output
+    assert [(job["Partition"], job["JobState"]) for job in submitted().values()] == [
+        ("debug", "COMPLETED"),
+        ("cards", "FAILED"),
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -22,6 +22,7 @@ if hasattr(sys.modules["__main__"], "snakemake"):  # Tests import the scripts to
 os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # Images run side by side instead.
 gc.disable()  # Imports leave no garbage, and looking for it takes a quarter of a small job's time.
 
+from voxlens.decoding.cards import device_for
 from voxlens.errors import InputError
 from voxlens.files.ledger import LOG_ONLY, LOG_TITLE, fingerprint, fingerprint_of, recording
 from voxlens.study.tasks.task import Task, listable
@@ -64,10 +65,11 @@ def run(kind: type[Kind], main: Callable[[Kind, Means], None]) -> None:
     gc.freeze()
     gc.enable()
     try:
-        for task, part in zip(tasks, parts):
-            job_fingerprint = fingerprint(part["recipe"], map(fingerprint_of, task.inputs()))
-            with recording(job_fingerprint, scratch=log.parent):
-                main(task, Means(job.threads, log.with_suffix(".checkpoints"), job_fingerprint))
+        with device_for(dict(job.resources.items())):
+            for task, part in zip(tasks, parts):
+                job_fingerprint = fingerprint(part["recipe"], map(fingerprint_of, task.inputs()))
+                with recording(job_fingerprint, scratch=log.parent):
+                    main(task, Means(job.threads, log.with_suffix(".checkpoints"), job_fingerprint))
     except (InputError, OSError, MemoryError) as error:
         traceback.print_exc(file=sys.stdout)
         sys.exit(f"voxlens: {str(error) or 'Out of memory.'}")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import keras
 import numpy as np
 
-from voxlens.decoding import folded, fused
+from voxlens.decoding import folded, fused, repeatable
 from voxlens.types import Array
 
 if TYPE_CHECKING:
@@ -17,15 +17,19 @@ READOUT_GAIN = 50
 
 
 def build(
-    shape: tuple[int, ...], classes: int, options: "CNNDecoder", filled: int | None = None, for_cpu: bool = False
+    shape: tuple[int, ...],
+    classes: int,
+    options: "CNNDecoder",
+    filled: int | None = None,
+    device: Literal["cpu", "gpu"] | None = None,
 ) -> Any:
     """Return a network from (*shape, 1) grids, of which so many cells are `filled`, to class logits.
 
-    It neither convolves nor pools along an axis of one. `for_cpu` takes the layers that train fastest there.
+    It neither convolves nor pools along an axis of one. A `device` takes the layers that train best there.
     """
     layers = keras.layers
     faster = {"torch": fused, "tensorflow": folded if len(shape) == 3 else layers}
-    source = faster.get(keras.backend.backend(), layers) if for_cpu else layers
+    source = {None: layers, "cpu": faster.get(keras.backend.backend(), layers), "gpu": repeatable}[device]
     convolution, pooling = (getattr(source, f"{kind}{len(shape)}D") for kind in ("Conv", "MaxPooling"))
     policy = {"float32": "float32", "bfloat16": "mixed_bfloat16"}[options.precision]
     inputs = values = keras.Input((*shape, 1))

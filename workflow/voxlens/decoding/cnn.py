@@ -131,7 +131,7 @@ class CNNDecoder(StudyDecoder):
                 progress = trainer.train(train, test, sample.labels, fold, seed, effort.checkpoints)
                 scores += [np.array(snapshot) for snapshot in progress.scores]
                 curve += progress.curve
-            yield Tested(scores, curve=curve)
+            yield Tested(scores, curve=curve, device=str(trainer.device))
 
     def train(self, sample: Sample, fold: Fold, effort: Effort) -> tuple[Transform, Readout]:
         from voxlens.decoding.training import Trainer

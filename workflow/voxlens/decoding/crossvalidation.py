@@ -85,7 +85,8 @@ def _classify(sample: Sample, split: Split, decoder: Decoder, orders: Array, eff
         nulls = balanced_accuracy(sample.labels[orders[..., split.tested]], correct).tolist()
     curve = _mean_curve([point for fit in fits for point in fit.curve])
     variants = sorted({fit.variant for fit in fits})
-    return Decoded(predictions, score, nulls, pairs, curve, decoder.training_steps, variants=variants)
+    devices = sorted({fit.device for fit in fits if fit.device})
+    return Decoded(predictions, score, nulls, pairs, curve, decoder.training_steps, variants=variants, devices=devices)
 
 
 def relabellings(split: Split, orders: Array, size: int) -> list[Relabellings]:

@@ -26,6 +26,7 @@ class Decoded:
     centred: bool = False
     simulated: bool = False
     variants: list[str] = field(default_factory=list)  # The forms that the decoder took.
+    devices: list[str] = field(default_factory=list)  # What a network's folds trained on.
     procedure: Facts = field(default_factory=dict)
     sharing: Sequence[Sequence[str]] = ()  # The fields of each null's `Sharing`.
 

@@ -64,6 +64,7 @@ class Tested:
     curve: Sequence[tuple[int, float]] = ()  # Test accuracy by training step.
     chosen: str | None = None  # Which of several decoders it chose.
     variant: str = ""  # Names the form that it took, where the data allowed or needed another than the usual.
+    device: str = ""  # What a network trained on.
 
     def without_refit(self) -> "Tested":
         """Let go of the fold's data, which the refit holds."""

@@ -28,7 +28,10 @@ def train_part(sample: Sample, split: Split, decoder: Decoder, effort: Effort, p
 
 def save_part(path: PathLike, trained: Mapping[Place, Trained]) -> None:
     listed = [(place, number, tested) for place, folds in trained.items() for number, tested in folds.items()]
-    facts = [{"place": place, "fold": number, "curve": tested.curve} for place, number, tested in listed]
+    facts = [
+        {"place": place, "fold": number, "curve": tested.curve, "device": tested.device}
+        for place, number, tested in listed
+    ]
     scores = {f"scores{row}": np.array(tested.scores) for row, (*_, tested) in enumerate(listed)}
     save_arrays(path, {"folds": facts}, **scores)
 
@@ -37,7 +40,8 @@ def load_parts(paths: Sequence[PathLike]) -> dict[Place, Trained]:
     trained: dict[Place, Trained] = {}
     for facts, arrays in map(load_arrays, paths):
         for row, fold in enumerate(facts["folds"]):
-            tested = Tested(list(arrays[f"scores{row}"]), curve=list(map(tuple, fold["curve"])))
+            scores, curve = list(arrays[f"scores{row}"]), list(map(tuple, fold["curve"]))
+            tested = Tested(scores, curve=curve, device=fold.get("device", ""))
             trained.setdefault(Place(*fold["place"]), {})[fold["fold"]] = tested
     return trained
 

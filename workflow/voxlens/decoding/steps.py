@@ -1,8 +1,5 @@
 """Steps of training whose data and loss stay on the back end's device. It needs only Keras and NumPy."""
 
-import contextlib
-import ctypes
-import platform
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
@@ -62,7 +59,8 @@ class _Torch(Stepper):
         import torch
 
         # Dropout draws from PyTorch's own generator here, which no checkpoint holds.
-        (torch.cuda.manual_seed if rows.is_cuda else torch.default_generator.manual_seed)(seed)
+        generators = {"cpu": torch.default_generator, "cuda": torch.cuda}
+        generators.get(rows.device.type, torch).manual_seed(seed)
         self.model.zero_grad()
         return super().step(trials, rows, seed)
 
@@ -133,34 +131,3 @@ def _values(variables: list[Any]) -> list[Tensor]:
 def assign(variables: list[Any], values: list[Any]) -> None:
     for variable, value in zip(variables, values, strict=True):
         variable.assign(value)
-
-
-def configure_backend(threads: int) -> bool:
-    """Limit the back end's threads, keep a GPU from rounding float32 products to ten bits, and tell if it has one."""
-    if keras.backend.backend() == "torch":
-        import torch
-
-        torch.set_num_threads(threads)
-        _reuse_freed_memory()
-        torch.backends.cudnn.allow_tf32 = False
-        return torch.cuda.is_available()
-    if keras.backend.backend() == "jax":
-        import jax
-
-        jax.config.update("jax_default_matmul_precision", "float32")
-        return jax.default_backend() != "cpu"
-    import tensorflow as tf
-
-    tf.config.experimental.enable_tensor_float_32_execution(False)
-    with contextlib.suppress(RuntimeError):  # The pools are fixed once TensorFlow has run anything.
-        tf.config.threading.set_intra_op_parallelism_threads(threads)
-        tf.config.threading.set_inter_op_parallelism_threads(1)
-    return bool(tf.config.list_physical_devices("GPU"))
-
-
-def _reuse_freed_memory() -> None:
-    """glibc would hand each chunk's activations back to the system, and taking them anew costs a tenth of a step."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 500_000_000)
-        ctypes.CDLL(None).mallopt(mmap_threshold, 2**25)

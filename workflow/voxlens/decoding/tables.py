@@ -52,7 +52,8 @@ class Entry:
         if not (decoded := self.decoded):
             return {}
         names = {"decoder": self.decoder, "split": self.scheme.name}
-        return names | decoded.procedure | {"centred": decoded.centred, "variants": decoded.variants or [""]}
+        took = {"centred": decoded.centred, "variants": decoded.variants or [""], "devices": decoded.devices}
+        return names | decoded.procedure | took
 
     @property
     def shares_draws(self) -> bool:

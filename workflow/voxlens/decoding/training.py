@@ -11,10 +11,11 @@ from voxlens.decoding.architecture import binary_loss, build, categorical_loss, 
 from voxlens.decoding.balance import are_unequal, trial_weights
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.cnn import CNNDecoder
+from voxlens.decoding.devices import configure_backend
 from voxlens.decoding.folds import Fold
 from voxlens.decoding.grids import InputGrid
 from voxlens.decoding.network import Network
-from voxlens.decoding.steps import Tensor, Trials, assign, configure_backend, stepper
+from voxlens.decoding.steps import Tensor, Trials, assign, stepper
 from voxlens.errors import InputError
 from voxlens.parallel import blocks, usable_threads
 from voxlens.seeds import derive_seed
@@ -42,10 +43,11 @@ class Trainer:
     """One compiled network, started afresh for each fold so that it is traced only once."""
 
     def __init__(self, space: Space, classes: int, options: CNNDecoder, threads: int | None = None) -> None:
-        backend, on_cpu = keras.backend.backend(), not configure_backend(usable_threads(threads))
+        self.device = configure_backend(usable_threads(threads))
+        in_cache = not self.device.gpu and keras.backend.backend() == "torch"
         self.options, self.classes, self.grid = options, classes, InputGrid(space, options.dimensions)
-        self.model = build(self.grid.shape, classes, options, len(self.grid.filled), on_cpu)
-        self.network = Network(self.model, self.grid, options, in_cache=on_cpu and backend == "torch")
+        self.model = build(self.grid.shape, classes, options, len(self.grid.filled), self.device.kind)
+        self.network = Network(self.model, self.grid, options, in_cache)
         optimiser, loss = optimiser_for(options), binary_loss if options.loss == "binary" else categorical_loss
         self._stepper = stepper(self.model, loss, optimiser, self.network.chunk)
         # Weights, dropout's random state and the optimiser's averages.

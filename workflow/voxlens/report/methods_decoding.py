@@ -65,6 +65,7 @@ class _Analysis:
                 "centred",
                 "safeguards",
                 "variants",
+                "devices",
                 "withheld",
             ],
         )
@@ -114,6 +115,8 @@ class _Analysis:
             )
             part = "Each side of each run" if self.options.train else "Each run"
             yield f"{part} was first centred on its own mean{some}, which uses no labels."
+        if len(devices := self.ran["devices"].explode().dropna().unique()):
+            yield f"Networks were trained on {' and on '.join(devices)}."
         yield "Scaling and all fitting used training trials only."
         if self.scores.get("calibration_runs", pd.Series()).notna().any():
             yield "A new subject was aligned on calibration runs, which were not scored."

@@ -108,7 +108,7 @@ class Decoding:
         if trainings:
             read = self.data.size(*self.design.subjects(unit)).megabytes
             return Job(f"gather_folds/{'/'.join(names)}", task, Cost(4 * read, 0.01 * read))
-        cost = self._cost(decoder, unit, self.design.fold_count(split, unit), self.setting.gpu.is_usable)
+        cost = self._cost(decoder, unit, self.design.fold_count(split, unit), self.setting.gpu.is_held)
         return Job(
             f"decode_{chosen.family}/{'/'.join(names)}", task, cost, self.design.group(unit), self._data(decoder, unit)
         )
@@ -124,7 +124,7 @@ class Decoding:
         task = TrainFolds(
             **self._crossvalidating(decoder, split, unit), part=int(part) - 1, parts=parts, trained=trained
         )
-        cost = self._cost(decoder, unit, ceil(self.design.fold_count(split, unit) / parts), self.setting.gpu.is_usable)
+        cost = self._cost(decoder, unit, ceil(self.design.fold_count(split, unit) / parts), self.setting.gpu.is_held)
         return Job(f"train_folds/{'/'.join(names)}/part-{part}", task, cost, data=self._data(decoder, unit))
 
     def shared_jobs(self) -> Iterator[SharedJob]:
@@ -145,7 +145,7 @@ class Decoding:
             companion=chosen.companion and self.layout.saved(chosen.companion, *names),
             map=self.layout.saved(f"_map{self.data.map_suffix}", *names),
         )
-        faster = chosen.gpu_cost(self.design.size(unit), folds=1) if self.setting.gpu.is_usable else None
+        faster = chosen.gpu_cost(self.design.size(unit), folds=1) if self.setting.gpu.is_held else None
         cost = faster or chosen.cost(self.design.size(unit), folds=1, refits=0, unequal=False)
         return Job(f"save_{chosen.family}/{self.name}/{decoder}/{unit}", task, cost, self.design.group(unit))
 

@@ -1,6 +1,7 @@
 """Open a study within Snakemake. This is the one place that reaches into it, for what it offers no way to do."""
 
 import gc
+import inspect
 import logging
 import os
 import re
@@ -8,11 +9,13 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, get_args
 
+from snakemake.cli import args_to_api
 from snakemake.io import ancient, regex_from_filepattern
 from snakemake.logging import logger
 from snakemake.settings.types import DeploymentMethod
@@ -24,7 +27,8 @@ from voxlens.parallel import usable_threads
 from voxlens.study.capacity import Demand, refuse_oversized
 from voxlens.study.config import with_demo
 from voxlens.study.forecast import forecast
-from voxlens.study.hardware import find_gpu, machine_megabytes, partitions
+from voxlens.study.gpus import CONDA_BUILD, GPU, find_gpu
+from voxlens.study.hardware import Site, cards, machine_megabytes, partitions
 from voxlens.study.job import Job, Stage, group_name
 from voxlens.study.outputs import Outputs
 from voxlens.study.rules import Jobs, Plan
@@ -34,6 +38,7 @@ from voxlens.study.terminal import Terminal
 from voxlens.types import Facts
 
 MOST_PROBLEMS = 50
+HOLDS_GPU = "VOXLENS_HOLDS_GPU"  # In the environment: what `gpu: auto` came to on the submitting host.
 
 
 class Engine:
@@ -80,19 +85,40 @@ class Engine:
     def _on_cluster(self) -> bool:
         return bool(self._workflow.resource_settings.nodes) or not self._workflow.is_main_process
 
+    @cached_property
+    def _site(self) -> Site:
+        if not self._on_cluster:
+            return Site(cards=cards())
+        by_rule = self._workflow.resource_settings._parsed_overwrite_resources.values()
+        return Site.of_cluster(_partition_file(), any("slurm_partition" in resources for resources in by_rule))
+
     def _find_gpu(self) -> None:
         """Jobs inherit this process's environment, on a cluster too."""
         config, workflow = self.study.config, self._workflow
         if not any(decoder.family == "network" for decoder in config.decoders.values()):
             return
+        if config.gpu == "auto" and not workflow.is_main_process and HOLDS_GPU in os.environ:
+            # A node sees other cards and flags than the submitting host, and must not decide anew.
+            self.study.setting.gpu = GPU(is_held=bool(os.environ[HOLDS_GPU]))
+            return
         in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-        self.study.setting.gpu = gpu = find_gpu(config.gpu, self._on_cluster, in_conda)
-        if gpu.backend:
-            os.environ["KERAS_BACKEND"] = gpu.backend
-        if config.gpu is False and not self._is_module:
-            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        self.study.setting.gpu = gpu = self._ration(find_gpu(config.gpu, self._site, in_conda))
+        if config.gpu == "auto":
+            os.environ[HOLDS_GPU] = "1" if gpu.is_held else ""
+        if backend := CONDA_BUILD.backend if in_conda else gpu.backend:  # The conda environments hold no other.
+            os.environ["KERAS_BACKEND"] = backend
         if gpu.note and workflow.is_main_process:
             print(gpu.note, file=sys.stderr)
+
+    def _ration(self, gpu: GPU) -> GPU:
+        """On one machine, start a job for each card, unless `--resources gpu` gives another number."""
+        if not gpu.is_held or self._on_cluster:
+            return gpu
+        if "gpu" in self._workflow.global_resources:
+            return gpu.for_jobs(int(self._workflow.global_resources["gpu"].value))
+        if not self._is_module:  # A host's resources are its own. There, a job waits for a card once it has started.
+            self._workflow.register_resource("gpu", len(gpu.cards) or 1)
+        return gpu
 
     def _refuse_oversized(self) -> None:
         workflow, study = self._workflow, self.study
@@ -110,8 +136,11 @@ class Engine:
             for planned in workflow.dag.needrun_jobs()
             if (job := ours.get(next(map(str, planned.log), "")))
         ]
+        offered = partitions() if self._on_cluster else []
+        if _partition_file():  # A job that names no partition then goes where the plugin finds room for it.
+            offered = [replace(partition, is_default=False) for partition in offered]
         with _plain_errors():
-            refuse_oversized(demands, machine_megabytes(), partitions() if self._on_cluster else [])
+            refuse_oversized(demands, machine_megabytes(), offered)
 
     def _check(self) -> None:
         for note in self.study.check():
@@ -194,6 +223,20 @@ def _plain_errors() -> Iterator[None]:
         if (more := len(problems) - MOST_PROBLEMS) > 0:
             problems[MOST_PROBLEMS:] = [f"... and {more} more."]
         sys.exit("\n  - ".join(["voxlens cannot start:", *problems]))
+
+
+@cache
+def _partition_file() -> str | Path | None:
+    """Return the file from which the SLURM plugin chooses partitions, if it has one.
+
+    Snakemake hands the workflow an executor's settings only after the rules are read, and in a dry run never. They
+    are still on the stack, as parsed from the command line and the profiles.
+    """
+    frame = inspect.currentframe()
+    while frame and frame.f_code is not args_to_api.__code__:
+        frame = frame.f_back
+    flag = getattr(frame.f_locals["executor_settings"], "partition_config", None) if frame else None
+    return flag or os.environ.get("SNAKEMAKE_SLURM_PARTITIONS")
 
 
 @cache

@@ -1,18 +1,20 @@
-"""What this machine or its cluster offers, and whether the networks can use a GPU there."""
+"""What this machine or its cluster offers."""
 
 import os
 import re
 import shutil
 import subprocess
-from dataclasses import dataclass
-from importlib.metadata import distributions
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import inf
+from pathlib import Path
 
-from voxlens.types import Facts
+import yaml
 
-AMPLE_MINUTES = 24 * 60
+from voxlens.errors import reading
+
 _OUT_OF_SERVICE = re.compile(r"down|drain|fail|future|inval|maint|unk|.*\*$")
-_FOR_TRIALS = re.compile(r"debug|test|dev|interactive", re.I)
+_GPU_TYPE = re.compile(r"(?:^|,)gpu(?::([\w.+-]+)(?=:))?")  # In SLURM's gpu:4 or gpu:a100:4(S:0-1).
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,37 @@ class Partition:
     """Those nodes of a SLURM partition that are alike."""
 
     name: str
-    is_default: bool
-    minutes: float
-    megabytes: int
-    has_gpus: bool
+    is_default: bool = False
+    minutes: float = inf
+    megabytes: float = inf
+    gpu_types: tuple[str, ...] = ()  # A type may have no name.
+
+
+@dataclass(frozen=True)
+class Card:
+    """An NVIDIA GPU of this machine."""
+
+    alias: str  # What selects it in CUDA_VISIBLE_DEVICES.
+    uuid: str
+    name: str
+    driver: int
+    capability: float = inf  # Old drivers do not tell.
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where jobs will run."""
+
+    is_cluster: bool = False
+    partitions: Sequence[Partition] = ()
+    cards: Sequence[Card] = ()  # Under a scheduler other than SLURM, they stand for those of its nodes.
+    plugin_chooses: bool = False  # Does the SLURM plugin choose each job's partition from a file?
+    profile_chooses: bool = False  # Does the profile give any rule a partition of its own?
+
+    @classmethod
+    def of_cluster(cls, partition_file: str | Path | None = None, profile_chooses: bool = False) -> "Site":
+        offered = _partitions_in(partition_file) if partition_file else partitions()
+        return cls(True, offered, [] if offered else cards(), bool(partition_file), profile_chooses)
 
 
 def partitions() -> list[Partition]:
@@ -32,10 +61,27 @@ def partitions() -> list[Partition]:
         line.split("|") for line in _ask("sinfo", "--noheader", "--exact", "--format=%P|%a|%T|%l|%m|%G").splitlines()
     ]
     return [
-        Partition(name.removesuffix("*"), name.endswith("*"), _minutes(limit), int(memory.rstrip("+")), "gpu" in gres)
+        Partition(
+            name.removesuffix("*"),
+            name.endswith("*"),
+            _minutes(limit),
+            int(memory.rstrip("+")),
+            tuple(_GPU_TYPE.findall(gres)),
+        )
         for name, available, state, limit, memory, gres in (row for row in rows if len(row) == 6)
         if available == "up" and not _OUT_OF_SERVICE.match(state)
     ]
+
+
+def _partitions_in(path: str | Path) -> list[Partition]:
+    """Read which of the SLURM plugin's partitions have GPUs. Their limits are the plugin's to weigh."""
+    with reading(path, "the SLURM plugin's partitions"):
+        return [
+            Partition(
+                name, gpu_types=tuple(limits.get("available_gpu_models") or [""]) if limits.get("max_gpu") else ()
+            )
+            for name, limits in yaml.safe_load(Path(path).read_text())["partitions"].items()
+        ]
 
 
 def _minutes(limit: str) -> float:
@@ -49,57 +95,31 @@ def machine_megabytes() -> float:
     return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e6
 
 
-@dataclass(frozen=True)
-class GPU:
-    is_held: bool = False  # Do the networks' jobs ask for one?
-    is_usable: bool = False  # Can their back end train on it?
-    backend: str | None = None  # Keras's, unless a conda environment brings its own.
-    partition: str | None = None  # One that has GPUs, for a profile that names none.
-    note: str = ""
-
-    @property
-    def resources(self) -> Facts:
-        """A resource without a value would erase the profile's default, and so is left out."""
-        return {
-            name: value for name, value in (("gpu", int(self.is_held)), ("slurm_partition", self.partition)) if value
-        }
-
-
-def find_gpu(setting: bool | str, on_cluster: bool, in_conda: bool) -> GPU:
-    if setting is False:
-        return GPU()
-    offered = partitions() if on_cluster else []
-    with_gpus = [partition for partition in offered if partition.has_gpus]
-    if setting == "auto" and not (with_gpus if offered else "GPU" in _ask("nvidia-smi", "--list-gpus")):
-        return GPU()
-    name = max(with_gpus, key=_suitability).name if with_gpus else None
-    if in_conda:
-        return GPU(is_held=True, is_usable=True, partition=name)
-    if backend := _backend_with_cuda():
-        return GPU(is_held=True, is_usable=True, backend=backend, partition=name)
-    remedy = "no CUDA back end of Keras was found. Install voxlens with its `gpu` extra, or add `--sdm conda`."
-    if setting is True:  # A site's own build may have CUDA without saying so.
-        return GPU(
-            is_held=True, partition=name, note=f"The networks will hold a GPU but may train on CPUs, as {remedy}"
-        )
-    return GPU(note=f"The networks will leave the GPU free and train on CPUs, as {remedy}")
+def cards() -> list[Card]:
+    """List the cards that CUDA_VISIBLE_DEVICES leaves, be it the user's or SLURM's."""
+    query = ("nvidia-smi", "--format=csv,noheader")
+    fields = "--query-gpu=uuid,name,driver_version"
+    lines = (_ask(*query, f"{fields},compute_cap") or _ask(*query, fields)).splitlines()
+    rows = (re.match(r"(GPU-[^,]+), (.+?), (\d+)[\d.]*(?:, ([\d.]+)|, .*)?$", line) for line in lines)
+    found = [Card(row[1], row[1], row[2], int(row[3]), float(row[4] or inf)) for row in rows if row]
+    if not found or (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return found
+    if os.environ.get("CUDA_DEVICE_ORDER") != "PCI_BUS_ID":  # CUDA then numbers the fastest first.
+        found.sort(key=lambda card: -card.capability)
+    chosen = []
+    for alias in map(str.strip, visible.split(",")):
+        if not (card := _card_called(alias, found)):
+            break  # So does CUDA, at an entry such as -1.
+        chosen.append(replace(card, alias=alias))
+    return chosen
 
 
-def _suitability(partition: Partition) -> tuple[bool, float]:
-    return not _FOR_TRIALS.search(partition.name), min(partition.minutes, AMPLE_MINUTES)
-
-
-def _backend_with_cuda() -> str | None:
-    """Judge by the installed packages, since a login node has no card to try. KERAS_BACKEND has the last word."""
-    installed = {package.name.lower().replace("_", "-"): package.version for package in distributions()}
-    has_cudnn = any(name.startswith("nvidia-cudnn") for name in installed)
-    able = {
-        "torch": has_cudnn and "+cpu" not in installed.get("torch", "+cpu"),
-        "jax": any(name.startswith("jax-cuda") for name in installed),
-        "tensorflow": has_cudnn and "tensorflow" in installed,
-    }
-    asked = os.environ.get("KERAS_BACKEND")
-    return next((backend for backend in ([asked] if asked else able) if able.get(backend)), None)
+def _card_called(alias: str, found: Sequence[Card]) -> Card | None:
+    if alias.isdecimal():
+        return found[int(alias)] if int(alias) < len(found) else None
+    if alias.startswith("MIG-"):  # A slice of a card, which serves as one.
+        return replace(found[0], uuid=alias)
+    return next((card for card in found if alias and card.uuid.startswith(alias)), None)
 
 
 def _ask(*command: str) -> str:

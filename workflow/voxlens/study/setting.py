@@ -7,7 +7,7 @@ from voxlens.errors import InputError
 from voxlens.models.images import find_images
 from voxlens.seeds import derive_seed, digest
 from voxlens.study.demo import Demo
-from voxlens.study.hardware import GPU
+from voxlens.study.gpus import GPU
 from voxlens.study.job import Job
 from voxlens.study.layout import Layout
 from voxlens.study.options import Config
