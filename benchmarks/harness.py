@@ -37,7 +37,7 @@ def processes() -> ProcessPoolExecutor:
 
 
 def peak_gigabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def show(title: str, rows: list[dict[str, Any]]) -> None:

@@ -35,7 +35,7 @@ def test_every_dependency_is_in_an_environment_or_the_driver():
     driver = PROJECT["dependency-groups"]["driver"]
     assert set(driver) <= set(LISTED)
     covered = {Requirement(line).name for line in driver}.union(*map(pins, ENVIRONMENTS.values()))
-    assert set(RANGES) - covered == {"tensorflow-cpu"}
+    assert set(RANGES) - covered == {"tensorflow-cpu", "torch"}  # conda-forge has them under other names.
 
 
 def test_the_workflow_passes_snakemakes_linter(tmp_path):

@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": path}
     # The other test process takes a core, and TensorFlow's threads would spin while they wait for it.
-    on_one_core = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))]
+    on_one_core = ["taskset", "--cpu-list", str(max(os.sched_getaffinity(0)))] if sys.platform == "linux" else []
     for number, block in enumerate(block for block in blocks if "install" not in block):
         with (printed := folder / f"{number}.txt").open("w") as file:
             done = subprocess.run(
