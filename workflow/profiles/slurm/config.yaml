@@ -11,7 +11,8 @@ group-components:
 #   slurm_account: my-lab
 #   slurm_partition: cpu
 
-# Without these lines, networks go to a GPU partition that is up and not meant for debugging, and take any type.
+# Without these lines, networks go to a GPU partition that is up and not meant for debugging, and take any type
+# that their back end can use. With slurm-partition-config, the plugin chooses the partition.
 # set-resources:
 #   decode_network: &gpu
 #     slurm_partition: gpu
