@@ -227,7 +227,7 @@ def test_a_job_too_large_for_this_machine_stops_a_dry_run_and_a_run_before_they_
     for flags in (["--dry-run"], []):
         output = snakemake(here, config, *flags, check=False, detail=False)
         assert "GB, and this machine has" in output
-        assert not any(words in output for words in ("Traceback", "passed their checks"))
+        assert not any(words in output for words in ("Traceback", "passed their checks", "interrupted"))
     assert not list(here.glob("results/**/*.npz")) + list(here.glob(".snakemake/locks/*"))
 
 

@@ -202,12 +202,20 @@ def test_the_plugin_chooses_the_partitions_and_a_gpu_that_is_none_fails_its_job(
     Path("partitions.yaml").write_text(yaml.safe_dump({"partitions": partitions}))
     flags = ["--profile", str(ROOT / "workflow/profiles/slurm"), "--slurm-partition-config", "partitions.yaml"]
     flags += ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2", "--retries", "0"]
-    output = snakemake(here, config, *flags, "--seconds-between-status-checks", "2", check=False, detail=False)
+    flags += ["--seconds-between-status-checks", "2"]
+    output = snakemake(here, config, *flags, check=False, detail=False)
     assert "This job was given a GPU, but TensorFlow finds none" in output
     assert [(job["Partition"], job["JobState"]) for job in submitted().values()] == [
         ("debug", "COMPLETED"),
         ("cards", "FAILED"),
     ]
+
+    # The node is not told of the file. Left to itself, it would see a GPU partition and a back end for it.
+    Path("partitions.yaml").write_text(yaml.safe_dump({"partitions": {"debug": partitions["debug"]}}))
+    (plugin := here / "site/jax_cuda12_plugin-1.dist-info").mkdir(parents=True)
+    (plugin / "METADATA").write_text("Name: jax-cuda12-plugin\nVersion: 1\n")
+    snakemake(here, config | {"gpu": "auto"}, *flags, env=os.environ | {"PYTHONPATH": str(plugin.parent)})
+    assert "Training on the CPU" in Path("results/logs/decode_network/category/lda/runs/sub-01.log").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -85,8 +85,7 @@ class Engine:
     def _on_cluster(self) -> bool:
         return bool(self._workflow.resource_settings.nodes) or not self._workflow.is_main_process
 
-    @cached_property
-    def _site(self) -> Site:
+    def _survey(self) -> Site:
         if not self._on_cluster:
             return Site(cards=cards())
         by_rule = self._workflow.resource_settings._parsed_overwrite_resources.values()
@@ -102,7 +101,8 @@ class Engine:
             self.study.setting.gpu = GPU(is_held=bool(os.environ[HOLDS_GPU]))
             return
         in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-        self.study.setting.gpu = gpu = self._ration(find_gpu(config.gpu, self._site, in_conda))
+        site = Site() if config.gpu is False else self._survey()
+        self.study.setting.gpu = gpu = self._ration(find_gpu(config.gpu, site, in_conda))
         if config.gpu == "auto":
             os.environ[HOLDS_GPU] = "1" if gpu.is_held else ""
         if backend := CONDA_BUILD.backend if in_conda else gpu.backend:  # The conda environments hold no other.

@@ -14,7 +14,7 @@ import yaml
 from voxlens.errors import reading
 
 _OUT_OF_SERVICE = re.compile(r"down|drain|fail|future|inval|maint|unk|.*\*$")
-_GPU_TYPE = re.compile(r"(?:^|,)gpu(?::([\w.+-]+)(?=:))?")  # In SLURM's gpu:4 or gpu:a100:4(S:0-1).
+_GPU_TYPE = re.compile(r"(?:^|,)gpu\b(?::([\w.+-]+)(?=:))?")  # In SLURM's gpu:4 or gpu:a100:4(S:0-1).
 
 
 @dataclass(frozen=True)
