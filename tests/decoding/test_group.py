@@ -15,7 +15,6 @@ from voxlens.decoding.searchlight import Member, group_search, search
 from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.decoding.tables import Entry, tabulate
 from voxlens.decoding.target import Target
-from voxlens.errors import InputError
 from voxlens.stats.options import Correcting
 from voxlens.study.config import decoder_settings
 
@@ -112,8 +111,8 @@ def test_trials_are_chosen_however_a_config_spells_their_values():
         1,
         2,
     ]
-    with pytest.raises(InputError, match="include some with both"):
-        Target.of({"target": "stimulus", "train": {"session": 1}, "test": {"seen": True}}).trials(tables)
+    crossed = Target.of({"target": "stimulus", "train": {"session": 1}, "test": {"seen": True}}).trials(tables)
+    assert crossed.groupby("side")["trial"].agg(list).to_list() == [[1, 2], [1, 2, 4]]
 
 
 def group_tables(samples, scheme, regions=(slice(0, 60), slice(60, 120))):

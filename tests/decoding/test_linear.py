@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -190,6 +191,6 @@ def test_zeros_in_new_scans_count_as_missing(rng, tmp_path):
     Trained.on(sample, decoder_settings("lda", select="none")).save(path := tmp_path / "lda.npz")
     zeroed, holed = responses[80:].copy(), responses[80:].copy()
     zeroed[:20, :3], holed[:20, :3] = 0, np.nan
-    found, expected = (apply_decoder(path, Dataset(own, None, sample.space)) for own in (zeroed, holed))
+    found, expected = (apply_decoder(path, Dataset(own, pd.DataFrame(), sample.space)) for own in (zeroed, holed))
     assert found.equals(expected)
     assert (found["predicted"].astype(int) == labels[80:]).mean() > 0.9

@@ -29,7 +29,7 @@ def test_bad_input_gets_one_message_and_no_output(here, config):
 
 def test_one_subjects_failure_keeps_the_others_work(here, config):
     whole = (betas := Path("the data/sub-02_betas.nii.gz")).read_bytes()
-    betas.write_bytes(whole[:-500])  # The header is intact, so only the job notices.
+    betas.write_bytes(whole[:-500] + whole[-8:])  # Both ends are intact, so only the job notices.
     assert "sub-02_betas.nii.gz cannot be read" in snakemake(here, config, check=False)
     assert [path.name for path in Path("results/intermediate").glob("**/*.npz")] == ["sub-01.npz"] * 2
     betas.write_bytes(whole)

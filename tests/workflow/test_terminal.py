@@ -36,7 +36,7 @@ def test_a_study_from_its_dry_run_through_a_failure_to_its_findings(here, config
     assert "of core time" in output
 
     whole = (betas := Path("the data/sub-02_betas.nii.gz")).read_bytes()
-    betas.write_bytes(whole[:-500])
+    betas.write_bytes(whole[:-500] + whole[-8:])  # Both ends are intact, so only the job notices.
     output = snakemake(here, config, check=False, detail=False)
     assert output.count("sub-02_betas.nii.gz cannot be read") == 1
     assert "Its log: results/logs/import_dataset/main/sub-02.log" in output

@@ -69,7 +69,7 @@ def _table(path: PathLike, expected: int | None, labels: Collection[str]) -> Nam
         start += 1
     table = pd.DataFrame([cells for _, cells in lines[start:]], [line for line, _ in lines[start:]], dtype=object)
     header = _header(lines[:start], table.shape[1], labels)
-    table = table.reindex(columns=range(len(header) or table.shape[1])).fillna("")
+    table = table.reindex(columns=range(len(header) or table.shape[1]), fill_value="").fillna("")
     headers: Sequence[str | None] = header or [None] * table.shape[1]
 
     rows, kept = {}, []
