@@ -10,8 +10,8 @@ min_version("9.27")
 sys.path.insert(0, str(Path(str(workflow.current_basedir), "workflow")))
 
 from voxlens.spaces.hemispheres import CIFTI, GIFTI, MGH, map_files
-from voxlens.study.engine import Engine
-from voxlens.study.rules import one_of, rule_suffixes
+from voxlens.runner.engine import Engine
+from voxlens.runner.rules import one_of, rule_suffixes
 
 engine = Engine(workflow, config)
 study = engine.study
@@ -19,12 +19,13 @@ layout = study.layout
 
 
 wildcard_constraints:
-    analysis=one_of([*study.all_decoding, *study.all_rsa, *study.encoding]),
+    analysis=one_of(name for section in study.analyses for name in study.planned(section)),
     dataset=one_of(study.responses),
     decoder="[^/]+",
     key="[^/]+",
     model="[^/]+",
     name="[^/]+",
+    section=one_of(study.analyses),
     split="[^/]+",
     subject="[^/]+",
     unit="sub-[^/]+|average|all",
@@ -40,10 +41,10 @@ include: "workflow/rules/datasets.smk"
 include: "workflow/rules/decoding.smk"
 include: "workflow/rules/decoding_maps.smk"
 include: "workflow/rules/encoding.smk"
+include: "workflow/rules/measures.smk"
 include: "workflow/rules/models.smk"
 include: "workflow/rules/rsa.smk"
-include: "workflow/rules/shared.smk"
-include: "workflow/rules/shares.smk"
+include: "workflow/rules/chunks.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -145,7 +145,7 @@ def measured() -> pd.DataFrame:
     study, rows = Study(yaml.safe_load(Path(cli.DEFAULT_CONFIG).read_bytes())), []
     started = "".join(path.read_text() for path in sorted(Path(".snakemake/log").iterdir())).split("rule ")
     threads = {log[1]: 1 + ("threads: 2" in entry) for entry in started if (log := re.search(r"log: (\S+)", entry))}
-    for job in (*study.jobs, *(job for jobs in study.shared.values() for job in jobs)):
+    for job in study.jobs:
         if (log := study.layout.log(job.name)) in threads:
             wall, processor, peak = map(float, FINISHED.findall(Path(log).read_text())[-1])
             cost, count = job.cost, threads[log]

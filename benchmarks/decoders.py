@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 
 from harness import show, timed
 from voxlens.decoding.crossvalidation import cross_validate
+from voxlens.decoding.linear.method import COUNTS
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.selection import COUNTS
 from voxlens.decoding.splits import make_split
 from voxlens.parallel import usable_threads
 from voxlens.study.config import decoder_settings

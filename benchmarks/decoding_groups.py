@@ -12,7 +12,7 @@ import null_studies as made
 from harness import processes, show
 from null_studies import CROSSED, Case
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.searchlight import Member, group_search, search
+from voxlens.decoding.searchlight.search import Member, group_search, search
 from voxlens.decoding.tables import Entry, tabulate
 from voxlens.seeds import derive_seed
 from voxlens.stats.contrasts import contrast

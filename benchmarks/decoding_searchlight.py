@@ -9,7 +9,7 @@ from sklearn.model_selection import LeaveOneGroupOut
 
 from harness import peak_gigabytes, show, timed
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.searchlight import search
+from voxlens.decoding.searchlight.search import search
 from voxlens.decoding.splits import make_split
 from voxlens.parallel import usable_threads
 from voxlens.spaces.loading import as_space

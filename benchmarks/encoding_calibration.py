@@ -18,7 +18,7 @@ from harness import processes, real_data, show
 from voxlens.datasets.dataset import Dataset
 from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.crossvalidation import Problem, cross_validate
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.group import Group
 from voxlens.encoding.options import Method
 from voxlens.encoding.results import person_results
@@ -217,7 +217,7 @@ def problems(study: Study, seed: int) -> Iterator[Problem]:
     for responses, (stimulus, run) in zip(study.people, study.own_trials or repeat((study.stimulus, study.run))):
         trials = pd.DataFrame({"run": run, "stimulus": stimulus}).astype(str)
         trials = trials.assign(onset=trials.groupby("run").cumcount()) if study.onsets else trials
-        design, names = Design.of(trials, study.method, seed), list(map(str, range(len(study.features["a"]))))
+        design, names = StimulusSplit.of(trials, study.method, seed), list(map(str, range(len(study.features["a"]))))
         tables = {name: FeatureTable(names, values, name).of(design.stimuli) for name, values in study.features.items()}
         dataset = Dataset(responses.astype(np.float32), trials, as_space(np.ones(SHAPE)))
         yield Problem(dataset, design, tables, Lineup({name: name for name in tables}), study.method)

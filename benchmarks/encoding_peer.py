@@ -12,7 +12,7 @@ from harness import real_data, show, timed
 from voxlens.datasets.dataset import Dataset
 from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.crossvalidation import Problem, cross_validate
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.options import Method
 from voxlens.models.table import FeatureTable
 from voxlens.spaces.unplaced import Unplaced
@@ -43,7 +43,7 @@ def problem_of(features: list[Array], responses: Array, tested: int = 0, **optio
     method = Method.of(options | ({"test": {"test": True}} if tested else {}))
     tables = {name: FeatureTable(names, values, name) for name, values in zip("ab", features)}
     dataset = Dataset(responses, trials, Unplaced.of(responses.shape[1]))
-    return Problem(dataset, Design.of(trials, method), tables, Lineup({name: name for name in tables}), method)
+    return Problem(dataset, StimulusSplit.of(trials, method), tables, Lineup({name: name for name in tables}), method)
 
 
 def ours(problem: Problem) -> float:

@@ -14,10 +14,10 @@ import yaml
 from cluster_requests import FINISHED
 from harness import show
 from voxlens import cli
+from voxlens.encoding.steps.fit_encoding import FitEncoding
 from voxlens.files.storage import load_table
 from voxlens.parallel import blocks, usable_threads
 from voxlens.study.study import Study
-from voxlens.study.tasks.problems import problem_of
 
 STIMULI, REPEATS, RUNS, FEATURES, WHOLE, FOLDS = 10_000, 3, 480, 4000, 100_000, 5
 
@@ -69,7 +69,7 @@ def jobs(study: Study) -> list[dict]:
 
 def by_voxels(study: Study) -> None:
     """Time the decompositions once, and then the voxels' work as their number grows."""
-    problem, start = problem_of(study.encoding["one"].fit("sub-1").task), time.process_time()
+    problem, start = FitEncoding.plan(study.analyses["encoding"]["one"], "sub-1").step.problem(), time.process_time()
     ridge = problem.ridge(problem.design.held[0], problem.lineup.candidates(problem.fitting), None)
     decomposing, rows = time.process_time() - start, []
     for voxels in (problem.dataset.space.size // share for share in (4, 2, 1)):

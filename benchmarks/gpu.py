@@ -39,9 +39,9 @@ def measure(dimensions: int) -> dict:
     """Train on simulated trials, on whichever device this process sees."""
     from keras import ops
 
-    from voxlens.decoding.architecture import build, categorical_loss, optimiser_for
-    from voxlens.decoding.devices import configure_backend
-    from voxlens.decoding.steps import Trials, stepper
+    from voxlens.decoding.networks.architecture import build, categorical_loss, optimiser_for
+    from voxlens.decoding.networks.devices import configure_backend
+    from voxlens.decoding.networks.stepping import Trials, stepper
 
     threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     device, shape = configure_backend(threads), SHAPE[:dimensions]
@@ -79,7 +79,7 @@ def in_own_process(dimensions: int, **environment: str) -> dict:
 
 
 def compare(dimensions: int) -> bool:
-    from voxlens.decoding.cards import ON_CPU
+    from voxlens.cards import ON_CPU
 
     cpu, best, again = in_own_process(dimensions, **ON_CPU), in_own_process(dimensions), in_own_process(dimensions)
     repeats = best["outputs"] == again["outputs"]

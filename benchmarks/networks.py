@@ -47,7 +47,7 @@ def plain_step(dimensions: int) -> Callable[[], None]:
 def our_step(dimensions: int) -> Callable[[], None]:
     import keras
 
-    from voxlens.decoding.training import Trainer
+    from voxlens.decoding.networks.training import Trainer
     from voxlens.spaces.loading import as_space
     from voxlens.study.config import decoder_settings
 

@@ -14,7 +14,8 @@ from harness import real_data
 from voxlens.datasets.dataset import Dataset
 from voxlens.decoding.folds import Split
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.splits import SCHEMES, Scheme, make_split
+from voxlens.decoding.splits import SCHEMES, make_split
+from voxlens.decoding.splits.schemes import Scheme
 from voxlens.decoding.target import Target
 from voxlens.seeds import derive_seed
 from voxlens.spaces.loading import as_space

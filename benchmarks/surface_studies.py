@@ -14,7 +14,7 @@ from voxlens.datasets.nifti import NiftiReader
 from voxlens.datasets.surfaces import GiftiReader
 from voxlens.decoding.kinds import DECODERS
 from voxlens.decoding.sample import Sample
-from voxlens.decoding.searchlight import search
+from voxlens.decoding.searchlight.search import search
 from voxlens.decoding.splits import make_split
 from voxlens.spaces.maps import Map
 from voxlens.stats.options import Correcting

@@ -16,7 +16,7 @@ from harness import processes, real_data, show
 from voxlens.datasets.amounts import Amount, differ, matched
 from voxlens.datasets.dataset import Dataset
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.ridge import RidgeDecoder
+from voxlens.decoding.linear.ridge import RidgeDecoder
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.splits import make_split
 from voxlens.rsa.brain import Brain

@@ -14,7 +14,7 @@ INTRODUCTION = """\
 
 Every name here is an attribute of `voxlens`. [Using voxlens from Python](library.md) has examples.
 """
-METHODS = ("fit", "predict", "decision_function", "transform")
+METHODS = ("fit", "predict", "decision_function", "transform", "plot", "save")
 ATTRIBUTES = ("coef_", "intercept_")
 _HEADING = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
 

@@ -6,12 +6,11 @@ import yaml
 
 from voxlens import ROOT
 from voxlens.datasets.kinds import FORMATS
-from voxlens.decoding.kinds import DECODERS
-from voxlens.models.kinds import MODELS
 from voxlens.option_docs import descriptions
 from voxlens.options import Options
-from voxlens.study.config import SECTIONS
-from voxlens.study.options import ComparisonOptions, Config, ContrastOptions, DecodingOptions, EncodingOptions
+from voxlens.study.config import catalogues, config_class
+from voxlens.study.kinds import analysis_kinds
+from voxlens.study.options import ContrastOptions
 from voxlens.types import Facts
 
 INTRODUCTION = """\
@@ -28,18 +27,17 @@ into `cnn_dropout-0.25` and `cnn_dropout-0.4`. Options that are lists already ta
 options give every combination. A swept model gives one `rsa` analysis per point, named `<analysis>_<point>`;
 under `encoding`, its points join one analysis.
 """
-SWEPT = ("models", "decoders")
 
 
 def entries() -> dict[str, dict[str, type[Options]]]:
     """Return the classes that each section's entries may have, by their titles."""
     return {
         "datasets": {f"Dataset `format: {name}`": FORMATS[name] for name in FORMATS},
-        "models": {f"Model `kind: {name}`": MODELS[name] for name in MODELS},
-        "decoders": {f"Decoder `kind: {name}`": DECODERS[name] for name in DECODERS},
-        "decoding": {"An analysis under `decoding`": DecodingOptions},
-        "rsa": {"An analysis under `rsa`": ComparisonOptions},
-        "encoding": {"An analysis under `encoding`": EncodingOptions},
+        **{
+            section: {f"{section[:-1].title()} `kind: {name}`": catalogue.kinds[name] for name in catalogue.kinds}
+            for section, catalogue in catalogues().items()
+        },
+        **{section: {f"An analysis under `{section}`": kind.Options} for section, kind in analysis_kinds().items()},
         "contrasts": {"An entry under `contrasts`": ContrastOptions},
     }
 
@@ -77,7 +75,9 @@ def values(option: Facts) -> str:
 
 def reference() -> str:
     lines = [INTRODUCTION]
-    kinds = {"Top level": Config} | {title: kind for section in entries().values() for title, kind in section.items()}
+    kinds = {"Top level": config_class()} | {
+        title: kind for section in entries().values() for title, kind in section.items()
+    }
     for title, kind in kinds.items():
         lines += [f"## {title}\n", "| Option | Values | Default | Meaning |", "|---|---|---|---|"]
         for name, option in properties(kind).items():
@@ -105,9 +105,9 @@ def entry_schema(kind: type[Options], sweeps: bool) -> Facts:
 
 
 def schema() -> str:
-    top = entry_schema(Config, sweeps=False)
-    for section in SECTIONS:
-        choices = [entry_schema(kind, section in SWEPT) for kind in entries()[section].values()]
+    top = entry_schema(config_class(), sweeps=False)
+    for section in entries():
+        choices = [entry_schema(kind, section in catalogues()) for kind in entries()[section].values()]
         top["properties"][section]["additionalProperties"] = {"oneOf": choices}
     document = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | top
     text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, default_flow_style=None, width=120)

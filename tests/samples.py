@@ -1,10 +1,8 @@
 """Small simulated inputs, and a way to run the workflow on them."""
 
-import gc
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pathlib import Path
 
 import nibabel as nib
@@ -16,12 +14,11 @@ from PIL import Image
 from scipy import ndimage, signal
 
 import real_noise
-from adapter import Means
 from voxlens import SNAKEFILE
 from voxlens.files.storage import load_table
+from voxlens.results.records import tagged, untagged
+from voxlens.study.step import Context
 from voxlens.study.study import Study
-
-gc.enable()  # The adapter pauses it until a job starts.
 
 AFFINE = np.array([[2.0, 0, 0, -6], [0, 2, 0, -8], [0, 0, 3, -3], [0, 0, 0, 1]])
 SHAPE = (6, 5, 4)
@@ -130,10 +127,9 @@ def page_text(path="results/report.html", part="body"):
 
 
 def run_jobs(config, threads=1):
-    """Run a study's scripts in this process and folder, without Snakemake. Returns the study."""
+    """Run a study's steps in this process and folder, without Snakemake. Returns the study."""
     study = Study(config)
     study.check()
     for job in study.jobs:
-        task = type(job.task).model_validate(job.task.model_dump(mode="json"))
-        import_module(task.script).main(task, Means(threads, Path("checkpoints"), job.name))
+        untagged(tagged(job.step)).run(Context(threads, Path("checkpoints"), job.name))
     return study

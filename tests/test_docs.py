@@ -25,6 +25,8 @@ def test_the_notebook_examples_run(tmp_path):
     assert names["result"]["p"] < 0.05
     assert names["tests"]["true_unique"].pfwe.min() < 0.05
     assert names["decoding"].scores["p"][0] < 0.05
+    assert (names["group"].group["n"] == 6).all()
+    assert names["group"].maps["auto_runs_accuracy_pfwe"].get_fdata().min() < 0.05
     assert names["comparison"].partition.set_index("model")["unique_p"]["shape"] < 0.05
     assert names["encoding"].scores.set_index("model")["unique_p"]["shape"] < 0.05
 

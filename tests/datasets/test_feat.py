@@ -12,11 +12,11 @@ from numpy.testing import assert_allclose
 from samples import run_jobs, save_image
 from voxlens.datasets.feat import FeatReader
 from voxlens.datasets.feat_design import FeatDesign
+from voxlens.decoding.applying import write_classes
 from voxlens.errors import InputError
 from voxlens.files.storage import load_table
 from voxlens.spaces.fsl import read_matrix, read_warp, to_millimetres
 from voxlens.spaces.grid import Grid
-from voxlens.study.applying import write_classes
 
 SHAPE, AFFINE = (14, 12, 10), np.diag([3.0, 3, 3, 1])  # Its x runs to the right, so FSL counts it backwards.
 STANDARD = from_matvec(np.diag([-2.0, 2, 2]), [20, -18, -14])

@@ -12,10 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from samples import run_jobs
 from voxlens.datasets.array import ArrayReader
+from voxlens.decoding.applying import write_classes
 from voxlens.errors import InputError
 from voxlens.files.matrices import read_named_features, read_rdm
 from voxlens.files.storage import load_table
-from voxlens.study.applying import write_classes
 from voxlens.study.study import Study
 
 RNG = np.random.default_rng(0)

@@ -399,7 +399,10 @@ def test_a_surface_in_a_nifti_file_has_regions_but_no_neighbours(here, rng, shap
     entry = {"format": "nifti", "subjects": ["01"], "betas": betas, "trials": "gifti01.csv"}
     analysis = {"dataset": "d", "regions": {"patch": save_image("patch.nii", mask, np.eye(4))}}
     study = checked(entry, models=surfaces.write_models(), rsa={"a": analysis | {"models": ["seen"]}})
-    assert (study.config.rsa["a"].searchlight, study.rsa["a"].regions.sizes("01")) == (False, {"patch": 100})
+    assert (study.config.rsa["a"].searchlight, study.analyses["rsa"]["a"].regions.sizes("01")) == (
+        False,
+        {"patch": 100},
+    )
     with pytest.raises(InputError, match="hold a list of vertices"):
         checked(entry, decoding={"a": {"dataset": "d", "searchlight": True}})
     with pytest.raises(InputError, match="A searchlight needs neighbours"):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from voxlens.decoding.cards import DEVICE, NO_CARDS, ON_CPU, device_for
+from voxlens.cards import DEVICE, NO_CARDS, ON_CPU, device_for
 
 BACKENDS = [
     pytest.param(name, marks=pytest.mark.skipif(not find_spec(name), reason=f"needs {name}"))
@@ -37,8 +37,8 @@ import os
 from importlib import import_module
 from types import SimpleNamespace
 import numpy as np
-from voxlens.decoding import devices, repeatable
-from voxlens.decoding.training import Trainer
+from voxlens.decoding.networks import devices, repeatable
+from voxlens.decoding.networks.training import Trainer
 from voxlens.spaces.loading import as_space
 from voxlens.study.config import decoder_settings
 {pretence}
@@ -66,14 +66,14 @@ def test_on_a_gpu_the_back_end_is_deterministic_and_the_log_names_the_card(backe
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_job_that_was_given_a_gpu_does_not_train_without_one(backend):
-    code = "from voxlens.decoding.devices import configure_backend; configure_backend(1)"
+    code = "from voxlens.decoding.networks.devices import configure_backend; configure_backend(1)"
     done = in_a_job(code, backend, CUDA_VISIBLE_DEVICES="", **{DEVICE: "gpu"})
     assert "InputError: This job was given a GPU, but" in done.stderr
     assert "finds none: the environment has CUDA_VISIBLE_DEVICES=''" in done.stderr
 
 
 def test_a_card_that_the_build_has_no_code_for_is_refused(monkeypatch):
-    from voxlens.decoding import devices
+    from voxlens.decoding.networks import devices
     from voxlens.errors import InputError
 
     def fail(*arguments):
@@ -89,7 +89,7 @@ def test_a_card_that_the_build_has_no_code_for_is_refused(monkeypatch):
 def test_a_job_on_the_cpu_stays_off_apples_mps():
     code = (
         "import torch; torch.backends.mps.is_available = lambda: True\n"
-        "from voxlens.decoding.devices import configure_backend; configure_backend(1)"
+        "from voxlens.decoding.networks.devices import configure_backend; configure_backend(1)"
     )
     assert "Training on the CPU with PyTorch." in in_a_job(code, "torch", **ON_CPU).stdout
     assert "mps" in in_a_job(code, "torch").stderr.lower()  # Where Keras would have gone.

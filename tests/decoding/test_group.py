@@ -11,7 +11,7 @@ from scipy import signal, stats
 from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import score
-from voxlens.decoding.searchlight import Member, group_search, search
+from voxlens.decoding.searchlight.search import Member, group_search, search
 from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.decoding.tables import Entry, tabulate
 from voxlens.decoding.target import Target
@@ -155,7 +155,8 @@ def test_people_who_share_their_stimuli_do_not_make_a_lucky_labelling_significan
     tables = group_tables(people, "stimuli")
     group, alone = tables["group"], tables["scores"].query("subject == '5'")["p"]
     assert_allclose(group["p"], alone, atol=0.1 if lacking else 0.03)
-    assert group["p_people"].min() < 0.01 < 0.05 < group["p"].min()
+    assert list(group["p_people"]) == [1 / 2**6] * 2
+    assert group["p"].min() > 0.05
     assert group["prevalence"].isna().all()
     assert (group["shared_sd"] > 0.05).all()
 

@@ -19,11 +19,11 @@ from sklearn.utils.class_weight import compute_sample_weight
 from voxlens.datasets.dataset import Dataset
 from voxlens.datasets.nifti import NiftiReader
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.linear_fold import LinearFold
+from voxlens.decoding.linear.fold import LinearFold
+from voxlens.decoding.linear.selection import stability
 from voxlens.decoding.patterns import activation_patterns
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.saved import Trained, apply_decoder
-from voxlens.decoding.selection import stability
 from voxlens.decoding.splits import make_split
 from voxlens.study.config import decoder_settings
 

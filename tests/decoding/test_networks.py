@@ -9,13 +9,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gpu
 from samples import SHAPE, assert_same_results, page_text, run_jobs, save_image, write_study
-from voxlens import errors
+from voxlens import cards, errors
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding import architecture, cards, devices, folded, fused, network, repeatable, steps, training
-from voxlens.decoding.architecture import binary_loss, build
 from voxlens.decoding.checkpoints import Checkpoints
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.grids import InputGrid
+from voxlens.decoding.networks import architecture, devices, folded, fused, network, repeatable, stepping, training
+from voxlens.decoding.networks.architecture import binary_loss, build
+from voxlens.decoding.networks.grids import InputGrid
 from voxlens.decoding.saved import Trained, apply_decoder
 from voxlens.decoding.splits import make_split
 from voxlens.errors import InputError
@@ -121,7 +121,7 @@ def test_a_training_that_diverges_is_refused(simulate):
 
 def test_the_gpu_benchmark_has_the_papers_network_and_needs_only_keras():
     assert vars(gpu.PAPER) == {name: getattr(decoder_settings("cnn"), name) for name in vars(gpu.PAPER)}
-    modules = (gpu, architecture, cards, devices, errors, folded, fused, repeatable, steps)
+    modules = (gpu, architecture, cards, devices, errors, folded, fused, repeatable, stepping)
     for module in modules:
         names = read_code(Path(module.__file__).read_bytes()).imports
         foreign = {name.split(".")[0] for name in names} - sys.stdlib_module_names

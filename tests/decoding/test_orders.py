@@ -13,7 +13,7 @@ from voxlens.decoding.crossvalidation import cross_validate
 from voxlens.decoding.folds import OnePermutation
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.scores import assess
-from voxlens.decoding.searchlight import Member, group_search, search
+from voxlens.decoding.searchlight.search import Member, group_search, search
 from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.decoding.tables import Entry, tabulate
 from voxlens.decoding.target import Target

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.searchlight import Member, group_search, search
+from voxlens.decoding.searchlight.search import Member, group_search, search
 from voxlens.decoding.splits import make_split
 from voxlens.stats.options import Correcting
 from voxlens.study.config import decoder_settings

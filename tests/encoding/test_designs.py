@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 import encoding_calibration
 import voxlens
 from samples import drifting_trials
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.options import Choosing
 from voxlens.errors import InputError
 from voxlens.interface.repeats import unnamed_stimuli
@@ -22,18 +22,18 @@ def table(stimulus, run, **columns):
 
 def test_folds_keep_stimuli_whole_and_runs_too_where_they_fall_into_sets(rng):
     stimulus = np.tile(np.arange(48), 2)
-    mixed = Design.of(table(stimulus, np.arange(96) // 48), Choosing())
+    mixed = StimulusSplit.of(table(stimulus, np.arange(96) // 48), Choosing())
     assert (mixed.scheme, mixed.shares_runs, len(mixed.held)) == ("stimuli", True, 10)
-    separate = Design.of(trials := table(stimulus, np.arange(96) // 8), Choosing(folds=3))
+    separate = StimulusSplit.of(trials := table(stimulus, np.arange(96) // 8), Choosing(folds=3))
     assert (separate.scheme, separate.shares_runs, list(separate.held.sum(axis=1))) == ("sets", False, [16] * 3)
     assert (mixed.held.sum(axis=0) == 1).all()
-    shuffled = Design.of(trials.sample(frac=1, random_state=0), Choosing(folds=3))
+    shuffled = StimulusSplit.of(trials.sample(frac=1, random_state=0), Choosing(folds=3))
     assert (shuffled.stimuli, shuffled.held.tolist()) == (separate.stimuli, separate.held.tolist())
 
 
 def test_no_trial_of_a_test_stimulus_is_trained_on():
     trials = table(np.tile(np.arange(20), 2), np.arange(40) // 20, task=["seen"] * 30 + ["imagined"] * 10)
-    design = Design.of(trials, Choosing(test={"task": ["imagined"]}))
+    design = StimulusSplit.of(trials, Choosing(test={"task": ["imagined"]}))
     assert list(design.rows[design.held[0][design.stimulus]]) == list(range(30, 40))
     assert len(design.rows) == 30
 
@@ -50,7 +50,7 @@ def test_no_trial_of_a_test_stimulus_is_trained_on():
 )
 def test_a_design_that_cannot_work_is_refused(trials, options, message):
     with pytest.raises(InputError, match=message):
-        Design.of(trials, Choosing(**options))
+        StimulusSplit.of(trials, Choosing(**options))
 
 
 @pytest.mark.parametrize("separate", [False, True])
@@ -153,3 +153,19 @@ def test_a_model_that_follows_the_order_of_trials_gets_no_p(rng):
         scores = voxlens.encode(responses, models, trials["stimulus"], trials["run"], onsets=trials["onset"]).scores
         assert list(scores["total_p"].isna()) == list(scores["pairwise_p"].isna()) == [withheld, False]
         assert list(scores["combined_p"].isna()) == [withheld] * 2
+
+
+@pytest.mark.parametrize(("blocked", "members", "is_tested"), [(1, 4, True), (2, 3, True), (3, 5, False)])
+def test_a_group_leaves_out_a_minority_whose_order_follows_a_model(rng, blocked, members, is_tested):
+    people = {str(n): drifting_trials(rng, "mini-blocks" if n < blocked else "random", 6) for n in range(5)}
+    responses = {subject: own for subject, (own, _) in people.items()}
+    stimuli, runs, onsets = (
+        {subject: trials[column] for subject, (_, trials) in people.items()} for column in ("stimulus", "run", "onset")
+    )
+    models = {"category": people["0"][1].groupby("stimulus")["category"].first()}
+
+    result = voxlens.encode(responses, models, stimuli, runs, onsets=onsets, draws=100)
+
+    total = result.group.query("effect == 'total'").iloc[0]
+    assert (total["n"], pd.notna(total["p"])) == (members, is_tested)
+    assert total["r"] == pytest.approx(result.scores["total_r"].tail(members).mean(), abs=1e-5)

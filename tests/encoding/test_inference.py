@@ -13,11 +13,11 @@ from scipy.stats import zscore
 import encoding_calibration as calibration
 from voxlens.encoding.association import FIRST, Association, Stimuli, batches_of
 from voxlens.encoding.centring import Centring
-from voxlens.encoding.design import Design
-from voxlens.encoding.inference import Pooled
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.options import Choosing
 from voxlens.encoding.residuals import Residuals
 from voxlens.stats.correction import MAXIMUM
+from voxlens.stats.pooled import Pooled
 
 
 def pair_sums(study, narrow=None):
@@ -34,7 +34,9 @@ def pair_sums(study, narrow=None):
 @given(st.integers(0, 1000), st.integers(1, 5))
 def test_residuals_are_uncorrelated_free_of_the_runs_and_close_to_their_stimuli(seed, runs):
     run = np.random.default_rng(seed).permutation(40) % runs
-    design = Design.of(pd.DataFrame({"stimulus": [f"{n:02}" for n in range(40)], "run": run}).astype(str), Choosing())
+    design = StimulusSplit.of(
+        pd.DataFrame({"stimulus": [f"{n:02}" for n in range(40)], "run": run}).astype(str), Choosing()
+    )
     residuals = Residuals(design)
     matrix = residuals(np.eye(40, dtype=np.float32))
     assert_allclose(matrix @ matrix.T, np.eye(40 - runs), atol=1e-5)

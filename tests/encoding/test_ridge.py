@@ -14,7 +14,7 @@ from voxlens.datasets.dataset import Dataset
 from voxlens.encoding import features, ridge
 from voxlens.encoding.candidates import PENALTIES, Lineup
 from voxlens.encoding.crossvalidation import Problem, cross_validate
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.matching import accuracies
 from voxlens.encoding.options import Method
 from voxlens.encoding.results import region_means
@@ -37,7 +37,7 @@ def problem_of(models, responses, **options):
     trials, method = pd.DataFrame({"run": "1", "stimulus": names}), Method(**options)
     tables = {name: FeatureTable(names, values, name) for name, values in models.items()}
     dataset = Dataset(responses, trials, Unplaced.of(responses.shape[1]))
-    return Problem(dataset, Design.of(trials, method), tables, Lineup({name: name for name in models}), method)
+    return Problem(dataset, StimulusSplit.of(trials, method), tables, Lineup({name: name for name in models}), method)
 
 
 def first_fold(problem):

@@ -12,6 +12,7 @@ from numpy.testing import assert_allclose
 import voxlens
 from samples import SHAPE, assert_same_results, jobs_run, page_text, run_jobs, save_image, snakemake, write_pictures
 from voxlens import cli
+from voxlens.encoding.steps.fit_encoding import FitEncoding
 from voxlens.errors import InputError
 from voxlens.files.storage import load_table
 from voxlens.models.table import FeatureTable
@@ -48,7 +49,7 @@ def read(name, folder="results"):
 
 
 def hours_for(config, shares):
-    cost = Study(config).encoding["fit"]._costs("1").fit
+    cost = Study(config).analyses["encoding"]["fit"].costs("1").fit
     return (cost(1).seconds - cost(0).seconds) / 3600 / shares
 
 
@@ -103,7 +104,7 @@ def test_people_with_their_own_masks_and_stimuli_make_a_group_that_says_what_it_
 
 def test_python_and_a_divided_fit_give_the_workflows_maps(here):
     config = write_study()[0]
-    seed = run_jobs(config).encoding["fit"].seed
+    run_jobs(config)
     divided = run_jobs(config | {"output": "divided", "job_hours": hours_for(config, 15)})
     assert sum(job.name.startswith("fit_encoding_share") for job in divided.jobs) >= 20  # Within folds too.
     assert_same_results("results", "divided")
@@ -113,7 +114,7 @@ def test_python_and_a_divided_fit_give_the_workflows_maps(here):
         "shape": pd.read_csv("shape.csv", index_col=0),
         "category": trials.groupby("stimulus")["category"].first(),
     }
-    found = voxlens.encode("sub-1.nii", models, trials["stimulus"], trials["run"], seed=seed, draws=200)
+    found = voxlens.encode("sub-1.nii", models, trials["stimulus"], trials["run"], name="fit", draws=200)
     for name in ("shape_unique", "shape_unique_pfwe", "noise_ceiling"):
         assert_allclose(found.maps[name].get_fdata(), read(f"sub-1/{name}"), atol=1e-5)
 
@@ -157,7 +158,7 @@ def test_image_models_are_swept_computed_once_and_predict_new_images(here, monke
 
     write_pictures("again", NAMES[:3], 0)
     apply(monkeypatch, "again", "again.nii")
-    trials, sources = pd.read_csv("sub-1.csv"), study.encoding["fit"].fit("sub-1").task.models
+    trials, sources = pd.read_csv("sub-1.csv"), FitEncoding.plan(study.analyses["encoding"]["fit"], "sub-1").step.models
     tables = {name: FeatureTable.stored(each.features, name) for name, each in sources.items()}
     models = {name: pd.DataFrame(table.band(), table.stimuli) for name, table in tables.items()}
     found = voxlens.encode("sub-1.nii", models, trials["stimulus"], trials["run"], draws=0)
@@ -197,7 +198,7 @@ def test_other_draws_redo_the_tests_and_no_fit(here):
     assert "Encoding: fit" in snakemake(here, config, detail=False)
     config["encoding"]["fit"]["draws"] = 100
     redone = {name.split("/")[0] for name in jobs_run(snakemake(here, config, "--dry-run"))}
-    assert redone == {"judge_encoding", "tabulate_encoding", "write_report", "write_manifest"}
+    assert redone == {"judge_encoding", "tabulate_encoding", "tabulate_maps", "write_report", "write_manifest"}
     assert "fit_encoding_share/fit/sub-1/2" in jobs_run(
         snakemake(here, config | {"job_hours": hours_for(config, 2)}, "--dry-run")
     )

@@ -20,14 +20,16 @@ def test_images_give_the_workflows_maps_and_tables(here, rng):
     save_image("atlas.nii", np.int16(left))
     Path("atlas.txt").write_text("1 left\n")
     config["models"] = {"kind": {"kind": "category"}, "other": {"kind": "features", "path": "features.csv"}}
-    options = {"radius": 3, "correction": "tfce", "exclude": ["img2"], "draws": 200}  # All draws are enumerated.
+    options = {"radius": 3, "correction": "tfce", "exclude": ["img2"], "draws": 200}
     analysis = {"dataset": "main", "models": ["kind", "other"], "atlas": "atlas.nii", "atlas_labels": "atlas.txt"}
     run_jobs(config | {"decoding": {}, "rsa": {"a": analysis | options}})
 
     trials = load_table("the data/sub-01_trials.tsv")
     models = {"kind": trials.groupby("stimulus")["category"].first(), "other": features[::-1]}
-    betas = nib.load("the data/sub-01_betas.nii.gz")
-    found = voxlens.compare_models(betas, models, trials["stimulus"], trials["run"], regions={"left": left}, **options)
+    betas = {"01": nib.load("the data/sub-01_betas.nii.gz")}
+    found = voxlens.compare_models(
+        betas, models, trials["stimulus"], trials["run"], regions={"left": left}, name="a", **options
+    )
     assert {f"{name}.nii.gz" for name in found.maps} == {
         path.name for path in Path("results/rsa/a/sub-01").glob("*.gz")
     }
@@ -55,7 +57,7 @@ def test_haxbys_whole_slice_has_its_row_beside_the_maps(haxby):
     betas, mask, trials = haxby
     animacy = {name: name in ("face", "cat") for name in set(trials["stimulus"])}
     found = voxlens.compare_models(betas, {"animacy": animacy}, trials["stimulus"], trials["run"], mask=mask)
-    assert list(found.partition["region"]) == ["whole mask"]
+    assert list(found.partition["region"]) == ["whole"]
     assert np.nanmin(found.maps["animacy_total_p"].get_fdata()) == pytest.approx(1 / 28)
 
 
@@ -65,11 +67,11 @@ def test_haxbys_whole_slice_has_its_row_beside_the_maps(haxby):
         ({"draw": 5}, "Did you mean 'draws'"),
         ({"models": {"m": np.eye(5, 7)}}, "Model 'm' has no row for stimulus 5"),
         ({"models": {"m": np.corrcoef(np.random.default_rng(0).normal(size=(6, 9)))}}, "may hold similarities"),
-        ({"stimuli": list("abcdef")}, "Model 'm' has none of the stimuli"),
-        ({"searchlight": True}, "needs features with positions"),
+        ({"stimuli": list("abcdef")}, "Model 'm' has no row for stimulus a"),
+        ({"searchlight": True}, "needs voxels with positions"),
         ({"regions": {"V1": [1, 0]}}, "Region 'V1' has shape"),
-        ({"exclude": ["0", "1", "2"]}, "4 stimuli or more"),
-        ({"exclude": ["7"]}, "no trial has '7'"),
+        ({"exclude": ["0", "1", "2"]}, "needs four or more"),
+        ({"exclude": ["7"]}, "no subject has '7'"),
     ],
 )
 def test_bad_arguments_name_the_cause(rng, changes, cause):

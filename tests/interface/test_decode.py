@@ -135,7 +135,7 @@ def test_patterns_peak_at_each_classs_own_column(rng, decoder):
         ({"decoder": StandardScaler()}, "instance of a scikit-learn classifier"),
         ({"split": "run"}, "Did you mean 'runs'"),
         ({"split": [(np.arange(40), np.arange(36, 48))]}, "a test trial in training"),
-        ({"subjects": np.arange(48) % 2}, "is for one subject"),
+        ({"split": "subjects"}, "needs two subjects or more"),
         ({"runs": np.zeros(48)}, "only one"),
     ],
 )

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 from samples import drifting_trials, page_text, run_jobs, save_image
 from voxlens.files.storage import load_table
-from voxlens.report.maps import read_layers
+from voxlens.rsa.words.layers import read_layers
 from voxlens.spaces.loading import read_map
 from voxlens.stats.options import Criterion
 

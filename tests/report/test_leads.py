@@ -10,10 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samples import page_text, run_jobs, save_image, write_study
-from voxlens.report.decoding_group import what_it_shows
-from voxlens.report.decoding_lead import group_plot, lead_text
+from voxlens.decoding.words.group import what_it_shows
+from voxlens.decoding.words.lead import group_plot, lead_text
 from voxlens.report.group_figure import FAILED, OUT_OF_REACH, PASSED
 from voxlens.report.pvalues import floor_clause, p_text
+from voxlens.stats.options import Criterion
 
 
 def group(*rows):
@@ -59,7 +60,7 @@ def test_a_p_of_one_in_twenty_stays_so_in_single_precision():
     ],
 )
 def test_a_decoding_is_worded_by_what_its_test_can_say(rows, wording):
-    assert wording in lead_text("kind", group(*rows), numeric=False, permutations=200)
+    assert wording in lead_text("kind", group(*rows), False, Criterion(draws=201))
 
 
 @pytest.mark.parametrize(
@@ -74,18 +75,18 @@ def test_a_decoding_is_worded_by_what_its_test_can_say(rows, wording):
     ],
 )
 def test_each_split_is_read_by_what_it_can_show(split, rows, wording):
-    assert wording in what_it_shows(split, group(*rows), "category", numeric=False)
+    assert wording in what_it_shows(split, group(*rows), "category", False, Criterion())
 
 
 def test_a_figure_tells_a_test_that_failed_from_one_that_could_not_pass():
     rows = group({"pfwe": 0.01}, {"pfwe": 0.3}, {"pfwe": 0.25, "smallest_p": 0.25}, {"pfwe": np.nan})
-    plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, numeric=False)
+    plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, False, Criterion())
     assert list(plot.group["mark"]) == [PASSED, FAILED, OUT_OF_REACH, ""]
 
 
 def test_a_figure_names_the_scores_that_are_inflated():
     rows = group({"pfwe": 0.01, "inflated": "the order is fixed"}, {"pfwe": 0.3, "split": "stimuli"})
-    plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, numeric=False)
+    plot = group_plot(rows, rows.assign(subject="1", balanced=0.4), {}, False, Criterion())
     assert list(plot.group["place"]) == list(plot.people["place"]) == ["new run\n(inflated)", "new stimuli"]
 
 
@@ -113,7 +114,7 @@ def test_the_verdict_names_who_lost_voxels_and_which_trial_is_odd(here, masked):
     assert "passed" not in verdict
 
 
-def test_a_comparisons_lead_owns_up_to_its_options_and_to_a_region_that_it_lacks(here):
+def test_a_comparisons_lead_owns_up_to_its_options_and_to_a_region_that_somebody_lacks(here):
     config = write_study(here, "123456") | {"decoding": {}, "models": {"kind": {"kind": "category"}}}
     x = np.indices((6, 5, 4))[0]
     for subject in "123456":
@@ -125,7 +126,7 @@ def test_a_comparisons_lead_owns_up_to_its_options_and_to_a_region_that_it_lacks
     }
     analysis = {"dataset": "main", "models": ["kind"], "regions": regions, "searchlight": False, "draws": 200}
     run_jobs(config | {"rsa": {"a": analysis | {"significance": "uncorrected", "similarity": ["kendall"]}}})
-    for words in ("Values are Pearson's r; uncorrected p", "no result for C"):
+    for words in ("Values are Pearson's r; uncorrected p", "Some subjects have no result in “C” (5 of 6 remain)"):
         assert words in page_text(part="article")
     assert "P-values by region were not corrected over" in page_text()
 

@@ -4,6 +4,7 @@ import base64
 import re
 import zlib
 from contextlib import chdir
+from types import SimpleNamespace
 
 import nibabel as nib
 import numpy as np
@@ -23,6 +24,7 @@ from voxlens.spaces.grid import Grid
 from voxlens.spaces.templates import mni_template
 from voxlens.spaces.volume import Volume
 from voxlens.stats.options import Criterion
+from voxlens.study.steps.import_dataset import ImportDataset
 from voxlens.study.study import Study
 
 SHAPE = (12, 7, 6)
@@ -248,12 +250,12 @@ def test_a_subjects_own_image_is_drawn_in_place_and_only_near_the_brain(tmp_path
 
 def test_an_anatomy_that_lies_elsewhere_is_refused_and_a_new_one_redoes_no_import(here):
     config = study(here, "1")
-    before = Study(config).data["d"].import_dataset("1").task.settings()
+    before = ImportDataset.plan(Study(config).data["d"], "1").step.settings()
     config["datasets"]["d"]["anatomy"] = "t1_{subject}.nii"
     save_image("t1_1.nii", np.ones((5, 5, 5), np.float32), nib.affines.from_matvec(np.eye(3), [300] * 3))
     with pytest.raises(InputError, match=r"t1_1\.nii misses the data"):
         Study(config).check()
-    assert Study(config).data["d"].import_dataset("1").task.settings() == before
+    assert ImportDataset.plan(Study(config).data["d"], "1").step.settings() == before
 
 
 @pytest.mark.parametrize(("radius", "step"), [(12, 1), (24, 50)])
@@ -266,7 +268,12 @@ def test_thirty_subjects_at_2_mm_fit_with_their_clusters_and_peaks_intact(rng, r
         for each in values
     ]
     views = Views(VIEWER_CHARACTERS // (30 + 2 * JOINT_SHARES))
-    views.add("sub-1", layers, space, Backdrop.of("sub-1", {}, "MNI"))
+    views.add(
+        "sub-1",
+        layers,
+        space,
+        SimpleNamespace(backdrop=lambda unit: Backdrop.of(unit, {}, "MNI"), sheets=Sheets("d", None)),
+    )
     view = views.views["1"]
     assert len(view["data"]) + len(view["mask"]) + len(views.backdrops[0]["data"]) <= views.allowance
     low, high = (

@@ -71,7 +71,7 @@ def test_mini_blocks_keep_their_power(rng):
         ("mini-blocks", 4, "sorted", "euclidean", "noise within runs follows"),
     ],
 )
-def test_only_the_model_that_follows_a_hazard_loses_its_p(rng, order, runs, rows, distance, cause):
+def test_only_the_model_that_follows_a_confound_loses_its_p(rng, order, runs, rows, distance, cause):
     found = outcomes(rng, order, runs, rows, distance)
     for name in ("category_total", "category_unique"):
         assert cause in found[name].withheld
@@ -141,7 +141,7 @@ def test_onsets_are_read_as_numbers_with_either_decimal_mark(rng):
     ("order", "distance", "withheld"),
     [("mini-blocks", "auto", False), ("mini-blocks", "correlation", True), ("fixed", "auto", True)],
 )
-def test_a_group_is_judged_on_its_summed_hazards(rng, order, distance, withheld):
+def test_a_group_is_judged_on_its_summed_confounds(rng, order, distance, withheld):
     lights = [brain(rng, order, 2, distance=distance) for _ in range(12)]
     found = infer_group([Person.of(light, light.patterns.stimuli, Design(MODELS)) for light in lights], 100)
     assert bool(found["category_total"].leading.withheld) == withheld

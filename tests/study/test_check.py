@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -9,11 +10,14 @@ import pytest
 from PIL import Image
 from scipy.io import savemat
 
+import voxlens
 from samples import STIMULI, write_study
+from voxlens.decoding.steps.search_accuracy import SearchAccuracy
 from voxlens.errors import InputError
 from voxlens.study.options import ContrastOptions
+from voxlens.study.people import People
+from voxlens.study.steps.extract_features import ExtractFeatures
 from voxlens.study.study import Study
-from voxlens.study.tasks.contrasts import People
 
 
 @pytest.fixture
@@ -89,7 +93,7 @@ def test_more_stimuli_than_the_limit_can_be_cut_to_fewer(config, rng):
     config["datasets"]["given"] = {"format": "rdm", "subjects": ["01"], "regions": ["IT"], "path": "many.npy"}
     config["rsa"]["cut"] = {"dataset": "given", "models": ["rated"], "exclude": names[30:]}
     (study := Study(config)).check()
-    assert [len(study.vision.extract_features(key).task.images) for key in study.vision.features] == [8, 8]
+    assert [len(ExtractFeatures.plan(study.vision, key).step.images) for key in study.vision.features] == [8, 8]
     del config["rsa"]["cut"]["exclude"]
     assert "2,108 stimuli; the limit is 2,000" in problems(config)[0]
 
@@ -118,15 +122,19 @@ def test_an_exclusion_must_match_a_stimulus_however_it_is_spelt(config):
 
 def test_the_stimuli_split_is_a_default_only_where_classes_have_several(config):
     del config["decoding"]["category"]["splits"]
-    assert set(Study(config).decoding["category"].design.splits) == {"runs", "stimuli"}
+    assert set(Study(config).analyses["decoding"]["category"].design.splits) == {"runs", "stimuli"}
     config["decoding"]["category"]["target"] = "stimulus"
-    assert set(Study(config).decoding["category"].design.splits) == {"runs"}
+    assert set(Study(config).analyses["decoding"]["category"].design.splits) == {"runs"}
 
 
 def test_planning_and_checking_import_nothing_heavy(here):
+    rules = "".join(path.read_text() for path in (voxlens.ROOT / "workflow/rules").glob("*.smk"))
+    steps = re.findall(r"^from (voxlens\S+) import", rules, re.MULTILINE)
     code = (
-        "import sys; from voxlens.study import config, outputs, rules, study;"
-        "kinds = [table[name] for table in (config.FORMATS, config.MODELS, config.DECODERS) for name in table];"
+        "import sys; from voxlens.study import config, outputs, study; "
+        f"import voxlens.runner.rules, voxlens.measures.analysis, {', '.join(steps)};"
+        "from voxlens.decoding.kinds import DECODERS;"
+        "kinds = [table[name] for table in (config.FORMATS, config.MODELS, DECODERS) for name in table];"
         "demo = study.Study(config.with_demo({})); demo.check(); outputs.Outputs(demo).outdated(); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
@@ -148,7 +156,7 @@ def test_a_searchlight_takes_the_most_permutations_and_asks_for_their_memory(con
     def megabytes(permutations):
         config["decoding"]["category"] = {"dataset": "main", "searchlight": True, "permutations": permutations}
         (study := Study(config)).check()
-        return study.accuracy_maps["category"].search("auto", "runs", "sub-01").cost.megabytes
+        return SearchAccuracy.plan(study.analyses["decoding"]["category"].maps, "auto", "runs", "sub-01").cost.megabytes
 
     assert megabytes(100_000) - megabytes(100) > 8e-6 * 100_000 * 24 * 3  # Three copies of the labellings.
 

@@ -11,11 +11,12 @@ import yaml
 
 from samples import snakemake, write_study
 from voxlens import ROOT, cli
+from voxlens.decoding.steps.train_folds import TrainFolds
 from voxlens.errors import InputError
-from voxlens.study import gpus
-from voxlens.study.capacity import Demand, refuse_oversized
-from voxlens.study.gpus import GPU, find_gpu
-from voxlens.study.hardware import Site, cards, partitions
+from voxlens.runner import gpus
+from voxlens.runner.capacity import Demand, refuse_oversized
+from voxlens.runner.gpus import GPU, find_gpu
+from voxlens.runner.hardware import Site, cards, partitions
 from voxlens.study.study import Study
 
 CPUS = "cpu*|up|idle|2-00:00:00|64000|(null)\ncpu*|up|down*|2-00:00:00|900000|(null)\n"
@@ -197,18 +198,20 @@ def test_with_a_gpu_a_network_asks_for_its_time(here):
     config = write_study(here, ["01"]) | {"decoders": {"lda": {"kind": "cnn", "dimensions": 3, "batch": 4096}}}
     minutes = []
     for gpu in (GPU(), GPU(is_held=True)):
-        (study := Study(config)).setting.gpu = gpu
-        minutes.append(study.decoding["category"].train_folds("lda", "runs", "sub-01", "1").cost.minutes_at(1))
+        (study := Study(config)).setting.holds_gpu = gpu.is_held
+        minutes.append(
+            TrainFolds.plan(study.analyses["decoding"]["category"], "lda", "runs", "sub-01", "1").cost.minutes_at(1)
+        )
     assert minutes[1] < minutes[0] / 5
 
 
 def test_jobs_that_pass_their_partitions_limits_are_named_with_a_remedy(machine):
     machine(CPUS + CARDS)
     demands = [
-        Demand("map_tests/a/sub-1", 1, 146_000, 60, is_local=False),
+        Demand("map_tests/a/sub-1", 1, 146_000, 60, is_local=False, remedy="Lower `draws`."),
         Demand("map_tests/a/sub-2", 1, 70_000, 60, is_local=False),
         Demand("map_tests/a/sub-3", 1, 146_000, 60, "cards,cpu", is_local=False),
-        Demand("train_folds/b", 1, 1000, 31, "quick", is_local=False),
+        Demand("train_folds/b", 1, 1000, 31, "quick", is_local=False, remedy="Use a GPU."),
         Demand("train_folds/c", 1, 1000, 10**6, "long", is_local=False),
         Demand("write_report", 7000, 12_000, 10**6),
     ]
@@ -216,9 +219,8 @@ def test_jobs_that_pass_their_partitions_limits_are_named_with_a_remedy(machine)
         refuse_oversized(demands, 8000, partitions())
     assert str(refusal.value).splitlines() == [
         "map_tests/a/sub-1 asks for 146 GB, and partition cpu has 64 GB. 1 other job of its kind would not fit either. "
-        "Give the dataset a smaller `mask`, or lower `radius` or `draws`.",
-        "train_folds/b asks for 31 min, and partition quick allows 30 min. Lower `steps`, `initialisations` or "
-        "`job_hours`, or use a GPU.",
+        "Lower `draws`.",
+        "train_folds/b asks for 31 min, and partition quick allows 30 min. Use a GPU.",
     ]
 
 

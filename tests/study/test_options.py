@@ -22,17 +22,16 @@ from datasets.test_feat import write_run as write_feat
 from datasets.test_spm import write_model
 from samples import SHAPE, STIMULI, run_jobs, save_image, write_study
 from voxlens import PACKAGE, ROOT
-from voxlens.decoding.lda import LDADecoder
+from voxlens.decoding.linear.lda import LDADecoder
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.saved import Trained
 from voxlens.demo.nouns import write_subject
 from voxlens.errors import InputError
 from voxlens.option_docs import descriptions
 from voxlens.options import Options
-from voxlens.study.config import load_config
-from voxlens.study.options import Config
+from voxlens.study.config import config_class, load_config
 
-DOCUMENTED = [Config, *(kind for section in config_reference.entries().values() for kind in section.values())]
+DOCUMENTED = [config_class(), *(kind for section in config_reference.entries().values() for kind in section.values())]
 # To copy, check, cost or describe an option is not to use it.
 IDLE_FILES = {str(PACKAGE / name) for name in ("options.py", "study/config.py", "study/sweeps.py", "report/methods.py")}
 IDLE_FUNCTIONS = {"check", "cost", "describe", "describe_solver", "_reduction", "main_option", "files", "stated_kind"}

@@ -18,6 +18,7 @@ import yaml
 
 from samples import assert_same_results, snakemake, write_study
 from voxlens import ROOT, SNAKEFILE
+from voxlens.decoding.steps.train_folds import TrainFolds
 from voxlens.files.matrices import read_rdm
 from voxlens.files.storage import load_table
 from voxlens.study.study import Study
@@ -151,9 +152,9 @@ def test_the_demo_runs_through_slurm_and_survives_a_cancelled_job(slurm, tmp_pat
 
 
 @pytest.mark.cluster
-def test_small_subjects_share_their_slurm_jobs(slurm, here):
-    config = write_group(5)
-    config["decoding"]["a"]["searchlight"] = True
+def test_a_subjects_small_jobs_share_one_slurm_job(slurm, here):
+    config = write_group(3)
+    config["decoding"]["a"] |= {"searchlight": True, "decoders": ["auto", "ridge"]}
     checks = ["--slurm-status-command", "squeue", "--slurm-init-seconds-before-status-checks", "2"]
     snakemake(
         here,
@@ -164,7 +165,9 @@ def test_small_subjects_share_their_slurm_jobs(slurm, here):
         "--seconds-between-status-checks",
         "2",
     )
-    assert sum(job["Comment"].startswith("rule_import_dataset") for job in submitted().values()) == 1
+    comments = [job["Comment"] for job in submitted().values()]
+    assert [sum(f"linear-d-sub-0{number}" in comment for comment in comments) for number in (1, 2, 3)] == [1, 1, 1]
+    assert not any("rule_decode_linear" in comment for comment in comments)
     snakemake(here, config | {"output": "local"})
     assert_same_results("results", "local")
 
@@ -181,7 +184,7 @@ def test_a_split_training_runs_side_by_side_with_its_own_requests(slurm, here):
     assert "category was decoded in a new run" in output
 
     study, jobs = Study(config), submitted().values()
-    cost = study.decoding["category"].train_folds("net", "runs", "sub-01", "1").cost
+    cost = TrainFolds.plan(study.analyses["decoding"]["category"], "net", "runs", "sub-01", "1").cost
     parts = [job for job in jobs if "train_folds" in job["Comment"]]
     assert [(job["MinMemoryNode"], job["TimeLimit"]) for job in parts] == [(f"{cost.megabytes_at(1)}M", "00:05:00")] * 3
     assert max(job["StartTime"] for job in parts) < min(job["EndTime"] for job in parts)
@@ -252,7 +255,7 @@ def test_the_demo_runs_in_conda_environments_from_either_launcher(in_conda, laun
     scores = load_table(tmp_path / "results/demo/decoding/category/scores.tsv")
     assert (scores["ci_low"] > scores["chance"]).all()
     regions = load_table(tmp_path / "results/demo/rsa/dictionaries/regions.tsv").query(
-        "subject == 'average' and region != 'whole mask'"
+        "subject == 'average' and region != 'whole'"
     )
     assert list(regions.loc[regions.groupby("model")["peak"].idxmax(), "region"]) == [
         "Bag of words alone",

@@ -27,13 +27,15 @@ def test_bad_input_gets_one_message_and_no_output(here, config):
     assert not Path("results").exists()
 
 
-def test_one_subjects_failure_keeps_the_others_work(here, config):
+def test_one_faulty_subject_of_six_leaves_five_finished(here):
+    config = write_study(here, [f"0{number}" for number in range(1, 7)]) | {"models": {}, "rsa": {}}
     whole = (betas := Path("the data/sub-02_betas.nii.gz")).read_bytes()
     betas.write_bytes(whole[:-500] + whole[-8:])  # Both ends are intact, so only the job notices.
     assert "sub-02_betas.nii.gz cannot be read" in snakemake(here, config, check=False)
-    assert [path.name for path in Path("results/intermediate").glob("**/*.npz")] == ["sub-01.npz"] * 2
+    finished = sorted(path.stem for path in Path("results/intermediate/decoding").glob("**/*.npz"))
+    assert finished == ["sub-01", "sub-03", "sub-04", "sub-05", "sub-06"]
     betas.write_bytes(whole)
-    assert not any("sub-01" in job for job in jobs_run(snakemake(here, config)))
+    assert {job[-2:] for job in jobs_run(snakemake(here, config)) if "sub-" in job} == {"02"}
 
 
 @pytest.mark.parametrize(

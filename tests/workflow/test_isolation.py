@@ -1,6 +1,5 @@
 """A job in another environment sees its own packages and the library, and nothing of the launcher's."""
 
-import ast
 import json
 import os
 import subprocess
@@ -17,24 +16,29 @@ from voxlens import ROOT
 
 LAUNCHERS_PACKAGES = Path(sysconfig.get_path("purelib"))
 LAUNCHERS_ONLY = ("jax", "snakemake", "yte")
-# As under `--sdm conda`, Snakemake starts the scripts with another Python and without PYTHONPATH.
+# A job enters an environment module as it does a conda environment: by a shell, which then finds another Python.
 HOST = """
-import os, sys
-sys.executable = {python!r}
-del os.environ["PYTHONPATH"]
+from snakemake.deployment.env_modules import EnvModules
+
 include: {snakefile!r}
+
+for each in workflow.rules:
+    each.env_modules = EnvModules("other")
 """
+MODULE = 'module() {{ PATH="{folder}:$PATH"; unset PYTHONPATH; }}'
 PROBE = """
-import atexit, json, sys
+import json, os, sys
 from importlib.util import find_spec
 
-@atexit.register
-def record():
+def record(status, leave=os._exit):
     if library := sys.modules.get("voxlens"):
         files = {name: getattr(module, "__file__", None) or "" for name, module in list(sys.modules.items())}
         found = [name for name in ("numpy", "jax", "yte", "beside_the_library") if find_spec(name)]
         with open("seen.jsonl", "a") as file:
             print(json.dumps({"library": library.__file__, "files": files, "found": found}), file=file)
+    leave(status)
+
+os._exit = record
 """
 
 
@@ -60,23 +64,16 @@ def test_a_job_in_another_environment_cannot_import_the_launchers_packages(here,
         subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", site], cwd=ROOT, check=True)
         zipfile.ZipFile(next(site.glob("*.whl"))).extractall(site)
         library, snakefile = site / "voxlens", site / "voxlens/bundle/Snakefile"
-    Path("Host").write_text(HOST.format(python=str(other_python), snakefile=str(snakefile)))
+    Path("Host").write_text(HOST.format(snakefile=str(snakefile)))
+    Path("modules.sh").write_text(MODULE.format(folder=other_python.parent))
     config = write_study(here, ["01"]) | {"models": {}, "rsa": {}}
-    snakemake(here, config, "--", "all", snakefile="Host", env=os.environ | {"PYTHONPATH": str(site)})
+    environment = os.environ | {"PYTHONPATH": str(site), "BASH_ENV": str(here / "modules.sh")}
+    flags = ["--sdm", "env-modules", "--", "all"]
+    snakemake(here, config, *flags, snakefile="Host", env=environment)
 
     jobs = [json.loads(line) for line in Path("seen.jsonl").read_text().splitlines()]
     assert len(jobs) == len(list(Path("results/logs").glob("**/*.log"))) > 3
     for job in jobs:
         assert job["found"] == ["numpy"]
         assert Path(job["library"]).parent == library
-        borrowed = [name for name, file in job["files"].items() if Path(file).is_relative_to(LAUNCHERS_PACKAGES)]
-        assert [name for name in borrowed if not name.startswith("snakemake")] == []
-
-
-def test_no_script_imports_a_package_before_the_adapter_has_set_its_path():
-    for script in (ROOT / "workflow/scripts").glob("*.py"):
-        if script.stem in ("adapter", "isolation"):
-            continue
-        imports = (node for node in ast.parse(script.read_text()).body if isinstance(node, ast.Import | ast.ImportFrom))
-        names = (getattr(node, "module", node.names[0].name).partition(".")[0] for node in imports)
-        assert next(name for name in names if name not in sys.stdlib_module_names) == "adapter", script.name
+        assert [name for name, file in job["files"].items() if Path(file).is_relative_to(LAUNCHERS_PACKAGES)] == []

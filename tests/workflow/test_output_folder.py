@@ -48,7 +48,11 @@ def test_a_copy_redoes_exactly_what_its_config_changes(here, config):
     assert planned(here, config) == set()
     config["decoders"]["lda"]["kind"], config["rsa"]["vision"]["distance"] = "svm", "euclidean"
     decoding = {"decode_linear/category/lda/runs/sub-01", "score_decoders/category"}
-    maps = {"map_effects/vision/sub-01", "map_tests/vision/sub-01", "tabulate_maps/vision"}
+    maps = {
+        "map_effects/vision/sub-01",
+        "map_tests/vision/sub-01",
+        *(f"tabulate_maps/rsa/vision/{table}" for table in ("regions", "clusters")),
+    }
     assert planned(here, config) == decoding | maps | {"write_report", "write_manifest"}
     assert planned(here, config, "--", "decoding/category/scores.tsv") == decoding
     shutil.rmtree("intermediate")

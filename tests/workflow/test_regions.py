@@ -52,12 +52,12 @@ def write_group(count):
     return deepcopy(CONFIG)
 
 
-def test_small_subjects_share_jobs_and_a_change_redoes_only_what_it_touches(here):
+def test_a_change_to_a_group_redoes_only_what_it_touches(here):
     config = write_group(5)
     config["decoding"]["a"] |= {"searchlight": True}
     config["decoding"]["one"] = {"dataset": "d", "subjects": ["01"], "splits": ["runs"], "permutations": 0}
     ran = jobs_run(snakemake(here, config))
-    assert {"import_dataset/d/sub-01+4", "decode_linear/a/auto/runs/sub-01+4", "partition_regions/r/sub-01+4"} <= ran
+    assert {"import_dataset/d/sub-05", "decode_linear/a/auto/runs/sub-05", "partition_regions/r/sub-05"} <= ran
     assert not any(job.startswith("map_") for job in ran)
     assert jobs_run(snakemake(here, config, "--dry-run")) == set()
 
@@ -74,7 +74,11 @@ def test_small_subjects_share_jobs_and_a_change_redoes_only_what_it_touches(here
         assert "voxels of the group's map" in page.inner_text("body")
 
     config["decoding"]["a"]["regions"] = REGIONS | {"again": "back.nii"}
-    after = {"decode_linear/a/auto/runs/sub-01+4", "score_decoders/a", "contrast_effects"}
+    after = {
+        *(f"decode_linear/a/auto/runs/sub-0{number}" for number in range(1, 6)),
+        "score_decoders/a",
+        "contrast_effects",
+    }
     assert jobs_run(snakemake(here, config, "--dry-run")) == after | {"write_report", "write_manifest"}
     write_person(6)
     planned = jobs_run(snakemake(here, config, "--dry-run"))

@@ -14,6 +14,7 @@ from voxlens import ROOT
 from voxlens.files.storage import load_table
 
 SUMMARY = {"write_report", "write_manifest"}
+TABLES = {"tabulate_maps/rsa/vision/regions", "tabulate_maps/rsa/vision/clusters"}
 NETWORK = {"kind": "cnn", "preset": "compact", "steps": 2}
 
 
@@ -43,7 +44,7 @@ def after_models(*models):
         *(f"model_rdm/vision/{m}" for m in models),
         "map_effects/vision/sub-01",
         "map_tests/vision/sub-01",
-        "tabulate_maps/vision",
+        *TABLES,
         *SUMMARY,
     }
 
@@ -61,7 +62,7 @@ def test_comments_key_order_and_written_defaults_rerun_nothing(bench):
 
 
 def test_comments_and_docstrings_in_the_code_rerun_nothing(bench):
-    for name in ("voxlens/errors.py", "voxlens/decoding/cnn.py", "scripts/decode.py"):
+    for name in ("voxlens/errors.py", "voxlens/decoding/networks/cnn.py", "voxlens/decoding/steps/decode.py"):
         text = (path := bench.code / "workflow" / name).read_text()
         path.write_text(text.replace('"""', '"""Reworded. ', 1).replace("dense units", "units") + "# A comment.\n")
     assert bench.run() == SUMMARY  # The network's phrase in the methods text is new.
@@ -79,7 +80,7 @@ def test_the_number_of_words(bench):
 
 def test_the_draws(bench):
     bench.config["rsa"]["vision"]["draws"] = 40
-    assert bench.run() == {"map_tests/vision/sub-01", "tabulate_maps/vision", *SUMMARY}
+    assert bench.run() == {"map_tests/vision/sub-01", *TABLES, *SUMMARY}
 
 
 @pytest.mark.parametrize("change", ["replaced by an older file", "added", "removed"])
@@ -94,14 +95,20 @@ def test_a_stimulus_image(bench, change):
 
 
 def test_a_library_module(bench):
-    for name in ("models/hmax.py", "decoding/lda.py"):
+    for name in ("models/hmax.py", "decoding/linear/lda.py"):
         with (bench.code / "workflow/voxlens" / name).open("a") as module:
             module.write("EDITED = True\n")
     decoding = {"decode_linear/category/lda/runs/sub-01", "score_decoders/category"}
     assert bench.run() == {"learn_dictionary/hmax", "extract_features/hmax", *after_models("hmax"), *decoding}
 
 
-def test_a_module_that_a_script_reaches_through_a_helper(bench):
+def test_the_code_for_cifti_files_reruns_no_job_of_a_nifti_study(bench):
+    with (bench.code / "workflow/voxlens/spaces/cifti.py").open("a") as module:
+        module.write("EDITED = True\n")
+    assert bench.run() == set()
+
+
+def test_a_module_that_a_step_reaches_through_a_helper(bench):
     with (bench.code / "workflow/voxlens/rsa/ceiling.py").open("a") as module:
         module.write("EDITED = True\n")
     assert bench.run() == after_models()
@@ -116,7 +123,7 @@ def test_a_subject_added(bench):
         "decode_network/category/net/runs/sub-02",
     }
     maps = {f"map_{stage}/vision/{unit}" for stage in ("effects", "tests") for unit in ("sub-02", "average")}
-    joint = {"group_effects/vision", "group_tests/vision", "tabulate_maps/vision", "score_decoders/category"}
+    joint = {"group_effects/vision", "group_tests/vision", *TABLES, "score_decoders/category"}
     assert bench.run() == own | maps | joint | SUMMARY
 
 

@@ -15,9 +15,9 @@ import yaml
 
 from samples import command, snakemake, write_study
 from voxlens.costs import duration
-from voxlens.study.failures import cause_in
+from voxlens.runner.failures import cause_in
+from voxlens.runner.terminal import Terminal
 from voxlens.study.layout import Layout
-from voxlens.study.terminal import Terminal
 
 
 @pytest.fixture

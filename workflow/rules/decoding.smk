@@ -1,25 +1,33 @@
-from voxlens.study.decoding import TABLES, Decoding
+from voxlens.decoding.plan.layout import DecodingLayout
+from voxlens.decoding.steps.decode import Decode
+from voxlens.decoding.steps.decode_confounds import DecodeConfounds
+from voxlens.decoding.steps.gather_pairs import GatherPairs
+from voxlens.decoding.steps.leave_two_out import LeaveTwoOut
+from voxlens.decoding.steps.save_decoder import SaveDecoder
+from voxlens.decoding.steps.score_decoders import TABLES as DECODING_TABLES, ScoreDecoders
+from voxlens.decoding.steps.train_folds import TrainFolds
 
+decodings, paths = study.planned("decoding"), DecodingLayout(layout.root)
 linear = [name for name, decoder in study.config.decoders.items() if decoder.family == "linear"]
 networks = [name for name, decoder in study.config.decoders.items() if decoder.family == "network"]
-gpu = study.setting.gpu
+gpu = engine.gpu
 keras_env = "../../envs/keras-gpu.yaml" if gpu.is_held else "../../envs/keras.yaml"
 
-decoding = engine.jobs(Decoding.decode, analysis=study.all_decoding)
-training = engine.jobs(Decoding.train_folds, analysis=study.all_decoding)
-saving = engine.jobs(Decoding.save_decoder, analysis=study.decoding)
-matching = engine.jobs(Decoding.leave_two_out, analysis=study.decoding)
-gathering_pairs = engine.jobs(Decoding.gather_pairs, analysis=study.decoding)
-scoring = engine.jobs(Decoding.score_decoders, analysis=study.all_decoding)
+decoding = engine.jobs(Decode.plan, analysis=decodings)
+training = engine.jobs(TrainFolds.plan, analysis=decodings)
+saving = engine.jobs(SaveDecoder.plan, analysis=decodings)
+matching = engine.jobs(LeaveTwoOut.plan, analysis=decodings)
+gathering_pairs = engine.jobs(GatherPairs.plan, analysis=decodings)
+scoring = engine.jobs(ScoreDecoders.plan, analysis=decodings)
+checking_confounds = engine.jobs(DecodeConfounds.plan, analysis={name: each.design for name, each in decodings.items()})
 
 
 rule decode_linear:
     """Cross-validate a linear decoder, and again for every permutation of the labels."""
     input:
-        folds=decoding.input("folds"),
-        regions=decoding.input("regions"),
+        decoding.inputs,
     output:
-        decoded=layout.decoded(),
+        decoded=paths.decoded(),
     log:
         layout.log("decode_linear/{analysis}/{decoder}/{split}/{unit}"),
     wildcard_constraints:
@@ -32,19 +40,16 @@ rule decode_linear:
     resources:
         mem_mb=decoding.memory,
         runtime=decoding.runtime,
-    params:
-        task=decoding.task,
-    script:
-        "../scripts/decode.py"
+    run:
+        engine.run(locals())
 
 
 rule decode_network:
     """Train and test a network on every fold of a split."""
     input:
-        folds=decoding.input("folds"),
-        regions=decoding.input("regions"),
+        decoding.inputs,
     output:
-        decoded=layout.decoded(),
+        decoded=paths.decoded(),
     log:
         layout.log("decode_network/{analysis}/{decoder}/{split}/{unit}"),
     wildcard_constraints:
@@ -56,19 +61,16 @@ rule decode_network:
         **gpu.resources,
         mem_mb=decoding.memory,
         runtime=decoding.runtime,
-    params:
-        task=decoding.task,
-    script:
-        "../scripts/decode.py"
+    run:
+        engine.run(locals())
 
 
 rule train_folds:
     """Train and test a network on some folds of a long cross-validation."""
     input:
-        folds=training.input("folds"),
-        regions=training.input("regions"),
+        training.inputs,
     output:
-        trained=layout.trained("part-{part}"),
+        trained=paths.trained("part-{part}"),
     log:
         layout.log("train_folds/{analysis}/{decoder}/{split}/{unit}/part-{part}"),
     conda:
@@ -78,20 +80,16 @@ rule train_folds:
         **gpu.resources,
         mem_mb=training.memory,
         runtime=training.runtime,
-    params:
-        task=training.task,
-    script:
-        "../scripts/train_folds.py"
+    run:
+        engine.run(locals())
 
 
 rule gather_folds:
     """Join those folds' answers into one cross-validation."""
     input:
-        folds=decoding.input("folds"),
-        regions=decoding.input("regions"),
-        trained=decoding.input("trained"),
+        decoding.inputs,
     output:
-        decoded=layout.trained("all"),
+        decoded=paths.trained("all"),
     log:
         layout.log("gather_folds/{analysis}/{decoder}/{split}/{unit}"),
     conda:
@@ -100,25 +98,23 @@ rule gather_folds:
     resources:
         mem_mb=decoding.memory,
         runtime=decoding.runtime,
-    params:
-        task=decoding.task,
-    script:
-        "../scripts/decode.py"
+    run:
+        engine.run(locals())
 
 
 # Maps are written in the input's kind of file.
 for kind, suffix in {"": ".nii.gz", "_array": ".npy", "_gifti": GIFTI, "_mgh": MGH, "_cifti": CIFTI}.items():
-    analyses = [analysis for analysis, each in study.decoding.items() if each.data.map_suffix == suffix]
+    analyses = [analysis for analysis, each in decodings.items() if each.data.map_suffix == suffix]
 
     # Fit a linear decoder to all of a subject's trials, and map its activation patterns.
     rule:
         name:
             f"save_linear{kind}"
         input:
-            sample=saving.input("sample"),
+            saving.inputs,
         output:
-            saved=layout.saved(".npz"),
-            map=map_files(layout.saved(f"_map{suffix}")),
+            saved=paths.saved(".npz"),
+            map=map_files(paths.saved(f"_map{suffix}")),
         log:
             layout.log("save_linear/{analysis}/{decoder}/sub-{subject}"),
         wildcard_constraints:
@@ -132,20 +128,18 @@ for kind, suffix in {"": ".nii.gz", "_array": ".npy", "_gifti": GIFTI, "_mgh": M
         resources:
             mem_mb=saving.memory,
             runtime=saving.runtime,
-        params:
-            task=saving.task,
-        script:
-            "../scripts/save_decoder.py"
+        run:
+            engine.run(locals())
 
 
 rule save_network:
     """Train a network on all of a subject's trials, and map its attributions."""
     input:
-        sample=saving.input("sample"),
+        saving.inputs,
     output:
-        saved=layout.saved(".npz"),
-        companion=layout.saved(".keras"),
-        map=layout.saved("_map.nii.gz"),
+        saved=paths.saved(".npz"),
+        companion=paths.saved(".keras"),
+        map=paths.saved("_map.nii.gz"),
     log:
         layout.log("save_network/{analysis}/{decoder}/sub-{subject}"),
     wildcard_constraints:
@@ -157,20 +151,16 @@ rule save_network:
         **gpu.resources,
         mem_mb=saving.memory,
         runtime=saving.runtime,
-    params:
-        task=saving.task,
-    script:
-        "../scripts/save_decoder.py"
+    run:
+        engine.run(locals())
 
 
 rule leave_two_out:
     """Tell two unseen words apart by the images that their features predict."""
     input:
-        sample=matching.input("sample"),
-        features=matching.input("features"),
-        names=matching.input("names"),
+        matching.inputs,
     output:
-        matching=layout.pairs(),
+        matching=paths.pairs(),
     log:
         layout.log("leave_two_out/{analysis}/sub-{subject}"),
     group:
@@ -181,18 +171,16 @@ rule leave_two_out:
     resources:
         mem_mb=matching.memory,
         runtime=matching.runtime,
-    params:
-        task=matching.task,
-    script:
-        "../scripts/leave_two_out.py"
+    run:
+        engine.run(locals())
 
 
 rule gather_pairs:
     """Join the subjects' leave-two-out results."""
     input:
-        matchings=gathering_pairs.input("matchings"),
+        gathering_pairs.inputs,
     output:
-        table=layout.decoding("leave_two_out.tsv"),
+        table=paths.decoding("leave_two_out.tsv"),
     log:
         layout.log("gather_pairs/{analysis}"),
     localrule: True
@@ -202,19 +190,17 @@ rule gather_pairs:
     resources:
         mem_mb=gathering_pairs.memory,
         runtime=gathering_pairs.runtime,
-    params:
-        task=gathering_pairs.task,
-    script:
-        "../scripts/gather_pairs.py"
+    run:
+        engine.run(locals())
 
 
 rule score_decoders:
     """Turn predictions into scores, intervals, p-values, comparisons and the group's results."""
     input:
-        decoded=scoring.input("decoded"),
+        scoring.inputs,
     output:
-        tables=[layout.decoding(f"{table}.tsv") for table in TABLES],
-        facts=layout.scored(),
+        tables=[paths.decoding(f"{table}.tsv") for table in DECODING_TABLES],
+        facts=paths.scored(),
     log:
         layout.log("score_decoders/{analysis}"),
     conda:
@@ -223,7 +209,23 @@ rule score_decoders:
     resources:
         mem_mb=scoring.memory,
         runtime=scoring.runtime,
-    params:
-        task=scoring.task,
-    script:
-        "../scripts/score_decoders.py"
+    run:
+        engine.run(locals())
+
+
+rule decode_confounds:
+    """Test whether the confounds alone decode an analysis's labels."""
+    input:
+        checking_confounds.inputs,
+    output:
+        table=paths.decoding("confounds.tsv"),
+    log:
+        layout.log("decode_confounds/{analysis}"),
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=checking_confounds.memory,
+        runtime=checking_confounds.runtime,
+    run:
+        engine.run(locals())

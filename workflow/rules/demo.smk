@@ -1,7 +1,11 @@
+from voxlens.study.steps.simulate_images import SimulateImages
+from voxlens.study.steps.simulate_nouns import SimulateNouns
+from voxlens.study.steps.simulate_scenes import SimulateScenes
+
 demo = study.setting.demo
-simulating_images = engine.jobs(demo.simulate_images)
-simulating_scenes = engine.jobs(demo.simulate_scenes)
-simulating_nouns = engine.jobs(demo.simulate_nouns)
+simulating_images = engine.jobs(SimulateImages.plan, demo)
+simulating_scenes = engine.jobs(SimulateScenes.plan, demo)
+simulating_nouns = engine.jobs(SimulateNouns.plan, demo)
 
 
 rule simulate_images:
@@ -21,16 +25,14 @@ rule simulate_images:
     resources:
         mem_mb=simulating_images.memory,
         runtime=simulating_images.runtime,
-    params:
-        task=simulating_images.task,
-    script:
-        "../scripts/simulate_images.py"
+    run:
+        engine.run(locals())
 
 
 rule simulate_scenes:
     """Simulate one subject's betas for those stimuli."""
     input:
-        features=simulating_scenes.input("features"),
+        simulating_scenes.inputs,
     output:
         betas=demo.betas(),
         trials=demo.trials(),
@@ -43,10 +45,8 @@ rule simulate_scenes:
     resources:
         mem_mb=simulating_scenes.memory,
         runtime=simulating_scenes.runtime,
-    params:
-        task=simulating_scenes.task,
-    script:
-        "../scripts/simulate_scenes.py"
+    run:
+        engine.run(locals())
 
 
 rule simulate_nouns:
@@ -62,7 +62,5 @@ rule simulate_nouns:
     resources:
         mem_mb=simulating_nouns.memory,
         runtime=simulating_nouns.runtime,
-    params:
-        task=simulating_nouns.task,
-    script:
-        "../scripts/simulate_nouns.py"
+    run:
+        engine.run(locals())

@@ -1,18 +1,24 @@
-from voxlens.study.encoding import EncodingAnalysis
+from voxlens.encoding.plan.layout import EncodingLayout
+from voxlens.encoding.steps.tabulate_encoding import TABLES as ENCODING_TABLES
+from voxlens.encoding.steps.fit_encoding import FitEncoding
+from voxlens.encoding.steps.group_encoding import GroupEncoding
+from voxlens.encoding.steps.judge_encoding import JudgeEncoding
+from voxlens.encoding.steps.save_encoding import SaveEncoding
+from voxlens.encoding.steps.tabulate_encoding import TabulateEncoding
 
-fitting_encoding = engine.jobs(EncodingAnalysis.fit, analysis=study.encoding)
-saving_encoding = engine.jobs(EncodingAnalysis.save, analysis=study.encoding)
+encodings, paths = study.planned("encoding"), EncodingLayout(layout.root)
+
+fitting_encoding = engine.jobs(FitEncoding.plan, analysis=encodings)
+saving_encoding = engine.jobs(SaveEncoding.plan, analysis=encodings)
+listing_scores = engine.jobs(TabulateEncoding.plan, analysis=encodings)
 
 
 rule fit_encoding:
     """Predict every held-out stimulus in every voxel."""
     input:
-        dataset=fitting_encoding.input("dataset"),
-        models=fitting_encoding.input("models"),
-        regions=fitting_encoding.input("regions"),
-        shares=fitting_encoding.input("shares"),
+        fitting_encoding.inputs,
     output:
-        gains=layout.encoded("npz"),
+        gains=paths.encoded("npz"),
     log:
         layout.log("fit_encoding/{analysis}/{unit}"),
     group:
@@ -23,20 +29,16 @@ rule fit_encoding:
     resources:
         mem_mb=fitting_encoding.memory,
         runtime=fitting_encoding.runtime,
-    params:
-        task=fitting_encoding.task,
-    script:
-        "../scripts/fit_encoding.py"
+    run:
+        engine.run(locals())
 
 
 rule save_encoding:
     """Fit all models together to all of a subject's stimuli."""
     input:
-        dataset=saving_encoding.input("dataset"),
-        models=saving_encoding.input("models"),
-        dictionaries=saving_encoding.input("dictionaries"),
+        saving_encoding.inputs,
     output:
-        saved=layout.encoding("{unit}/model.npz"),
+        saved=paths.encoding("{unit}/model.npz"),
     log:
         layout.log("save_encoding/{analysis}/{unit}"),
     group:
@@ -47,28 +49,25 @@ rule save_encoding:
     resources:
         mem_mb=saving_encoding.memory,
         runtime=saving_encoding.runtime,
-    params:
-        task=saving_encoding.task,
-    script:
-        "../scripts/save_encoding.py"
+    run:
+        engine.run(locals())
 
 
 # The maps are named after an analysis's models, so each analysis has rules of its own.
-for analysis, suffix in rule_suffixes(study.encoding).items():
-    encoding = study.encoding[analysis]
-    judging, pooling = engine.jobs(encoding.judge), engine.jobs(encoding.judge_group)
-    listing_scores = engine.jobs(encoding.tabulate)
+for analysis, suffix in rule_suffixes(encodings).items():
+    encoding = encodings[analysis]
+    judging, pooling = engine.jobs(JudgeEncoding.plan, encoding), engine.jobs(GroupEncoding.plan, encoding)
 
     # Map and test one subject's predictions.
     rule:
         name:
             f"judge_encoding_{suffix}"
         input:
-            gains=judging.input("gains"),
+            judging.inputs,
         output:
             maps=map_files(*encoding.maps().values()),
-            drawn=layout.region_draws(analysis),
-            facts=layout.encoded("json", analysis),
+            drawn=paths.region_draws(analysis),
+            facts=paths.encoded("json", analysis),
         log:
             layout.log(f"judge_encoding/{analysis}/{{unit}}"),
         group:
@@ -79,21 +78,18 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
         resources:
             mem_mb=judging.memory,
             runtime=judging.runtime,
-        params:
-            task=judging.task,
-        script:
-            "../scripts/judge_encoding.py"
+        run:
+            engine.run(locals())
 
     # Average the subjects' results, and test them for new people and new stimuli.
     rule:
         name:
             f"group_encoding_{suffix}"
         input:
-            gains=pooling.input("gains"),
-            drawn=pooling.input("drawn"),
+            pooling.inputs,
         output:
             maps=map_files(*encoding.maps("group").values()),
-            facts=layout.encoded("json", analysis, "group"),
+            facts=paths.encoded("json", analysis, "group"),
         log:
             layout.log(f"group_encoding/{analysis}"),
         conda:
@@ -102,30 +98,24 @@ for analysis, suffix in rule_suffixes(study.encoding).items():
         resources:
             mem_mb=pooling.memory,
             runtime=pooling.runtime,
-        params:
-            task=pooling.task,
-        script:
-            "../scripts/group_encoding.py"
+        run:
+            engine.run(locals())
 
-    # Write the tables by region and by cluster.
-    rule:
-        name:
-            f"tabulate_encoding_{suffix}"
-        input:
-            people=listing_scores.input("people"),
-            group=listing_scores.input("group"),
-        output:
-            tables=list(encoding.tables.values()),
-        log:
-            layout.log(f"tabulate_encoding/{analysis}"),
-        localrule: True
-        conda:
-            "../../envs/analysis.yaml"
-        threads: 1
-        resources:
-            mem_mb=listing_scores.memory,
-            runtime=listing_scores.runtime,
-        params:
-            task=listing_scores.task,
-        script:
-            "../scripts/tabulate_encoding.py"
+
+rule tabulate_encoding:
+    """Write the tables by region."""
+    input:
+        listing_scores.inputs,
+    output:
+        tables=[paths.encoding(f"{table}.tsv") for table in ENCODING_TABLES],
+    log:
+        layout.log("tabulate_encoding/{analysis}"),
+    localrule: True
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=listing_scores.memory,
+        runtime=listing_scores.runtime,
+    run:
+        engine.run(locals())

@@ -1,12 +1,16 @@
-learning = engine.jobs(study.vision.learn_dictionary)
-downloading = engine.jobs(study.vision.download_network)
-extracting = engine.jobs(study.vision.extract_features)
+from voxlens.study.steps.download_network import DownloadNetwork
+from voxlens.study.steps.extract_features import ExtractFeatures
+from voxlens.study.steps.learn_dictionary import LearnDictionary
+
+learning = engine.jobs(LearnDictionary.plan, study.vision)
+downloading = engine.jobs(DownloadNetwork.plan, study.vision)
+extracting = engine.jobs(ExtractFeatures.plan, study.vision)
 
 
 rule learn_dictionary:
     """Learn visual words or prototypes from independent photographs."""
     input:
-        images=learning.input("images"),
+        learning.inputs,
     output:
         dictionary=layout.dictionary(),
     log:
@@ -17,18 +21,14 @@ rule learn_dictionary:
     resources:
         mem_mb=learning.memory,
         runtime=learning.runtime,
-    params:
-        task=learning.task,
-    script:
-        "../scripts/learn_dictionary.py"
+    run:
+        engine.run(locals())
 
 
 rule extract_features:
     """Run an image model over the stimuli."""
     input:
-        images=extracting.input("images"),
-        dictionary=extracting.input("dictionary"),
-        model_files=extracting.input("model_files"),
+        extracting.inputs,
     output:
         features=layout.features(),
     log:
@@ -41,10 +41,8 @@ rule extract_features:
     resources:
         mem_mb=extracting.memory,
         runtime=extracting.runtime,
-    params:
-        task=extracting.task,
-    script:
-        "../scripts/extract_features.py"
+    run:
+        engine.run(locals())
 
 
 rule download_network:
@@ -60,18 +58,14 @@ rule download_network:
     resources:
         mem_mb=downloading.memory,
         runtime=downloading.runtime,
-    params:
-        task=downloading.task,
-    script:
-        "../scripts/download_network.py"
+    run:
+        engine.run(locals())
 
 
 rule network_features:
     """Read one layer of a pretrained network for the stimuli."""
     input:
-        images=extracting.input("images"),
-        download=extracting.input("download"),
-        model_files=extracting.input("model_files"),
+        extracting.inputs,
     output:
         features=layout.features(),
     log:
@@ -84,7 +78,5 @@ rule network_features:
     resources:
         mem_mb=extracting.memory,
         runtime=extracting.runtime,
-    params:
-        task=extracting.task,
-    script:
-        "../scripts/extract_features.py"
+    run:
+        engine.run(locals())

@@ -1,13 +1,41 @@
-comparing_published = engine.jobs(study.summary.compare_published)
-contrasting = engine.jobs(study.contrasts.contrast_effects)
-reporting = engine.jobs(study.summary.write_report)
-listing_results = engine.jobs(study.summary.write_manifest)
+from voxlens.study.steps.compare_published import ComparePublished
+from voxlens.study.steps.contrast_effects import ContrastEffects
+from voxlens.study.steps.tabulate_maps import TabulateMaps
+from voxlens.study.steps.write_manifest import WriteManifest
+from voxlens.study.steps.write_report import WriteReport
+
+tabulating = engine.jobs(study.in_any_section(TabulateMaps.plan))
+contrasting = engine.jobs(ContrastEffects.plan, study.contrasts)
+comparing_published = engine.jobs(ComparePublished.plan, study.summary)
+reporting = engine.jobs(WriteReport.plan, study.summary)
+listing_results = engine.jobs(WriteManifest.plan, study.summary)
+
+
+rule tabulate_maps:
+    """List the clusters of any analysis's maps, or count their significant voxels by region."""
+    input:
+        tabulating.inputs,
+    output:
+        table=layout.result("{section}", "{analysis}", "{table}.tsv"),
+    log:
+        layout.log("tabulate_maps/{section}/{analysis}/{table}"),
+    wildcard_constraints:
+        table="clusters|regions",
+    localrule: True
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=tabulating.memory,
+        runtime=tabulating.runtime,
+    run:
+        engine.run(locals())
 
 
 rule contrast_effects:
     """Test differences between regions, decoders, analyses and groups of people."""
     input:
-        contrasts=contrasting.input("contrasts"),
+        contrasting.inputs,
     output:
         table=layout.contrasts,
     log:
@@ -19,18 +47,14 @@ rule contrast_effects:
     resources:
         mem_mb=contrasting.memory,
         runtime=contrasting.runtime,
-    params:
-        task=contrasting.task,
-    script:
-        "../scripts/contrast_effects.py"
+    run:
+        engine.run(locals())
 
 
 rule compare_published:
     """Set published scores beside ours."""
     input:
-        published=comparing_published.input("published"),
-        scores=comparing_published.input("scores"),
-        pairs=comparing_published.input("pairs"),
+        comparing_published.inputs,
     output:
         table=layout.published,
     log:
@@ -42,23 +66,14 @@ rule compare_published:
     resources:
         mem_mb=comparing_published.memory,
         runtime=comparing_published.runtime,
-    params:
-        task=comparing_published.task,
-    script:
-        "../scripts/compare_published.py"
+    run:
+        engine.run(locals())
 
 
 rule write_report:
     """Tell what was run and found, on one page that opens offline."""
     input:
-        data=reporting.input("data"),
-        decoding=reporting.input("decoding"),
-        confounds=reporting.input("confounds"),
-        comparisons=reporting.input("comparisons"),
-        encoding=reporting.input("encoding"),
-        contrasts=reporting.input("contrasts"),
-        published=reporting.input("published"),
-        versions=reporting.input("versions"),
+        reporting.inputs,
     output:
         page=layout.report,
         findings=layout.findings,
@@ -71,16 +86,14 @@ rule write_report:
     resources:
         mem_mb=reporting.memory,
         runtime=reporting.runtime,
-    params:
-        task=reporting.task,
-    script:
-        "../scripts/write_report.py"
+    run:
+        engine.run(locals())
 
 
 rule write_manifest:
     """List the results that the config now names."""
     input:
-        results=listing_results.input("results"),
+        listing_results.inputs,
     output:
         manifest=layout.manifest,
     log:
@@ -92,7 +105,5 @@ rule write_manifest:
     resources:
         mem_mb=listing_results.memory,
         runtime=listing_results.runtime,
-    params:
-        task=listing_results.task,
-    script:
-        "../scripts/write_manifest.py"
+    run:
+        engine.run(locals())

@@ -968,6 +968,57 @@ properties:
             - type: array
               items: *id060
     type: object
+  contrasts:
+    description: Differences between regions, decoders, analyses or groups of people, by name.
+    default: {}
+    additionalProperties:
+      oneOf:
+      - type: object
+        additionalProperties: false
+        required: [analysis]
+        properties:
+          analysis:
+            description: The analysis whose regions' scores are compared, or two to compare within people.
+            anyOf:
+            - items: &id061 {type: string}
+              maxItems: 2
+              minItems: 1
+              type: array
+            - *id061
+          regions:
+            description: Compares each two of these regions within people.
+            default: []
+            anyOf:
+            - items: &id062 {type: string}
+              type: array
+            - *id062
+          decoders:
+            description: Compares each two of these decoders within people.
+            default: []
+            anyOf:
+            - items: &id063 {type: string}
+              type: array
+            - *id063
+          between:
+            description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
+            default: null
+            anyOf:
+            - {type: string}
+            - {type: 'null'}
+          groups:
+            description: Two of that column's values, needed if it has more. The contrast is the first minus the second, by
+              default in the order of the alphabet.
+            default: []
+            anyOf:
+            - items: &id064
+                anyOf:
+                - {type: string}
+                - {type: boolean}
+                - {type: integer}
+                - {type: number}
+              type: array
+            - *id064
+    type: object
   decoders:
     description: Decoders, by name. A list in place of one value is a sweep.
     default: {}
@@ -982,17 +1033,17 @@ properties:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id061
+            - &id065
               enum: [auto, true, false]
             - type: array
-              items: *id061
+              items: *id065
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id062 {minimum: 0, type: integer}
+            - &id066 {minimum: 0, type: integer}
             - type: array
-              items: *id062
+              items: *id066
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1002,17 +1053,17 @@ properties:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id063
+            - &id067
               enum: [auto, true, false]
             - type: array
-              items: *id063
+              items: *id067
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id064 {minimum: 0, type: integer}
+            - &id068 {minimum: 0, type: integer}
             - type: array
-              items: *id064
+              items: *id068
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1022,67 +1073,67 @@ properties:
             description: 'The penalty per voxel: scikit-learn''s `alpha` is this times the number of voxels.'
             default: 0.3
             anyOf:
-            - &id065 {exclusiveMinimum: 0, type: number}
+            - &id069 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id065
+              items: *id069
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: none
             anyOf:
-            - &id066
+            - &id070
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id066
+              items: *id070
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: auto
             anyOf:
-            - &id067
+            - &id071
               enum: [auto, true, false]
             - type: array
-              items: *id067
+              items: *id071
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id068
+            - &id072
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id068
+              items: *id072
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id069 {type: boolean}
+            - &id073 {type: boolean}
             - type: array
-              items: *id069
+              items: *id073
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id070 {minimum: 2, type: integer}
+            - &id074 {minimum: 2, type: integer}
             - type: array
-              items: *id070
+              items: *id074
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id071
+            - &id075
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id071
+              items: *id075
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id072 {minimum: 0, type: integer}
+            - &id076 {minimum: 0, type: integer}
             - type: array
-              items: *id072
+              items: *id076
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1092,67 +1143,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id073 {exclusiveMinimum: 0, type: number}
+            - &id077 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id073
+              items: *id077
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id074
+            - &id078
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id074
+              items: *id078
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id075
+            - &id079
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id075
+              items: *id079
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id076 {type: boolean}
+            - &id080 {type: boolean}
             - type: array
-              items: *id076
+              items: *id080
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id077 {minimum: 2, type: integer}
+            - &id081 {minimum: 2, type: integer}
             - type: array
-              items: *id077
+              items: *id081
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id078
+            - &id082
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id078
+              items: *id082
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id079 {minimum: 0, type: integer}
+            - &id083 {minimum: 0, type: integer}
             - type: array
-              items: *id079
+              items: *id083
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id080
+            - &id084
               enum: [auto, true, false]
             - type: array
-              items: *id080
+              items: *id084
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1162,60 +1213,60 @@ properties:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id081
+            - &id085
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id081
+              items: *id085
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id082
+            - &id086
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id082
+              items: *id086
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id083 {type: boolean}
+            - &id087 {type: boolean}
             - type: array
-              items: *id083
+              items: *id087
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id084 {minimum: 2, type: integer}
+            - &id088 {minimum: 2, type: integer}
             - type: array
-              items: *id084
+              items: *id088
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id085
+            - &id089
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id085
+              items: *id089
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id086 {minimum: 0, type: integer}
+            - &id090 {minimum: 0, type: integer}
             - type: array
-              items: *id086
+              items: *id090
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id087
+            - &id091
               enum: [auto, true, false]
             - type: array
-              items: *id087
+              items: *id091
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1225,67 +1276,67 @@ properties:
             description: The inverse of the penalty, scikit-learn's `C`.
             default: 1.0
             anyOf:
-            - &id088 {exclusiveMinimum: 0, type: number}
+            - &id092 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id088
+              items: *id092
           select:
             description: Ranks voxels by F-test, or by stability across runs.
             default: anova
             anyOf:
-            - &id089
+            - &id093
               enum: [anova, stability, none]
               type: string
             - type: array
-              items: *id089
+              items: *id093
           voxels:
             description: How many voxels to keep; `auto` chooses in inner folds.
             default: auto
             anyOf:
-            - &id090
+            - &id094
               anyOf:
               - {minimum: 1, type: integer}
               - {const: auto, type: string}
             - type: array
-              items: *id090
+              items: *id094
           align:
             description: Aligns subjects by a shared response, in splits across subjects.
             default: false
             anyOf:
-            - &id091 {type: boolean}
+            - &id095 {type: boolean}
             - type: array
-              items: *id091
+              items: *id095
           shared_features:
             description: The dimensions of that shared response.
             default: 30
             anyOf:
-            - &id092 {minimum: 2, type: integer}
+            - &id096 {minimum: 2, type: integer}
             - type: array
-              items: *id092
+              items: *id096
           calibration_runs:
             description: How many of a new subject's first runs align them and are not scored; by default half.
             default: null
             anyOf:
-            - &id093
+            - &id097
               anyOf:
               - {minimum: 1, type: integer}
               - {type: 'null'}
             - type: array
-              items: *id093
+              items: *id097
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id094 {minimum: 0, type: integer}
+            - &id098 {minimum: 0, type: integer}
             - type: array
-              items: *id094
+              items: *id098
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id095
+            - &id099
               enum: [auto, true, false]
             - type: array
-              items: *id095
+              items: *id099
       - type: object
         additionalProperties: false
         required: [kind]
@@ -1295,45 +1346,23 @@ properties:
             description: Which defaults the other options take.
             default: paper
             anyOf:
-            - &id096
+            - &id100
               enum: [paper, deep, compact, shallow]
               type: string
             - type: array
-              items: *id096
+              items: *id100
           dimensions:
             description: 2 sees the mean along z, and 3 the volume.
             default: 2
             anyOf:
-            - &id097
+            - &id101
               enum: [2, 3]
               type: integer
             - type: array
-              items: *id097
+              items: *id101
           filters:
             description: Kernels in each unit of convolution, pooling and dropout.
             default: [32, 64, 128]
-            anyOf:
-            - &id099
-              items: &id098 {minimum: 1, type: integer}
-              minItems: 1
-              type: array
-            - *id098
-            - type: array
-              items: *id099
-          kernels:
-            description: The kernels' side in each unit.
-            default: [3, 3, 3]
-            anyOf:
-            - &id101
-              items: &id100 {minimum: 1, type: integer}
-              minItems: 1
-              type: array
-            - *id100
-            - type: array
-              items: *id101
-          convolutions:
-            description: Convolutions in each unit.
-            default: [1, 1, 1]
             anyOf:
             - &id103
               items: &id102 {minimum: 1, type: integer}
@@ -1342,130 +1371,152 @@ properties:
             - *id102
             - type: array
               items: *id103
+          kernels:
+            description: The kernels' side in each unit.
+            default: [3, 3, 3]
+            anyOf:
+            - &id105
+              items: &id104 {minimum: 1, type: integer}
+              minItems: 1
+              type: array
+            - *id104
+            - type: array
+              items: *id105
+          convolutions:
+            description: Convolutions in each unit.
+            default: [1, 1, 1]
+            anyOf:
+            - &id107
+              items: &id106 {minimum: 1, type: integer}
+              minItems: 1
+              type: array
+            - *id106
+            - type: array
+              items: *id107
           pool:
             description: The side of each unit's max pooling; 1 keeps every voxel.
             default: 2
             anyOf:
-            - &id104 {minimum: 1, type: integer}
+            - &id108 {minimum: 1, type: integer}
             - type: array
-              items: *id104
+              items: *id108
           dense:
             description: Units of the dense layer. With 0, the classes are read straight from the last unit.
             default: 625
             anyOf:
-            - &id105 {minimum: 0, type: integer}
+            - &id109 {minimum: 0, type: integer}
             - type: array
-              items: *id105
+              items: *id109
           leak:
             description: The leaky ReLU's slope below zero.
             default: 0.1
             anyOf:
-            - &id106 {maximum: 1, minimum: 0, type: number}
+            - &id110 {maximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id106
+              items: *id110
           dropout:
             description: 'After each unit: the paper''s α.'
             default: 0.25
             anyOf:
-            - &id107 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id111 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id107
+              items: *id111
           dense_dropout:
             description: 'After the dense layer: β.'
             default: 0.5
             anyOf:
-            - &id108 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id112 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id108
+              items: *id112
           rho:
             description: 'RMSprop''s decay: ρ.'
             default: 0.85
             anyOf:
-            - &id109 {exclusiveMaximum: 1, minimum: 0, type: number}
+            - &id113 {exclusiveMaximum: 1, minimum: 0, type: number}
             - type: array
-              items: *id109
+              items: *id113
           learning_rate:
             description: RMSprop's step size.
             default: 0.001
             anyOf:
-            - &id110 {exclusiveMinimum: 0, type: number}
+            - &id114 {exclusiveMinimum: 0, type: number}
             - type: array
-              items: *id110
+              items: *id114
           loss:
             description: The cross-entropy of the softmax outputs.
             default: categorical
             anyOf:
-            - &id111
+            - &id115
               enum: [categorical, binary]
               type: string
             - type: array
-              items: *id111
+              items: *id115
           batch:
             description: Trials per step.
             default: 128
             anyOf:
-            - &id112 {minimum: 1, type: integer}
+            - &id116 {minimum: 1, type: integer}
             - type: array
-              items: *id112
+              items: *id116
           steps:
             description: Training steps.
             default: 1500
             anyOf:
-            - &id113 {minimum: 1, type: integer}
+            - &id117 {minimum: 1, type: integer}
             - type: array
-              items: *id113
+              items: *id117
           patience:
             description: Stops after this many steps without a lower loss on an inner fold; 0 never stops early.
             default: 0
             anyOf:
-            - &id114 {minimum: 0, type: integer}
+            - &id118 {minimum: 0, type: integer}
             - type: array
-              items: *id114
+              items: *id118
           noise:
             description: The standard deviation of noise added to the input in training.
             default: 0.0
             anyOf:
-            - &id115 {minimum: 0, type: number}
+            - &id119 {minimum: 0, type: number}
             - type: array
-              items: *id115
+              items: *id119
           initialisations:
             description: Trainings per fold; their accuracies are averaged.
             default: 1
             anyOf:
-            - &id116 {minimum: 1, type: integer}
+            - &id120 {minimum: 1, type: integer}
             - type: array
-              items: *id116
+              items: *id120
           snapshots:
             description: Averages accuracy over this many final models, 25 steps apart. Not with `patience`.
             default: 1
             anyOf:
-            - &id117 {minimum: 1, type: integer}
+            - &id121 {minimum: 1, type: integer}
             - type: array
-              items: *id117
+              items: *id121
           precision:
             description: bfloat16 is faster only on hardware that has it.
             default: float32
             anyOf:
-            - &id118
+            - &id122
               enum: [float32, bfloat16]
               type: string
             - type: array
-              items: *id118
+              items: *id122
           components:
             description: Keeps this many principal components; 0 keeps all.
             default: 0
             anyOf:
-            - &id119 {minimum: 0, type: integer}
+            - &id123 {minimum: 0, type: integer}
             - type: array
-              items: *id119
+              items: *id123
           centre:
             description: Centres each run on its own mean; `auto` does where the runs are balanced.
             default: false
             anyOf:
-            - &id120
+            - &id124
               enum: [auto, true, false]
             - type: array
-              items: *id120
+              items: *id124
     type: object
   decoding:
     description: Decoding analyses, by name.
@@ -1481,23 +1532,26 @@ properties:
             description: Names of decoders, or kinds with their defaults. The others are compared with the first.
             default: [auto]
             anyOf:
-            - items: &id121 {type: string}
+            - items: &id125 {type: string}
               minItems: 1
               type: array
-            - *id121
+            - *id125
           searchlight: {description: Maps the accuracy around every voxel. The whole mask is decoded only without a searchlight
               or regions., default: false, type: boolean}
           splits:
             description: By default `runs` and, where every class has several stimuli and nothing is cross-decoded, `stimuli`.
+              The `given` splits stand for a scikit-learn splitter in Python.
             default: []
             anyOf:
-            - items: &id122
-                enum: [runs, stimuli, pooled, subjects, paper, paper-pooled]
+            - items: &id126
+                enum: [runs, stimuli, pooled, subjects, paper, paper-pooled, given, given-pooled]
                 type: string
               type: array
-            - *id122
+            - *id126
           repeats: {description: Random test sets of the `paper` and `paper-pooled` splits., default: 10, minimum: 1, type: integer}
           permutations: {description: For p-values; 0 gives none., default: 200, maximum: 100000, minimum: 0, type: integer}
+          alpha: {description: The level at which the report and the table of clusters call a result significant., default: 0.05,
+            exclusiveMaximum: 1, exclusiveMinimum: 0, type: number}
           save: {description: 'Also trains on all of each subject''s trials, and saves the decoder and its map.', default: false,
             type: boolean}
           features:
@@ -1510,9 +1564,34 @@ properties:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id123 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id127 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id123
+            - *id127
+          regions:
+            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+            default: {}
+            additionalProperties: {format: path, type: string}
+            type: object
+          atlas:
+            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          atlas_labels:
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
+              or `.dlabel.nii` atlas needs none.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
+          atlas_hemispheres:
+            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
+              and `_R`.
+            default: joined
+            enum: [joined, separate]
+            type: string
           target: {description: The trials column to predict. Trials with no value are left out., default: category, type: string}
           predict:
             description: Whether to classify or to regress. `auto` [goes by the column](decoding.md#numeric-targets).
@@ -1523,9 +1602,9 @@ properties:
             description: Some of the target's values; by default all.
             default: []
             anyOf:
-            - items: &id124 {type: string}
+            - items: &id128 {type: string}
               type: array
-            - *id124
+            - *id128
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1565,31 +1644,6 @@ properties:
               minItems: 1
               type: array
             type: object
-          regions:
-            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
-            default: {}
-            additionalProperties: {format: path, type: string}
-            type: object
-          atlas:
-            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
-            default: null
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-          atlas_labels:
-            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
-              or `.dlabel.nii` atlas needs none.
-            default: null
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
-          atlas_hemispheres:
-            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
-              and `_R`.
-            default: joined
-            enum: [joined, separate]
-            type: string
           width:
             description: The searchlight's cube, in voxels a side.
             default: 3
@@ -1622,10 +1676,10 @@ properties:
           models:
             description: Names of the models to compare.
             anyOf:
-            - items: &id125 {type: string}
+            - items: &id129 {type: string}
               minItems: 1
               type: array
-            - *id125
+            - *id129
           dataset: {description: The name of a dataset., type: string}
           images:
             description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
@@ -1655,27 +1709,52 @@ properties:
             description: The measures by which regions' RDMs are compared with the models', each with its ceiling and tests.
             default: [pearson]
             anyOf:
-            - items: &id126
+            - items: &id130
                 enum: [pearson, spearman, kendall, whitened, whitened_cosine]
                 type: string
               minItems: 1
               type: array
-            - *id126
+            - *id130
           subjects:
             description: Some of its subjects; by default all.
             default: []
             anyOf:
-            - items: &id127 {pattern: '^\w[\w.+-]*$', type: string}
+            - items: &id131 {pattern: '^\w[\w.+-]*$', type: string}
               type: array
-            - *id127
+            - *id131
+          regions:
+            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
+            default: {}
+            additionalProperties: {format: path, type: string}
+            type: object
+          atlas:
+            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          atlas_labels:
+            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
+              or `.dlabel.nii` atlas needs none.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
+          atlas_hemispheres:
+            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
+              and `_R`.
+            default: joined
+            enum: [joined, separate]
+            type: string
           noise_ceiling: {description: Writes noise-ceiling maps., default: true, type: boolean}
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id128 {type: string}
+            - items: &id132 {type: string}
               type: array
-            - *id128
+            - *id132
           distance:
             description: Between brain patterns. `auto` is `crossrun` for a subject who has every stimulus in two runs or
               more; otherwise, and under `dbrda`, it is `correlation`.
@@ -1729,6 +1808,39 @@ properties:
             type: string
           cluster_threshold: {description: The `cluster` correction joins voxels whose statistic passes this one-sided tail.,
             default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number}
+    type: object
+  encoding:
+    description: Encoding analyses, by name.
+    default: {}
+    additionalProperties:
+      oneOf:
+      - type: object
+        additionalProperties: false
+        required: [dataset, models]
+        properties:
+          models:
+            description: Names of models that have features. A sweep's points all join this one analysis.
+            anyOf:
+            - items: &id133 {type: string}
+              minItems: 1
+              type: array
+            - *id133
+          dataset: {description: The name of a dataset., type: string}
+          images:
+            description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
+            default: null
+            anyOf:
+            - {format: path, type: string}
+            - {type: 'null'}
+          save: {description: 'Also fits all models together to all of each subject''s stimuli, and saves them for `voxlens
+              apply`.', default: false, type: boolean}
+          subjects:
+            description: Some of its subjects; by default all.
+            default: []
+            anyOf:
+            - items: &id134 {pattern: '^\w[\w.+-]*$', type: string}
+              type: array
+            - *id134
           regions:
             description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
             default: {}
@@ -1754,46 +1866,13 @@ properties:
             default: joined
             enum: [joined, separate]
             type: string
-    type: object
-  encoding:
-    description: Encoding analyses, by name.
-    default: {}
-    additionalProperties:
-      oneOf:
-      - type: object
-        additionalProperties: false
-        required: [dataset, models]
-        properties:
-          models:
-            description: Names of models that have features. A sweep's points all join this one analysis.
-            anyOf:
-            - items: &id129 {type: string}
-              minItems: 1
-              type: array
-            - *id129
-          dataset: {description: The name of a dataset., type: string}
-          images:
-            description: The folder of stimuli, for image models. A file's name without its suffix is its stimulus.
-            default: null
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-          save: {description: 'Also fits all models together to all of each subject''s stimuli, and saves them for `voxlens
-              apply`.', default: false, type: boolean}
-          subjects:
-            description: Some of its subjects; by default all.
-            default: []
-            anyOf:
-            - items: &id130 {pattern: '^\w[\w.+-]*$', type: string}
-              type: array
-            - *id130
           exclude:
             description: Stimuli to leave out.
             default: []
             anyOf:
-            - items: &id131 {type: string}
+            - items: &id135 {type: string}
               type: array
-            - *id131
+            - *id135
           only:
             description: 'Keeps the trials with these values, as in `{session: [a, b]}`.'
             default: {}
@@ -1866,80 +1945,4 @@ properties:
             type: string
           cluster_threshold: {description: The `cluster` correction joins voxels whose statistic passes this one-sided tail.,
             default: 0.01, exclusiveMinimum: 0, maximum: 0.5, type: number}
-          regions:
-            description: 'Masks by name, as in `{VT: "sub-{subject}_VT.nii.gz"}`. They may overlap.'
-            default: {}
-            additionalProperties: {format: path, type: string}
-            type: object
-          atlas:
-            description: An image of region numbers in the data's space. It may contain `{subject}` and, on the surface, `{hemi}`.
-            default: null
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-          atlas_labels:
-            description: A table of regions' `index` and `name`, or the one that the atlas ships with. An `.annot`, `.label.gii`
-              or `.dlabel.nii` atlas needs none.
-            default: null
-            anyOf:
-            - {format: path, type: string}
-            - {type: 'null'}
-          atlas_map: {description: 'Which map of a surface atlas to use, if it holds several.', default: 1, minimum: 1, type: integer}
-          atlas_hemispheres:
-            description: Whether a name that a surface atlas has in both hemispheres is one region, or two that end in `_L`
-              and `_R`.
-            default: joined
-            enum: [joined, separate]
-            type: string
-    type: object
-  contrasts:
-    description: Differences between regions, decoders, analyses or groups of people, by name.
-    default: {}
-    additionalProperties:
-      oneOf:
-      - type: object
-        additionalProperties: false
-        required: [analysis]
-        properties:
-          analysis:
-            description: The analysis whose regions' scores are compared, or two to compare within people.
-            anyOf:
-            - items: &id132 {type: string}
-              maxItems: 2
-              minItems: 1
-              type: array
-            - *id132
-          regions:
-            description: Compares each two of these regions within people.
-            default: []
-            anyOf:
-            - items: &id133 {type: string}
-              type: array
-            - *id133
-          decoders:
-            description: Compares each two of these decoders within people.
-            default: []
-            anyOf:
-            - items: &id134 {type: string}
-              type: array
-            - *id134
-          between:
-            description: A column of the dataset's `participants`. Compares its groups, in the scores or in one of those differences.
-            default: null
-            anyOf:
-            - {type: string}
-            - {type: 'null'}
-          groups:
-            description: Two of that column's values, needed if it has more. The contrast is the first minus the second, by
-              default in the order of the alphabet.
-            default: []
-            anyOf:
-            - items: &id135
-                anyOf:
-                - {type: string}
-                - {type: boolean}
-                - {type: integer}
-                - {type: number}
-              type: array
-            - *id135
     type: object

@@ -8,13 +8,13 @@ import zipfile
 from pathlib import Path
 from typing import NoReturn
 
-from voxlens import ROOT, SNAKEFILE, __version__
+from voxlens import ROOT, __version__
 from voxlens.errors import InputError, in_prose
+from voxlens.runner.command import DEFAULT_CONFIG, snakemake_command
 
 STUDIES = {path.stem: path for path in sorted((ROOT / "resources/studies").glob("*.yaml"))} | {
     "demo": ROOT / "config.yaml"
 }
-DEFAULT_CONFIG = "study.yaml"
 
 
 def main() -> None:
@@ -80,9 +80,9 @@ def _run(arguments: list[str]) -> NoReturn:
 
 def _apply(arguments: argparse.Namespace) -> list[str]:
     """Return the files that were written."""
+    from voxlens.decoding.applying import write_classes
     from voxlens.encoding.new_stimuli import write_predictions
     from voxlens.encoding.saved import is_encoder
-    from voxlens.study.applying import write_classes
 
     saved, new, path = arguments.saved, arguments.new, arguments.path
     if not zipfile.is_zipfile(saved):
@@ -101,19 +101,3 @@ def _apply(arguments: argparse.Namespace) -> list[str]:
 def _refuse_options(arguments: argparse.Namespace, options: tuple[str, ...], cause: str) -> None:
     if given := [f"--{option}" for option in options if getattr(arguments, option)]:
         raise InputError(f"{cause}. Leave out {in_prose(given)}.")
-
-
-def snakemake_command(arguments: list[str]) -> list[str]:
-    """Add the Snakefile and, unless the arguments say otherwise, all cores and the study in this folder."""
-    # `--profile slurm` names the shipped profile, unless the user has a folder of that name.
-    shipped = "slurm" if Path("slurm").exists() else str(ROOT / "workflow/profiles/slurm")
-    arguments = [part for whole in arguments for part in (whole.split("=") if whole == "--profile=slurm" else [whole])]
-    arguments = [shipped if pair == ("--profile", "slurm") else pair[1] for pair in zip(["", *arguments], arguments)]
-
-    def given(*options: str) -> bool:
-        return any(argument.startswith(options) for argument in arguments)
-
-    defaults = [] if given("--cores", "-c", "--jobs", "-j", "--profile") else ["--cores", "all"]
-    if not given("--configfile") and Path(DEFAULT_CONFIG).exists():
-        defaults += ["--configfile", DEFAULT_CONFIG]
-    return [sys.executable, "-m", "snakemake", *defaults, "--snakefile", SNAKEFILE, *arguments]

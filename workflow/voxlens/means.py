@@ -14,5 +14,5 @@ def group_means(values: Array, groups: Array, count: int) -> Array:
 def averaging(groups: Array, count: int) -> csr_array:
     """Return the (count, rows) matrix that gives `group_means`."""
     rows = np.flatnonzero(groups >= 0)
-    shares = 1 / np.bincount(groups[rows], minlength=count)[groups[rows]]
-    return csr_array((shares.astype(np.float32), (groups[rows], rows)), shape=(count, len(groups)))
+    fractions = 1 / np.bincount(groups[rows], minlength=count)[groups[rows]]
+    return csr_array((fractions.astype(np.float32), (groups[rows], rows)), shape=(count, len(groups)))

@@ -83,9 +83,9 @@ def _cut(tables: list[pd.DataFrame], rng: np.random.Generator) -> list[pd.DataFr
     kept = []
     for table, own in zip(tables, counts):
         # Kinds that the others lack are thinned evenly, if they have more trials both in all and of each kind.
-        share = min(max(other.sum() / own.sum(), other.mean() / own.mean()) for other in counts)
+        fraction = min(max(other.sum() / own.sum(), other.mean() / own.mean()) for other in counts)
         limits = fewest.reindex(own.index if len(levels) > 1 else own.index.get_level_values("kind")).to_numpy()
-        kept.append(_thinned(table, (own * share).round().clip(lower=1).where(np.isnan(limits), limits), rng))
+        kept.append(_thinned(table, (own * fraction).round().clip(lower=1).where(np.isnan(limits), limits), rng))
     return kept
 
 

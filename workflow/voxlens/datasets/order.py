@@ -22,7 +22,7 @@ class Order:
     position: Array  # The trial's place in its run, from 0.
     certain: bool  # Whether onsets or the noise vouch for the positions.
 
-    def shares(self, stimuli: int) -> Iterator[Array]:
+    def fractions(self, stimuli: int) -> Iterator[Array]:
         """Yield, for each run, the (stimuli, positions) share of a stimulus's trials that fell at each position."""
         for run in np.unique(self.run):
             counts = np.zeros((stimuli, self.position.max() + 1), np.float32)

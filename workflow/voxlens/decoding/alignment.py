@@ -22,8 +22,8 @@ def align(known: Mapping[str, pd.DataFrame], new: Mapping[str, pd.DataFrame], fe
     centred = {name: (m.loc[stimuli] - m.loc[stimuli].mean()).to_numpy(float) for name, m in {**known, **new}.items()}
     # Rotations only matter within each subject's span of responses, which has no more dimensions than stimuli.
     compact = [np.linalg.qr(centred[name].T).R.T for name in known]
-    axes, strengths, _ = np.linalg.svd(np.hstack(compact), full_matrices=False)
-    shared = (axes * strengths)[:, : min(features, len(stimuli) - 1, *(means.shape[1] for means in compact))]
+    vectors, singular_values, _ = np.linalg.svd(np.hstack(compact), full_matrices=False)
+    shared = (vectors * singular_values)[:, : min(features, len(stimuli) - 1, *(means.shape[1] for means in compact))]
     for _ in range(_ITERATIONS):
         shared = np.mean([means @ procrustes(means, shared) for means in compact], axis=0)
     return {name: procrustes(means, shared).astype(np.float32) for name, means in centred.items()}

@@ -24,10 +24,10 @@ def trial_weights(labels: Array) -> Array:
     return labels.shape[-1] / (present * np.take_along_axis(counts, labels, axis=-1))
 
 
-def class_shares(labels: Array, classes: int) -> Array:
+def class_weights(labels: Array, classes: int) -> Array:
     """Return the weights that average each class's trials: (..., trials, classes)."""
-    shares = (1 / np.maximum(class_counts(labels, classes), 1)).astype(np.float32)
-    return (labels[..., None] == np.arange(classes)) * shares[..., None, :]
+    fractions = (1 / np.maximum(class_counts(labels, classes), 1)).astype(np.float32)
+    return (labels[..., None] == np.arange(classes)) * fractions[..., None, :]
 
 
 def are_unequal(labels: Array) -> bool:

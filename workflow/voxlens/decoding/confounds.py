@@ -6,7 +6,8 @@ import pandas as pd
 
 from voxlens.datasets.dataset import Dataset
 from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.ridge import RidgeDecoder
+from voxlens.decoding.linear.ridge import RidgeDecoder
+from voxlens.decoding.result_files import CONFOUND_PERMUTATIONS
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.splits import SCHEMES, make_split
 from voxlens.decoding.tables import Entry, tabulate
@@ -14,7 +15,6 @@ from voxlens.decoding.target import Target
 from voxlens.errors import InputError
 from voxlens.seeds import derive_seed
 
-PERMUTATIONS = 200
 GROUP = "group"
 COLUMNS = ["subject", "direction", "confounds", "measure", "score", "chance", "p", "smallest_p", "withheld"]
 NO_CONFOUNDS, NO_SPLIT = "no confound was measured in all runs", "the labels cannot be tested in held-out runs"
@@ -40,14 +40,14 @@ def decode_confounds(datasets: Mapping[str, Dataset], target: Target, seed: int)
 def _entries(sample: Sample, target: Target, seed: int) -> Iterator[Entry]:
     for direction, side in target.directions.items():
         split = make_split("runs", sample.trials, seed, tested_side=side)
-        decoded = cross_validate(sample, split, RidgeDecoder(), PERMUTATIONS, seed, threads=1)
+        decoded = cross_validate(sample, split, RidgeDecoder(), CONFOUND_PERMUTATIONS, seed, threads=1)
         yield Entry("ridge", SCHEMES["runs"], sample.subjects[0], decoded, direction=direction)
 
 
 def _scored(entries: list[Entry], seed: int) -> list[pd.DataFrame]:
     if not entries:
         return []
-    tables = tabulate(entries, PERMUTATIONS, seed)
+    tables = tabulate(entries, CONFOUND_PERMUTATIONS, seed)
     group, people = tables["group"], tables["scores"]
     measure = group["measure"].iloc[0]
     return [

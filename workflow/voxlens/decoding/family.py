@@ -41,12 +41,12 @@ def _standard(draws: Array) -> Array:
     return standardised(np.array(draws, float, ndmin=2))
 
 
-def corrected(results: Sequence[Evidence | None]) -> Array:
+def corrected(results: Sequence[Evidence | None], alpha: float = ALPHA) -> Array:
     """Return each result's family-wise p, or NaN for one without a test."""
     pfwe = np.full(len(results), np.nan)
     tested = {place: result for place, result in enumerate(results) if result}
     # A result that no data could make significant adds no false positive, so the others do not pay for it.
-    in_reach = {place: result for place, result in tested.items() if result.floor <= ALPHA}
+    in_reach = {place: result for place, result in tested.items() if result.floor <= max(alpha, ALPHA)}
     for family in filter(None, [tested, in_reach] if len(in_reach) < len(tested) else [tested]):
         pfwe[list(family)] = _family_p(list(family.values()))
     return pfwe

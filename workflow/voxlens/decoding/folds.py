@@ -12,7 +12,7 @@ from voxlens.types import Array
 INNER_FOLDS = 3
 MOST_LISTED = 6  # Classes, of which all renamings are listed.
 
-Safeguard = Literal["stretches", "runs too", "rotations", "grouped runs", "one order"]
+Safeguard = Literal["class blocks", "runs too", "rotations", "grouped runs", "one order"]
 
 
 @dataclass(frozen=True, eq=False)

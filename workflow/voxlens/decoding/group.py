@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from voxlens.decoding.cohorts import Sharings, cohorts_of, common_reason, group_floor, in_common, summed_draws
 from voxlens.decoding.family import DRAWS, Evidence, corrected
 from voxlens.decoding.scores import agreeing_low
 from voxlens.decoding.significance import Significance, student_p
+from voxlens.decoding.splits.cohorts import Sharings, cohorts_of, common_reason, group_floor, in_common, summed_draws
+from voxlens.stats.draws import sign_flips
 from voxlens.stats.group import prevalence
 from voxlens.stats.intervals import Z
+from voxlens.stats.people import testable
 from voxlens.types import Array, Facts
 
 COLUMNS = ["n", "measure", "mean", "ci_low", "ci_high", "chance", "p", "pfwe", "prevalence"]
@@ -34,6 +36,12 @@ class Result:
     def value(self) -> float:
         return self.row[self.measure]
 
+    @property
+    def effect(self) -> float:
+        """Return the score above chance. Where the design inflates scores, the null shows by how much."""
+        levels = [np.mean(null) for null in self.tested.nulls] if self.row["inflated"] else []
+        return self.value - max([self.row["chance"], *levels])
+
     def draws(self, way: int) -> Array:
         """Return the score, then those under one null. A person who needs just one null brings it to both."""
         return np.append(self.value, self.tested.nulls[min(way, len(self.tested.nulls) - 1)])
@@ -45,7 +53,7 @@ class Row:
 
     facts: Facts
     evidence: Evidence | None = None
-    of_people: Evidence | None = None  # That for just these stimuli or classes.
+    of_people: Evidence | None = None  # That across people, for just these stimuli or classes.
 
 
 def group_rows(names: Facts, results: Sequence[Result], shares_draws: bool, seed: int) -> list[Row]:
@@ -63,24 +71,30 @@ def group_rows(names: Facts, results: Sequence[Result], shares_draws: bool, seed
         rows = _of_people(members, seed)
     several = [place for place, people in enumerate(members) if len(people) > 1 and _are_tested(people)]
     if shares_draws and several:
-        for place, draws in zip(several, _mean_draws([members[place] for place in several], seed, alone=True)):
-            rows[place] = replace(rows[place], of_people=Evidence(draws))
+        everybody = sorted({subject for people in members for subject in people})
+        signs = sign_flips(len(everybody), DRAWS, np.random.default_rng(seed))
+        for place in several:
+            rows[place] = replace(rows[place], of_people=_flipped(members[place], everybody, signs))
     return [replace(row, facts=names | {"region": region} | row.facts) for region, row in zip(regions, rows)]
 
 
-def corrected_rows(rows: Sequence[Row]) -> list[Facts]:
+def corrected_rows(rows: Sequence[Row], alpha: float) -> list[Facts]:
     """Correct all rows of an analysis as one family, since a headline picks from them all."""
-    table = [row.facts | {"pfwe": pfwe} for row, pfwe in zip(rows, corrected([row.evidence for row in rows]))]
+    table = [row.facts | {"pfwe": pfwe} for row, pfwe in zip(rows, corrected([row.evidence for row in rows], alpha))]
     if any(row.of_people for row in rows):
-        for facts, row, pfwe in zip(table, rows, corrected([row.of_people or row.evidence for row in rows])):
+        for facts, row, pfwe in zip(table, rows, corrected([row.of_people or row.evidence for row in rows], alpha)):
             facts |= {"p_people": row.of_people.p, "pfwe_people": pfwe} if row.of_people else {}
     return table
 
 
+def _flipped(people: dict[str, Result], everybody: list[str], signs: Array) -> Evidence:
+    """Test across people alone, by flipping the sign of each one's score above chance. All regions share the flips."""
+    effects = np.array([people[subject].effect if subject in people else 0 for subject in everybody])
+    return Evidence([signs @ effects], max(0.5 ** len(people), 1 / DRAWS))
+
+
 def _testable(people: dict[str, Result]) -> dict[str, Result]:
-    """Leave out a minority whose design supports no p-value."""
-    tested = {subject: result for subject, result in people.items() if result.tested.test}
-    return tested if 2 * len(tested) > len(people) else people
+    return dict(testable(list(people.items()), lambda named: not named[1].tested.test))
 
 
 def _are_tested(people: dict[str, Result]) -> bool:
@@ -143,10 +157,10 @@ def _summary(results: list[Result]) -> Facts:
     }
 
 
-def _mean_draws(members: list[dict[str, Result]], seed: int, alone: bool = False) -> list[list[Array]]:
-    """Return each region's mean scores, the data first, for each way to permute. `alone`, people share no draws."""
+def _mean_draws(members: list[dict[str, Result]], seed: int) -> list[list[Array]]:
+    """Return each region's mean scores, the data first, for each way to permute."""
     anyone = dict(sorted({subject: result for people in members for subject, result in people.items()}.items()))
-    sharing = [() if alone else result.sharing for result in anyone.values()]
+    sharing = [result.sharing for result in anyone.values()]
     counts, means = np.array([[len(people)] for people in members]), []
     for way in range(max(len(result.tested.nulls) for result in anyone.values())):
         each = []

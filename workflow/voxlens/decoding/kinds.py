@@ -6,12 +6,12 @@ from voxlens.registry import Registry
 DECODERS = Registry[StudyDecoder](
     "kind",
     {
-        "auto": "voxlens.decoding.auto:AutoDecoder",
-        "correlation": "voxlens.decoding.correlation:CorrelationDecoder",
-        "ridge": "voxlens.decoding.ridge:RidgeDecoder",
-        "svm": "voxlens.decoding.svm:SVMDecoder",
-        "lda": "voxlens.decoding.lda:LDADecoder",
-        "logistic": "voxlens.decoding.logistic:LogisticDecoder",
-        "cnn": "voxlens.decoding.cnn:CNNDecoder",
+        "auto": "voxlens.decoding.linear.auto:AutoDecoder",
+        "correlation": "voxlens.decoding.linear.correlation:CorrelationDecoder",
+        "ridge": "voxlens.decoding.linear.ridge:RidgeDecoder",
+        "svm": "voxlens.decoding.linear.svm:SVMDecoder",
+        "lda": "voxlens.decoding.linear.lda:LDADecoder",
+        "logistic": "voxlens.decoding.linear.logistic:LogisticDecoder",
+        "cnn": "voxlens.decoding.networks.cnn:CNNDecoder",
     },
 )

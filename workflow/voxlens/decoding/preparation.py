@@ -88,6 +88,6 @@ def _scaler(responses: Array, scales: bool) -> Transform:
 def _principal_axes(values: Array, count: int) -> Array:
     if values.shape[1] <= len(values):
         return np.linalg.eigh(values.T @ values)[1][:, ::-1][:, :count].T
-    strengths, loadings = (part[..., ::-1][..., :count] for part in np.linalg.eigh(values @ values.T))
-    kept = strengths > 1e-5 * strengths[0]
-    return (loadings[:, kept] / np.sqrt(strengths[kept])).T @ values
+    eigenvalues, eigenvectors = (part[..., ::-1][..., :count] for part in np.linalg.eigh(values @ values.T))
+    kept = eigenvalues > 1e-5 * eigenvalues[0]
+    return (eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])).T @ values

@@ -6,9 +6,9 @@ import pandas as pd
 from voxlens.decoding.decoded import Decoded
 from voxlens.decoding.decoder import Decoder
 from voxlens.decoding.folds import Split, draw_orders
+from voxlens.decoding.linear.ridge import hat
 from voxlens.decoding.predictions import tested_trials, trades_of, withheld
 from voxlens.decoding.preparation import prepared_fold
-from voxlens.decoding.ridge import hat
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.significance import UNTESTED, Significance
 from voxlens.errors import InputError

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from voxlens.datasets.dataset import Dataset
-from voxlens.decoding.stretches import timing
+from voxlens.decoding.class_blocks import timing
 from voxlens.decoding.target import Target
 from voxlens.errors import InputError, listing
 from voxlens.spaces.loading import space_of_array
@@ -21,7 +21,7 @@ from voxlens.types import Array
 @dataclass(frozen=True, eq=False)
 class Sample:
     responses: Array  # (trials, features)
-    # subject, trial (its row in their data, from 1), run, stimulus, label, position, stretch, and any side.
+    # subject, trial (its row in their data, from 1), run, stimulus, label, position, class_block, and any side.
     trials: pd.DataFrame
     space: Space
     simulated: bool = False

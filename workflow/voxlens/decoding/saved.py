@@ -78,9 +78,9 @@ def apply_decoder(path: PathLike, scans: Dataset) -> pd.DataFrame:
     trained = Trained.load(path)
     responses = replace(scans, space=scans.space.placed_as(trained.space)).on(trained.space).responses
     missing = _missing(responses)
-    if (share := missing.mean(axis=1).max()) > MOST_MISSING:
+    if (fraction := missing.mean(axis=1).max()) > MOST_MISSING:
         raise InputError(
-            f"The scans lack {share:.0%} of the {trained.space.noun.many} of {path}. Give scans in its space."
+            f"The scans lack {fraction:.0%} of the {trained.space.noun.many} of {path}. Give scans in its space."
         )
     scores = trained.scores(np.where(missing, trained.transform.mean, responses))
     table = pd.DataFrame(scores, columns=[f"score_{name}" for name in trained.classes])

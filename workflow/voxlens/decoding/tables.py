@@ -11,9 +11,10 @@ from voxlens.decoding import group
 from voxlens.decoding.decoded import Decoded
 from voxlens.decoding.predictions import are_numbers
 from voxlens.decoding.scores import assess, difference
-from voxlens.decoding.splits import Scheme
+from voxlens.decoding.splits.schemes import Scheme
 from voxlens.seeds import derive_seed
 from voxlens.spaces.places import WHOLE
+from voxlens.stats.pvalues import ALPHA
 from voxlens.types import Facts
 
 NO_VOXELS = "the region has no voxel with data"
@@ -60,7 +61,7 @@ class Entry:
         return self.scheme.shares_draws(is_crossed=bool(self.direction))
 
 
-def tabulate(entries: Iterable[Entry], permutations: int, seed: int) -> dict[str, pd.DataFrame]:
+def tabulate(entries: Iterable[Entry], permutations: int, seed: int, alpha: float = ALPHA) -> dict[str, pd.DataFrame]:
     """Return the tables that `COLUMNS` names. The first decoder of a split and subject is the others' baseline."""
     rows: dict[str, list[Facts]] = {"scores": [], "comparisons": []}
     parts: dict[str, list[tuple[Facts, pd.DataFrame]]] = defaultdict(list)
@@ -94,7 +95,7 @@ def tabulate(entries: Iterable[Entry], permutations: int, seed: int) -> dict[str
         groups += group.group_rows(
             names, results, sharing[split, direction, decoder], derive_seed(seed, split, "group")
         )
-    rows["group"] = group.corrected_rows(groups)
+    rows["group"] = group.corrected_rows(groups, alpha)
     tables = {name: pd.DataFrame(rows[name]) if name in rows else _stacked(parts[name]) for name in COLUMNS}
     return {name: table.reindex(columns=COLUMNS[name]).assign(simulated=simulated) for name, table in tables.items()}
 

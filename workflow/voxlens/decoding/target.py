@@ -14,6 +14,7 @@ from voxlens.files.names import one_spelling, refuse_case_twins
 from voxlens.files.tables import BLANK, MISSING, column_name, maybe_numbers, numbers
 from voxlens.options import Distinct, Options, planning
 
+ROLES = "roles_in_folds"  # A column of the trials, where the folds were given.
 _NAMES_CLASSES = re.compile(r"(.*_)?(stimulus|category|class|condition|label|run|type|id|code)")
 _NAMES_NUMBERS = re.compile(r".*(rating|score).*")
 
@@ -73,7 +74,7 @@ class Target(Options):
         whose = f"The trials of subject {subject}"
         if column not in table:
             raise InputError(f"{whose} have no column '{column}'. {suggestion(column, table)}")
-        columns = {"run": "run", "stimulus": "stimulus", "label": column}
+        columns = {"run": "run", "stimulus": "stimulus", "label": column} | ({ROLES: ROLES} if ROLES in table else {})
         values = {name: table[source].to_numpy() for name, source in columns.items()}
         trials = pd.DataFrame({"subject": subject, "trial": np.arange(len(table)) + 1, **values})
         kept = matching(table, self.only, whose)

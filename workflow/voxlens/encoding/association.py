@@ -15,7 +15,7 @@ import numpy as np
 
 from voxlens.encoding.candidates import Nested
 from voxlens.encoding.centring import Centring
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.features import FoldFeatures, raw_bands
 from voxlens.encoding.residuals import Residuals
 from voxlens.encoding.whitening import Group, whitened_groups
@@ -39,7 +39,7 @@ def batches_of(stimuli: Sequence[str]) -> Array:
 class Stimuli:
     """One person's stimuli as the test sees them: without their runs, and sorted by batch."""
 
-    def __init__(self, design: Design, tables: Mapping[str, FeatureTable], standardise: bool) -> None:
+    def __init__(self, design: StimulusSplit, tables: Mapping[str, FeatureTable], standardise: bool) -> None:
         self._design, self._tables, self._standardise = design, tables, standardise
         self._residuals = Residuals(design)
         batches = batches_of(design.stimuli)[self._residuals.kept]

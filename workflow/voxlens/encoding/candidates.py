@@ -27,9 +27,7 @@ class Mixture:
 
 @dataclass(frozen=True)
 class Lineup:
-    families: Mapping[
-        str, str
-    ]  # Each model's sweep, or else itself. The points of one sweep are not each other's rivals.
+    families: Mapping[str, str]  # Each model's sweep, or else itself. The points of one sweep do not compete.
 
     @property
     def models(self) -> Subset:
@@ -40,14 +38,14 @@ class Lineup:
         """Name each effect, with the set of models that has it and the set that this is compared with."""
         effects: dict[str, Nested] = {}
         for model, family in self.families.items():
-            rivals = tuple(other for other, theirs in self.families.items() if theirs != family)
+            others = tuple(other for other, theirs in self.families.items() if theirs != family)
             effects[f"{model}_total"] = ((model,), ())
-            effects[f"{model}_unique"] = (tuple(each for each in self.models if each in (model, *rivals)), rivals)
+            effects[f"{model}_unique"] = (tuple(each for each in self.models if each in (model, *others)), others)
         return effects | {COMBINED: (self.models, ())}
 
     @cached_property
     def comparisons(self) -> list[Nested]:
-        """List the effects that differ. Without rivals, a unique part is the total."""
+        """List the effects that differ. With one model, a unique part is the total."""
         return list(dict.fromkeys(self.effects.values()))
 
     @cached_property
@@ -55,7 +53,7 @@ class Lineup:
         return sorted({subset for pair in self.comparisons for subset in pair if subset}, key=lambda s: (len(s), s))
 
     @property
-    def has_rivals(self) -> bool:
+    def has_other_models(self) -> bool:
         return len(set(self.families.values())) > 1
 
     def check(self, fitting: Fitting) -> None:
@@ -80,11 +78,11 @@ class Lineup:
 
 def _mixtures(models: Subset, count: int) -> list[Mixture]:
     if len(models) == 1:
-        shares = np.ones((1, 1))
+        fractions = np.ones((1, 1))
     elif len(models) == 2:
         ratios = 100 ** np.linspace(-1, 1, count + 2)[1:-1]
-        shares = np.column_stack([ratios, np.ones(count)])
+        fractions = np.column_stack([ratios, np.ones(count)])
     else:  # Equal weights, and then a fixed scatter of ones that favour a few models.
-        shares = np.random.default_rng(0).dirichlet(np.full(len(models), 0.5), count * (len(models) - 1)) + 1e-3
-        shares[0] = 1
-    return [Mixture(dict(zip(sorted(models), (row / row.sum()).tolist())), PENALTIES) for row in shares]
+        fractions = np.random.default_rng(0).dirichlet(np.full(len(models), 0.5), count * (len(models) - 1)) + 1e-3
+        fractions[0] = 1
+    return [Mixture(dict(zip(sorted(models), (row / row.sum()).tolist())), PENALTIES) for row in fractions]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtri
 
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.means import averaging
 from voxlens.types import Array
 
@@ -18,7 +18,7 @@ class Repeats:
     An occasion is a run or, if stimuli do not repeat between runs, a series of trials without another stimulus.
     """
 
-    def __init__(self, design: Design, times: Array) -> None:
+    def __init__(self, design: StimulusSplit, times: Array) -> None:
         self.design, self._occasion = design, _numbered(design.stimulus, design.run)
         if not self._are_enough:
             order, series = np.lexsort((times, design.run)), np.empty(len(times), int)
@@ -50,9 +50,9 @@ class Repeats:
         if not self._are_enough:
             return np.full(len(squares), np.nan), np.zeros(len(squares), bool)
         stimuli, tested = self._stimuli, self.design.tested
-        shares = np.bincount(self._occasion) / np.bincount(self.design.stimulus)[stimuli]
+        fractions = np.bincount(self._occasion) / np.bincount(self.design.stimulus)[stimuli]
         between, within = tested.sum() - 1, tested[stimuli].sum() - tested.sum()
-        noise = np.square(shares[tested[stimuli]]).sum() * scatter / within / squares
+        noise = np.square(fractions[tested[stimuli]]).sum() * scatter / within / squares
         # The inverse of a sum of squares is too large on average, by a known factor.
         return 1 - noise * (between - 1) / (between + 1), noise * fdtri(between, within, 1 - RELIABLE_P) < 1
 

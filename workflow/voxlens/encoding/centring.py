@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from voxlens.encoding.design import Design, separate_sets
+from voxlens.encoding.design import StimulusSplit, separate_sets
 from voxlens.means import averaging
 from voxlens.types import Array
 
@@ -10,7 +10,7 @@ from voxlens.types import Array
 class Centring:
     """A run loses the mean of its training trials. One without any, whose offset is unknown, loses its own."""
 
-    def __init__(self, design: Design, held: Array) -> None:
+    def __init__(self, design: StimulusSplit, held: Array) -> None:
         stimulus, run, runs = design.stimulus, design.run, design.run.max() + 1
         known = ~held[stimulus]
         self.design, self.train, self.test = design, np.flatnonzero(~held), np.flatnonzero(held)

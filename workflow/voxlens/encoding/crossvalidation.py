@@ -13,12 +13,12 @@ from voxlens.encoding.association import FIRST, Association, Stimuli
 from voxlens.encoding.candidates import Lineup, Mixture, Subset
 from voxlens.encoding.ceiling import Repeats
 from voxlens.encoding.centring import Centring
-from voxlens.encoding.design import Design
+from voxlens.encoding.design import StimulusSplit
 from voxlens.encoding.features import FoldFeatures
 from voxlens.encoding.gains import Gains
-from voxlens.encoding.hazards import NEIGHBOURS, reasons_to_withhold
 from voxlens.encoding.matching import Matching
 from voxlens.encoding.options import Fitting
+from voxlens.encoding.order_confounds import NEIGHBOURS, reasons_to_withhold
 from voxlens.encoding.ridge import BandedRidge
 from voxlens.files.large import release, scratch_array, take
 from voxlens.models.table import FeatureTable
@@ -35,7 +35,7 @@ class Problem:
     """One person's responses, and the models' features of their stimuli."""
 
     dataset: Dataset
-    design: Design
+    design: StimulusSplit
     tables: Mapping[str, FeatureTable]  # With the design's stimuli as their rows.
     lineup: Lineup
     fitting: Fitting

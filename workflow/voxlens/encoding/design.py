@@ -24,7 +24,7 @@ Scheme = Literal["stimuli", "sets", "fixed", "stretches"]
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class StimulusSplit:
     stimuli: list[str]  # In one order, whatever that of the trials.
     rows: Array  # The trials that are used, by their rows in the dataset,
     stimulus: Array  # and each one's stimulus and run, by number.
@@ -33,7 +33,7 @@ class Design:
     scheme: Scheme
 
     @classmethod
-    def of(cls, trials: pd.DataFrame, options: Choosing, seed: int = 0, whose: str = "The trials") -> "Design":
+    def of(cls, trials: pd.DataFrame, options: Choosing, seed: int = 0, whose: str = "The trials") -> "StimulusSplit":
         """People with the same stimuli and runs get the same folds from one seed."""
         names = trials["stimulus"].str.casefold()
         used = matching(trials, options.only, whose) & ~names.isin(options.exclude).to_numpy()
@@ -63,7 +63,7 @@ class Design:
             )
         return cls(list(trials["stimulus"][used].iloc[first]), np.flatnonzero(used), stimulus, run, held, scheme)
 
-    def in_stretches(self, positions: Array) -> "Design":
+    def in_stretches(self, positions: Array) -> "StimulusSplit":
         """Hold out stretches of time, where each stimulus has one run. Few test trials then adjoin training ones."""
         if self.scheme != "stimuli" or pd.Series(self.run).groupby(self.stimulus).nunique().max() > 1:
             return self

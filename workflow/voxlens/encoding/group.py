@@ -1,14 +1,14 @@
 """A group's maps and rows by region, from one person's gains at a time."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from voxlens.encoding.gains import Gains
-from voxlens.encoding.inference import Pooled, pair_signs
+from voxlens.encoding.inference import pair_signs
 from voxlens.encoding.names import BEST, CEILING, GROUP_TESTS, MEASURES, PAIRWISE, PARTS, tested_effect
 from voxlens.encoding.results import (
     Columns,
@@ -25,12 +25,11 @@ from voxlens.spaces.overlap import shared_space
 from voxlens.spaces.space import Space
 from voxlens.stats.correction import TABLE, Correction, Outcome, together
 from voxlens.stats.group import shared_sum
-from voxlens.stats.intervals import agreeing
+from voxlens.stats.intervals import agreeing, over_people
 from voxlens.stats.options import Testing
-from voxlens.stats.people import GroupOutcome, groups_together
+from voxlens.stats.people import GroupOutcome, groups_together, testable
+from voxlens.stats.pooled import Pooled
 from voxlens.types import Array, Facts
-
-MOST_WITHHELD = 0.25  # Fewer people than this share may have an order that follows a model by luck.
 
 
 class _Tested(NamedTuple):
@@ -48,6 +47,8 @@ class Group:
         seed: int,
         threads: int | None = None,
     ) -> None:
+        members = _members(people)
+        people, drawn = [people[number] for number in members], [drawn[number] for number in members]
         self.people, self.drawn, self.testing, self.seed, self.threads = people, drawn, testing, seed, threads
         self.lineup, self.regions = people[0].lineup, list(dict.fromkeys(n for p in people for n in p.facts["regions"]))
         self.floor = 1 / max(min(testing.draws, 2 ** len(people)), 1)
@@ -57,6 +58,7 @@ class Group:
         simulated = any(person.facts["simulated"] for person in self.people)
         withheld = {effect: self._withheld(effect) for effect in self.lineup.effects}
         facts = {"rows": list(self._rows()), "withheld": withheld, "smallest_p": self.floor, "simulated": simulated}
+        facts["people"] = len(self.people)
         if not shares_space:
             return Maps({}, facts)
         space = shared_space([person.space for person in self.people])
@@ -64,8 +66,7 @@ class Group:
         return Maps.on(space, self._maps(space), simulated, facts)
 
     def _withheld(self, effect: str) -> str | None:
-        reasons = list(filter(None, (person.withheld(effect) for person in self.people)))
-        return reasons[0] if len(reasons) >= MOST_WITHHELD * len(self.people) else None
+        return next(filter(None, (person.withheld(effect) for person in self.people)), None)
 
     def _is_tested(self, effect: str) -> bool:
         return bool(self.testing.draws) and not self._withheld(effect)
@@ -74,7 +75,7 @@ class Group:
 
     def _maps(self, space: Space) -> dict[str, Array]:
         voxels, maps = [space.positions_in(person.space) for person in self.people], dict[str, Array]()
-        found: dict[int, dict[str, Array]] = {}  # Without rivals, several effects are one comparison.
+        found: dict[int, dict[str, Array]] = {}  # With one model, several effects are one comparison.
         for effect in self.lineup.effects:
             if (number := self.people[0].number(effect)) not in found:
                 each = [person.measures(effect) for person in self.people]
@@ -152,16 +153,24 @@ class Group:
             yield from as_rows(self.regions, model, part, columns)
 
 
+def _members(people: Sequence[Gains]) -> Sequence[int]:
+    """Nobody is left out for the sake of a model that would have no test even so."""
+    confounded = [set(person.facts["withheld"]) for person in people]
+    counts = Counter(model for models in confounded for model in models)
+    untested = {model for model, count in counts.items() if 2 * count >= len(people)}
+    return testable(range(len(people)), lambda number: confounded[number] - untested)
+
+
 def _intervals(scores: dict[str, Array], tested: _Tested, floor: Array) -> dict[str, Array]:
     """The tested score's interval takes in the variance over stimuli, as its test does. That of R² is over people."""
 
     def of_tested(values: Array, chance: float) -> tuple[Array, Array]:
-        low, high = _interval(values - chance, tested.widening)
+        low, high = over_people(values - chance, tested.widening)
         return chance + agreeing(low, _mean(values) - chance, tested.columns.get("p", np.nan), floor), chance + high
 
     if "r" not in scores:
         return dict(zip(("ci_low", "ci_high"), of_tested(scores["mean"], 0.5)))
-    ends = (*_interval(scores["mean"]), *of_tested(scores["r"], 0))
+    ends = (*over_people(scores["mean"]), *of_tested(scores["r"], 0))
     return dict(zip(("ci_low", "ci_high", "r_ci_low", "r_ci_high"), ends))
 
 
@@ -176,11 +185,3 @@ def _mean(people: Iterable[Array]) -> Array:
     for values in people:
         total, count = total + np.nan_to_num(values), count + np.isfinite(values)
     return total / np.where(count > 0, count, np.nan)
-
-
-def _interval(effects: Array, widening: Array | float = 1) -> tuple[Array, Array]:
-    """Bound the mean of (people, regions) effects by Student's t, with so many times the variance."""
-    known = np.ma.masked_invalid(effects.astype(float))
-    count, mean = known.count(axis=0), known.mean(axis=0).filled(np.nan)
-    half = stdtrit(count - 1, 0.975) * np.sqrt(widening * known.var(axis=0, ddof=1).filled(np.nan) / count)
-    return mean - half, mean + half

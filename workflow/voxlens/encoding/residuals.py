@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from voxlens.encoding.design import Design, separate_sets
+from voxlens.encoding.design import StimulusSplit, separate_sets
 from voxlens.types import Array
 
 
@@ -13,7 +13,7 @@ class Residuals:
     One stimulus is given up for each mean that is taken out.
     """
 
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: StimulusSplit) -> None:
         self._means = _means_of(design).astype(np.float32)
         pivots = scipy.linalg.qr(_favouring_first(self._means).T, mode="r", pivoting=True)[1]
         self.kept = np.sort(pivots[self._means.shape[1] :])  # The stimuli that the residuals belong to.
@@ -26,12 +26,12 @@ class Residuals:
         return plain + self._stretch @ (np.float32(self._axes.T) @ plain)
 
 
-def _means_of(design: Design) -> Array:
+def _means_of(design: StimulusSplit) -> Array:
     """Return an orthonormal basis of the differences between stimuli that offsets can pose as: (stimuli, means)."""
     count = len(design.stimuli)
-    shares = np.zeros((count, design.run.max() + 1))
-    np.add.at(shares, (design.stimulus, design.run), 1 / np.bincount(design.stimulus)[design.stimulus])
-    basis = scipy.linalg.orth(np.column_stack([shares, design.tested]), rcond=1e-9)
+    fractions = np.zeros((count, design.run.max() + 1))
+    np.add.at(fractions, (design.stimulus, design.run), 1 / np.bincount(design.stimulus)[design.stimulus])
+    basis = scipy.linalg.orth(np.column_stack([fractions, design.tested]), rcond=1e-9)
     if 2 * basis.shape[1] <= count:
         return basis
     # So many runs would leave nothing. The responses have lost their runs' means already, which then has to do.

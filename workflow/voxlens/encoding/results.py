@@ -38,7 +38,7 @@ class RegionDraws:
 
 
 def name_of_test(lineup: Lineup, model: str, part: str) -> str:
-    """Name the test behind a row. Without rivals, several rows share one."""
+    """Name the test behind a row. With one model, several rows share one."""
     if part == PAIRWISE:
         return f"{PAIRWISE} {model}"
     return str(lineup.comparisons.index(lineup.effects[tested_effect(model, part)]))

@@ -22,7 +22,7 @@ EXACT_SIZE = 1000  # Larger matrices are decomposed in single precision, which i
 class _Spectrum:
     """A mixture's kernel, from the smaller of its primal and dual forms."""
 
-    strengths: Array  # Its eigenvalues.
+    eigenvalues: Array
     basis: Array  # Takes responses, or in the primal form their products with the features, to its axes.
     readout: Array  # (test stimuli, axes): takes the shrunken loadings to predictions.
     is_primal: bool
@@ -60,18 +60,18 @@ class BandedRidge:
 
     def _dual(self, mixture: Mixture) -> _Spectrum:
         kernel = sum(weight * self.features[model].kernel for model, weight in mixture.weights.items())
-        strengths, axes = _decomposed(np.asarray(kernel)[self.centring.train])
-        basis = _kept(axes)
-        return _Spectrum(strengths, basis, np.asarray(kernel)[self.centring.test] @ basis, is_primal=False)
+        eigenvalues, eigenvectors = _decomposed(np.asarray(kernel)[self.centring.train])
+        basis = _kept(eigenvectors)
+        return _Spectrum(eigenvalues, basis, np.asarray(kernel)[self.centring.test] @ basis, is_primal=False)
 
     def _primal(self, mixture: Mixture, gram: Array) -> _Spectrum:
         features = [self.features[model] for model in mixture.weights]
         scales = np.sqrt(np.repeat([*mixture.weights.values()], [each.width for each in features])).astype(gram.dtype)
-        strengths, axes = _decomposed(gram * scales * scales[:, None])
-        axes *= scales[:, None]
-        axes /= np.sqrt(strengths)
-        basis, new = _kept(axes), np.hstack([each.values[self.centring.test] for each in features])
-        return _Spectrum(strengths, basis, new @ basis * strengths, is_primal=True)
+        eigenvalues, eigenvectors = _decomposed(gram * scales * scales[:, None])
+        eigenvectors *= scales[:, None]
+        eigenvectors /= np.sqrt(eigenvalues)
+        basis, new = _kept(eigenvectors), np.hstack([each.values[self.centring.test] for each in features])
+        return _Spectrum(eigenvalues, basis, new @ basis * eigenvalues, is_primal=True)
 
     def _choose(self, responses: Array) -> dict[Subset, _Choice]:
         """Take (training stimuli, voxels) responses."""
@@ -79,12 +79,12 @@ class BandedRidge:
         products = {model: responses.T @ known for model, known in self._known.items()}
         choices = {}
         for subset, mixtures in self.candidates.items():
-            axes = max(len(self._spectra[mixture].strengths) for mixture in mixtures)
+            count = max(len(self._spectra[mixture].eigenvalues) for mixture in mixtures)
             choices[subset] = _Choice(
                 np.full(voxels, np.inf),
                 mixture=np.zeros(voxels, int),
                 penalty=np.zeros(voxels, int),
-                loadings=np.zeros((voxels, axes), np.float32),
+                loadings=np.zeros((voxels, count), np.float32),
             )
 
         for mixture, spectrum in self._spectra.items():
@@ -92,10 +92,12 @@ class BandedRidge:
             loadings = seen @ spectrum.basis
             release(spectrum.basis)
             inverses = _inverses(spectrum, mixture)
-            left = np.maximum(squares - np.square(loadings) @ (inverses * spectrum.strengths).T, 1e-7 * squares + 1e-30)
+            left = np.maximum(
+                squares - np.square(loadings) @ (inverses * spectrum.eigenvalues).T, 1e-7 * squares + 1e-30
+            )
             # Twice the negative log likelihood, at the voxel's best variance of noise.
             misfits = self.centring.freedom * np.log(left, dtype=float)
-            misfits += np.log1p(spectrum.strengths / mixture.penalties[:, None]).sum(axis=1)
+            misfits += np.log1p(spectrum.eigenvalues / mixture.penalties[:, None]).sum(axis=1)
             penalty, misfit = misfits.argmin(axis=1), misfits.min(axis=1)
             for subset, choice in choices.items():
                 if mixture in self.candidates[subset]:
@@ -111,7 +113,7 @@ class BandedRidge:
             voxels, mixture = np.flatnonzero(choice.mixture == number), self.candidates[subset][number]
             spectrum = self._spectra[mixture]
             inverses = _inverses(spectrum, mixture)[choice.penalty[voxels]]
-            yield voxels, mixture, spectrum, choice.loadings[voxels, : len(spectrum.strengths)] * inverses
+            yield voxels, mixture, spectrum, choice.loadings[voxels, : len(spectrum.eigenvalues)] * inverses
 
     def predict(self, responses: Array) -> dict[Subset, Array]:
         """Fit to the training stimuli's responses, and return each set's (test stimuli, voxels) predictions."""
@@ -129,7 +131,7 @@ class BandedRidge:
         for voxels, mixture, spectrum, shrunken in self._by_mixture(subset, self._choose(responses)[subset]):
             if spectrum.is_primal:
                 ends = np.cumsum([sizes[model] for model in mixture.weights])
-                parts = np.split(shrunken * spectrum.strengths @ spectrum.basis.T, ends[:-1], axis=1)
+                parts = np.split(shrunken * spectrum.eigenvalues @ spectrum.basis.T, ends[:-1], axis=1)
             else:
                 dual = shrunken @ spectrum.basis.T
                 parts = [
@@ -143,7 +145,7 @@ class BandedRidge:
 
 def _inverses(spectrum: _Spectrum, mixture: Mixture) -> Array:
     """(penalties, axes)"""
-    return (1 / (spectrum.strengths + mixture.penalties[:, None])).astype(np.float32)
+    return (1 / (spectrum.eigenvalues + mixture.penalties[:, None])).astype(np.float32)
 
 
 def _precision(size: int) -> type:
@@ -153,14 +155,14 @@ def _precision(size: int) -> type:
 def _decomposed(gram: Array) -> tuple[Array, Array]:
     """Return the eigenvalues that are more than rounding, and their axes."""
     gram = gram.astype(_precision(len(gram)), copy=False).T  # LAPACK overwrites it, and wants it by columns.
-    strengths, axes = scipy.linalg.eigh(gram, overwrite_a=True, check_finite=False, driver="evd")
-    first = np.searchsorted(strengths, 3e-7 * strengths[-1], side="right")
-    return strengths[first:].astype(np.float32), axes[:, first:]
+    eigenvalues, eigenvectors = scipy.linalg.eigh(gram, overwrite_a=True, check_finite=False, driver="evd")
+    first = np.searchsorted(eigenvalues, 3e-7 * eigenvalues[-1], side="right")
+    return eigenvalues[first:].astype(np.float32), eigenvectors[:, first:]
 
 
-def _kept(axes: Array) -> Array:
+def _kept(eigenvectors: Array) -> Array:
     """Copy a matrix to single precision, and a large one to disk."""
-    kept = scratch_array(axes.shape[::-1]).T
-    kept[:] = axes
+    kept = scratch_array(eigenvectors.shape[::-1]).T
+    kept[:] = eigenvectors
     release(kept)
     return np.asarray(kept)

@@ -1,6 +1,6 @@
 """An encoding analysis's tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from voxlens.encoding.candidates import Lineup
 from voxlens.encoding.names import FITS, GROUP_TESTS, PARTS, TESTS
 from voxlens.spaces.maps import MapByName
 from voxlens.stats.options import Criterion
-from voxlens.stats.peaks import ON_SURFACE, Thresholded, cluster_rows
+from voxlens.stats.peaks import ON_SURFACE, Thresholded
 from voxlens.types import Facts
 
 _BESIDE_R2 = ["r", "normalised", "r_normalised", "best_r", "significant_voxels"]
@@ -49,16 +49,4 @@ def thresholded(map_named: MapByName, effect: str, criterion: Criterion) -> Thre
 
 
 def drawn_parts(lineup: Lineup) -> tuple[str, ...]:
-    return ("unique", "total") if lineup.has_rivals else ("total",)
-
-
-def clusters_table(mapped: Mapping[str, MapByName], lineup: Lineup, criterion: Criterion) -> pd.DataFrame:
-    def rows() -> Iterator[Facts]:
-        for subject, map_named in mapped.items() if criterion.draws else ():
-            about = {"subject": subject, "criterion": criterion.wording, "simulated": map_named("combined").simulated}
-            for model in lineup.models:
-                for part in drawn_parts(lineup):
-                    found = thresholded(map_named, f"{model}_{part}", criterion)
-                    yield from (about | row | {"model": model, "effect": part} for row in cluster_rows(found, {}))
-
-    return pd.DataFrame(rows(), columns=CLUSTER_COLUMNS)
+    return ("unique", "total") if lineup.has_other_models else ("total",)

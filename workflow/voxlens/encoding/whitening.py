@@ -40,7 +40,7 @@ def whitened_groups(
 ) -> Iterator[Group]:
     """Give each of (voxels, stimuli) the covariance under which it is likeliest. The kernels lie in one basis.
 
-    `variants` are the others' kernels under other scalings of their features, which the model is not credited with.
+    `variants` are the others' kernels under other scalings of their features, which do not count as the model's own.
     """
     if not others:
         yield Group(np.arange(len(responses)), np.asarray, basis, kernel)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from voxlens.errors import InputError, listing
 from voxlens.types import Array
@@ -87,3 +88,9 @@ def positions(wanted: Iterable[str], available: Iterable[str], source: object, i
         fix = "The names differ in leading zeros, which spreadsheets drop." if zeros else "Add it, or correct the name."
         raise InputError(f"{source} has no {item} for stimulus {listing(missing)}. {fix}")
     return np.array([index[name.casefold()] for name in wanted], dtype=int)
+
+
+def as_name(value: object) -> str:
+    if pd.isna(value):
+        return ""
+    return f"{value:.15g}" if isinstance(value, float | np.floating) else str(value).strip()

@@ -8,14 +8,14 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from voxlens.decoding.cnn import CNNDecoder
 from voxlens.decoding.decoder import Effort, StudyDecoder
-from voxlens.decoding.lda import LDADecoder
-from voxlens.decoding.logistic import LogisticDecoder
-from voxlens.decoding.ridge import RidgeDecoder
+from voxlens.decoding.linear.lda import LDADecoder
+from voxlens.decoding.linear.logistic import LogisticDecoder
+from voxlens.decoding.linear.ridge import RidgeDecoder
+from voxlens.decoding.linear.svm import SVMDecoder
+from voxlens.decoding.networks.cnn import CNNDecoder
 from voxlens.decoding.sample import Sample
 from voxlens.decoding.saved import Trained
-from voxlens.decoding.svm import SVMDecoder
 from voxlens.errors import InputError
 from voxlens.interface.estimator import Configured
 from voxlens.spaces.loading import as_space, space_of_array

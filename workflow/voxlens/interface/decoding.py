@@ -1,8 +1,6 @@
 """`voxlens.decode`: cross-validated decoding, with an interval and a p-value."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,54 +8,22 @@ import pandas as pd
 from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
 
-from voxlens.decoding.crossvalidation import cross_validate
-from voxlens.decoding.decoder import Effort, StudyDecoder
+from voxlens.datasets.held import Held
+from voxlens.decoding.decoder import StudyDecoder
 from voxlens.decoding.foreign import ForeignDecoder
-from voxlens.decoding.given_folds import GivenFolds
 from voxlens.decoding.kinds import DECODERS
-from voxlens.decoding.sample import Sample
-from voxlens.decoding.saved import Trained
-from voxlens.decoding.splits import Scheme, make_split, scheme_named
-from voxlens.decoding.tables import Entry, tabulate
+from voxlens.decoding.result import DecodingResult
+from voxlens.decoding.splits import scheme_named
+from voxlens.decoding.splits.given import as_roles
+from voxlens.decoding.target import ROLES, Target
 from voxlens.errors import InputError
+from voxlens.files.names import as_name
+from voxlens.files.tables import BLANK, column_name
+from voxlens.interface.call import Call
 from voxlens.interface.classifiers import Classifier
-from voxlens.interface.inputs import as_name, dataset_of, read_responses, trial_table
-from voxlens.seeds import derive_seed
-from voxlens.types import Array
+from voxlens.types import Array, Facts
 
-
-@dataclass(frozen=True, eq=False)
-class DecodingResult:
-    """What `decode` found. The tables have the columns of the workflow's files of those names.
-
-    Attributes
-    ----------
-    scores : DataFrame
-        Balanced accuracy, its 95% interval, chance and p. One row or, under the `subjects` split, one for each subject
-        and one for all.
-    folds : DataFrame
-        Each fold's `accuracy`, as scikit-learn's `cross_val_score` gives it, and its `n_test`.
-    predictions : DataFrame
-        One row for each test trial of each fold. `trial` counts from 1.
-    confusion : DataFrame of shape (classes, classes)
-        How often a true class (row) was taken for each (column).
-    null : array of shape (permutations,)
-        The balanced accuracies of the refits to permuted labels.
-    patterns : dict from class to image
-        Where each class's signal lies, from a fit to all trials that is made on first use: activation patterns (Haufe
-        et al. 2014), or for `CNN` gradient × input. Without a mask or images, each is an array of shape (voxels,).
-    """
-
-    scores: pd.DataFrame
-    folds: pd.DataFrame = field(repr=False)
-    predictions: pd.DataFrame = field(repr=False)
-    confusion: pd.DataFrame = field(repr=False)
-    null: Array = field(repr=False)
-    _patterns: Callable[[], dict[Any, Any]] = field(repr=False)
-
-    @cached_property
-    def patterns(self) -> dict[Any, Any]:
-        return self._patterns()
+_TAKEN = ("run", "stimulus", "onset", "subject", "group", ROLES)  # Columns that cannot name the labels.
 
 
 def decode(
@@ -66,99 +32,141 @@ def decode(
     runs: Any,
     *,
     mask: Any = None,
+    mesh: Any = None,
+    regions: Any = None,
     decoder: Any = "auto",
     split: Any = "runs",
     groups: Any = None,
     stimuli: Any = None,
     subjects: Any = None,
-    onsets: Any = None,
     permutations: int = 200,
+    onsets: Any = None,
+    trials: Any = None,
+    space: str | None = None,
+    name: str | None = None,
     seed: int = 0,
     threads: int | None = None,
+    **options: Any,
 ) -> DecodingResult:
-    """Predict each trial's class from trials that it shares no fold with, and test the accuracy against chance.
+    """Predict each trial's label from trials that it shares no fold with, and test the score against chance.
 
     Voxels that are constant or not finite are left out.
 
     Parameters
     ----------
-    responses : 4D image, list of images, or array of shape (trials, voxels) or (trials, x, y, z)
-        One response for each trial. Images are nibabel's, or their files. [Surface data](surfaces.md) are a path.
+    responses : image, list of images, array of shape (trials, voxels) or (trials, x, y, z), or a dict of these
+        One response for each trial. Images are nibabel's, nilearn's `SurfaceImage`, or [files](surfaces.md). A
+        dictionary by subject makes a group; any argument about the data is then one for all, or such a dictionary too.
     labels : array of shape (trials,)
-        Each trial's class. Trials with a missing one are left out.
+        Each trial's class or [number](decoding.md#numeric-targets). Trials with a missing one are left out. Whole
+        numbers are classes, unless `predict="numbers"` or the name of their Series, such as `rating`, says otherwise.
     runs : array of shape (trials,)
         Each trial's run. Labels are permuted within runs.
-    mask : image, file, or array of shape (x, y, z), optional
+    mask : image, file, nilearn masker, or array of shape (x, y, z), optional
         The voxels to use or, for a (trials, voxels) array, where its columns lie.
+    mesh : file or "fsaverage5", optional
+        For files of surface data, the midthickness surfaces, with `{hemi}` in their path.
+    regions : dict from name to mask, or NiftiLabelsMasker, optional
+        By default the whole mask. Without a mask or images, each is an array of shape (voxels,) that marks columns.
     decoder : str or classifier, default="auto"
         A kind of decoder, one of our classifiers, what `decoder_settings` returns, or any scikit-learn classifier. The
-        last gets the responses as they are, so put any scaling into a pipeline.
+        last gets the responses as they are, so put any scaling into a pipeline. `decoders` takes several of these, as
+        a list or by name.
     split : str, splitter or list of (train, test) indices, default="runs"
         `runs`, `stimuli`, `pooled`, `subjects`, `paper` or `paper-pooled`, or what scikit-learn takes as `cv`.
+        `splits` takes several names.
     groups : array of shape (trials,), optional
         The groups for a scikit-learn splitter. By default the runs.
     stimuli : array of shape (trials,), optional
         Each trial's stimulus. By default its class.
     subjects : array of shape (trials,), optional
-        Each trial's subject, where there are several in one space.
-    onsets : array of shape (trials,), optional
-        Each trial's time in its run. With it, an order of trials that could pose as a result is found for certain.
+        Each trial's subject, where `responses` holds several in one space.
     permutations : int, default=200
         For the p-value; 0 gives none. Any decoder but a network is fitted again for each.
+    onsets : array of shape (trials,), optional
+        Each trial's time in its run. With it, an order of trials that could pose as a result is found for certain.
+    trials : DataFrame with a row for each trial, optional
+        Further columns, for options that choose trials, such as `train` and `test`.
+    space : str, optional
+        The space that subjects share, or "native". By default they share one if their images lie on one grid.
+    name : str, optional
+        The analysis's name. With a config's name and `seed`, the random draws are the workflow's.
     seed : int, default=0
         Every random draw of voxlens derives from it.
     threads : int, optional
         By default one for each processor.
+    **options
+        Those of an analysis under `decoding`, such as `searchlight`, `radius`, `predict`, `train` and `test`.
 
     Returns
     -------
     DecodingResult
-        Tables, and images that nilearn plots.
+        As `load` gives it.
     """
-    if permutations < 0:
-        raise InputError(f"`permutations` is {permutations}. Give 0 or more.")
-    values, space, simulated = read_responses(responses, mask)
-    columns = {"run": runs, "label": labels, "stimulus": stimuli, "subject": subjects, "onset": onsets, "group": groups}
-    table = trial_table(len(values), columns)
-    if "stimulus" not in table:
-        table["stimulus"] = table["label"].replace("", "unlabelled")
-    members = table.groupby("subject", sort=False).indices if "subject" in table else {"1": np.arange(len(table))}
-    datasets = {name: dataset_of(values[rows], table.iloc[rows], space, simulated) for name, rows in members.items()}
-    sample = Sample.of(datasets, "label")
-    # Each of the sample's trials, as a row of what was given.
-    rows = np.array([members[name][trial - 1] for name, trial in zip(sample.trials["subject"], sample.trials["trial"])])
+    call = Call.on("decoding", name, responses)
+    given = [call.own(labels, subject) for subject in call.subjects]
+    target = _column_for(given[0], options.pop("target", None))
+    columns = {"run": runs, target: labels, "stimulus": stimuli, "onset": onsets, "subject": subjects, "group": groups}
+    held = call.read(responses, mask, mesh, columns, trials)
+    for one in held.values():
+        if "stimulus" not in one.trials:
+            one.trials["stimulus"] = one.trials[target].replace("", "unlabelled")
+    options = {"target": target, "permutations": permutations, "splits": split} | options
+    if not _are_names(options["splits"]):
+        options["splits"] = _given_folds(options["splits"], held, target, pools=subjects is not None)
+    elif isinstance(options["splits"], str):
+        scheme_named(options["splits"])
+    rows: dict[str, Array] = {}
+    if subjects is not None:
+        held, rows = _by_subject(held)
+        call.subjects, space = list(held), space or "one"
+    call.hold(held, space)
 
-    given = np.asarray(labels, object).ravel()
-    names = [next(label for label in given if as_name(label) == name) for name in sample.classes]
-    chosen = _decoder(decoder, names)
-    if isinstance(split, str):
-        scheme = scheme_named(split)
-        if len(members) > 1 and not scheme.across_subjects:
-            raise InputError(f"The {split} split is for one subject. Give one, or use `pooled` or `subjects`.")
-    else:
-        scheme = _given_folds(split, table, rows, runs if groups is None else groups)
-    folds = make_split(scheme, sample.trials, derive_seed(seed, "split"), calibration=chosen.calibration)
-    if isinstance(chosen, StudyDecoder):
-        chosen.check(sample.trials, folds.folds)
-    decoded = cross_validate(sample, folds, chosen, permutations, derive_seed(seed, "decoder"), threads)
-
-    entry = Entry(chosen.kind, scheme, "all" if len(members) > 1 else next(iter(members)), decoded)
-    tables = tabulate([entry], permutations, seed)
-    tested = np.concatenate([np.tile(fold.test, decoded.predictions["repeat"].max()) for fold in folds.folds])
-    predictions = tables["predictions"].assign(trial=rows[tested] + 1)
-    hits = (predictions["rank"] == 1).groupby(predictions["fold"])
-    confusion = pd.crosstab(predictions["true"], predictions["predicted"])
-    return DecodingResult(
-        scores=tables["scores"].reset_index(drop=True),
-        folds=hits.agg(accuracy="mean", n_test="size").reset_index(),
-        predictions=predictions.reset_index(drop=True),
-        confusion=confusion.reindex(index=sample.classes, columns=sample.classes, fill_value=0),
-        null=np.array(decoded.null),
-        _patterns=partial(_patterns, sample, chosen, names, Effort(seed, threads)),
-    )
+    names = {as_name(label): label for theirs in given for label in np.asarray(theirs, object).ravel()}
+    call.config["decoders"] = decoders = _decoders(options.pop("decoders", [decoder]), names)
+    options |= {"decoders": list(decoders), "predict": _kind(options, held)} | call.places(regions)
+    result = call.run(options, seed, threads)[0]
+    result.held |= {"labels": names, "decoder": next(iter(decoders.values())), "rows": rows}
+    return result
 
 
-def _decoder(decoder: Any, names: list[Any]) -> StudyDecoder | ForeignDecoder:
+def _column_for(labels: Any, target: str | None) -> str:
+    """The labels keep their name, for the finding."""
+    name = column_name(target or (labels.name if isinstance(getattr(labels, "name", None), str) else ""))
+    return name if name and name not in _TAKEN else "label"
+
+
+def _kind(options: Facts, held: Mapping[str, Held]) -> str:
+    """Decide as the workflow does. Where that would ask, whole numbers are classes, as in scikit-learn."""
+    if (asked := options.get("predict", "auto")) != "auto":
+        return asked
+    column = options["target"]
+    name = "value" if column == "label" else column  # That name is only the default, and says nothing.
+    target = Target(target=name, classes=options.get("classes", ()))
+    table = pd.concat([one.trials[[column]] for one in held.values()]).set_axis([name], axis=1)
+    return target.stated_kind or target.kind_in(table) or "classes"
+
+
+def _by_subject(held: Mapping[str, Held]) -> tuple[dict[str, Held], dict[str, Array]]:
+    """Split stacked subjects, and return their rows too."""
+    (whole, *others) = held.values()
+    if others:
+        raise InputError("Give either `subjects`, or `responses` by subject.")
+    rows = {str(subject): theirs for subject, theirs in whole.trials.groupby("subject", sort=False).indices.items()}
+    parts = {name: whole._replace(values=whole.values[at], trials=whole.trials.iloc[at]) for name, at in rows.items()}
+    return parts, rows
+
+
+def _decoders(given: Any, names: Facts) -> dict[str, StudyDecoder]:
+    if isinstance(given, Mapping):
+        return {str(name): _decoder(each, names) for name, each in given.items()}
+    listed = [_decoder(each, names) for each in ([given] if isinstance(given, str) else given)]
+    if len(by_kind := {each.kind: each for each in listed}) < len(listed):
+        raise InputError("Two of the `decoders` are of one kind. Give them as a dictionary, each by its name.")
+    return by_kind
+
+
+def _decoder(decoder: Any, names: Facts) -> StudyDecoder:
     if isinstance(decoder, str):
         return DECODERS.of({"kind": decoder}, "`decoder`")
     if isinstance(decoder, StudyDecoder):
@@ -170,23 +178,31 @@ def _decoder(decoder: Any, names: list[Any]) -> StudyDecoder | ForeignDecoder:
     return ForeignDecoder(estimator=decoder, names=names)
 
 
-def _given_folds(split: Any, table: pd.DataFrame, rows: Array, groups: Any) -> Scheme:
-    """Let a splitter cut the labelled trials in the order that they were given, and carry its folds to the sample's."""
-    place_of = np.full(len(table), -1)
-    place_of[rows] = np.arange(len(rows))
+def _are_names(splits: Any) -> bool:
+    return isinstance(splits, str) or (isinstance(splits, list | tuple) and all(isinstance(s, str) for s in splits))
+
+
+def _given_folds(split: Any, held: Mapping[str, Held], target: str, pools: bool) -> str:
+    """Let a splitter cut each subject's labelled trials, and note each trial's part in the folds. Returns the split."""
     is_listed = not hasattr(split, "split") and not isinstance(split, int)
-    shown = np.arange(len(table)) if is_listed else np.sort(rows)
-    labels, groups = table["label"].to_numpy(str)[shown], np.asarray(groups).ravel()[shown]
-    splitter = check_cv(split, labels, classifier=True)
-    # A splitter that ignores groups warns when it is given any.
-    groups = groups if "groups" in splitter.get_metadata_routing().split.requests else None
-    parts = []
-    for indices in splitter.split(shown, labels, groups):
-        train, test = (place_of[shown[part]] for part in indices)
-        parts.append((train[train >= 0], test[test >= 0]))
-    return GivenFolds(
-        type(split).__name__, parts=parts, used_labels=is_listed or _needs_labels(splitter, shown, groups)
-    )
+    split = list(split) if is_listed else split
+    for table in (one.trials for one in held.values()):
+        shown = np.arange(len(table)) if is_listed else np.flatnonzero(~table[target].isin(BLANK))
+        labels, groups = (
+            table[column].to_numpy(str)[shown] for column in (target, "group" if "group" in table else "run")
+        )
+        splitter = check_cv(split, labels, classifier=True)
+        # A splitter that ignores groups warns when it is given any.
+        by = _as_given(groups) if "groups" in splitter.get_metadata_routing().split.requests else None
+        parts = [(shown[train], shown[test]) for train, test in splitter.split(shown, labels, by)]
+        table[ROLES] = as_roles(parts, len(table), is_listed or _needs_labels(splitter, shown, by))
+    return "given-pooled" if pools else "given"
+
+
+def _as_given(groups: Array) -> Array:
+    """Splitters order the groups, and 10 comes after 9."""
+    numbers = pd.to_numeric(groups, errors="coerce")
+    return groups if np.isnan(numbers).any() else numbers
 
 
 def _needs_labels(splitter: Any, trials: Array, groups: Array | None) -> bool:
@@ -195,15 +211,3 @@ def _needs_labels(splitter: Any, trials: Array, groups: Array | None) -> bool:
     except (TypeError, ValueError, AttributeError):
         return True
     return False
-
-
-def _patterns(
-    sample: Sample, decoder: StudyDecoder | ForeignDecoder, names: list[Any], effort: Effort
-) -> dict[Any, Any]:
-    if isinstance(decoder, ForeignDecoder):
-        maps = decoder.maps(sample)
-    elif len(sample.subjects) > 1:
-        raise InputError("Patterns are mapped for one subject at a time. Decode each by themselves.")
-    else:
-        maps = Trained.on(sample, decoder, effort).maps(sample)
-    return {name: sample.space.to_image(values, sample.simulated) for name, values in zip(names, maps)}

@@ -1,23 +1,20 @@
-"""Turn the arrays and images that Python users hold into a dataset."""
+"""Turn the arrays and images that Python users hold into responses and their space."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import nibabel as nib
 import numpy as np
 import pandas as pd
 
-from voxlens.datasets.dataset import Dataset
-from voxlens.datasets.trials import tidy_trials
-from voxlens.errors import InputError, listing, suggestion
-from voxlens.files.names import refuse_repeats, stimulus_name
-from voxlens.interface.repeats import unnamed_stimuli
-from voxlens.spaces.atlases import Regions
+from voxlens.errors import InputError, listing
+from voxlens.files.names import as_name
 from voxlens.spaces.fsaverage import is_fsaverage5
 from voxlens.spaces.grid import Grid
-from voxlens.spaces.hemispheres import HEMI, is_surface_file
+from voxlens.spaces.hemispheres import HEMI, SIDES, is_surface_file
 from voxlens.spaces.label_images import marked_in
 from voxlens.spaces.loading import as_space, space_of_array
 from voxlens.spaces.nifti import is_simulated, open_image
@@ -29,14 +26,21 @@ from voxlens.spaces.volume import Volume
 from voxlens.types import Array
 
 SOURCE = "`responses`"
+_CLEANING = ("smoothing_fwhm", "standardize", "detrend", "low_pass", "high_pass", "high_variance_confounds")
 
 
 def read_responses(responses: Any, mask: Any, mesh: Any = None) -> tuple[Array, Space, bool]:
     """Return (trials, features) values, their space, and whether they are marked as simulated."""
+    mask = _of_masker(mask, responses)
+    if _is_surface_image(responses):
+        return _of_surface_image(responses, mask)
     if isinstance(responses, str | PathLike) and is_surface_file(str(responses)):
         return _on_surface(str(responses), mask, mesh and str(mesh))
     if mesh or _is_on_surface(responses):
-        raise InputError(f"Give surface data as the path of their CIFTI file, or of both hemispheres' with {HEMI}.")
+        raise InputError(
+            f"Give surface data as nilearn's SurfaceImage, as the path of their CIFTI file, or as that of both "
+            f"hemispheres' with {HEMI}."
+        )
     if images := _images(responses):
         grid = Grid.of(images[0])
         if not all(Grid.of(image).matches(grid) for image in images):
@@ -44,6 +48,8 @@ def read_responses(responses: Any, mask: Any, mesh: Any = None) -> tuple[Array, 
         volume = Volume.on(grid) if mask is None else mask_on(grid, mask, "`mask`")
         return np.concatenate([volume.values_of(image) for image in images]), volume, is_simulated(images[0])
     values = np.asarray(responses, np.float32)
+    if _is_surface_image(mask):
+        raise InputError(f"Give {SOURCE} as a SurfaceImage too, such as the masker's `inverse_transform` returns.")
     if mask is None:
         return values.reshape(len(values), -1), space_of_array(values), False
     if values.ndim == 2:
@@ -54,6 +60,43 @@ def read_responses(responses: Any, mask: Any, mesh: Any = None) -> tuple[Array, 
             f"{SOURCE} has shape {values.shape}, and the mask {space.mask.shape}. Put the trials along the first axis."
         )
     return values[:, space.mask], space, False
+
+
+def _of_masker(mask: Any, responses: Any) -> Any:
+    """Take the mask of one of nilearn's maskers, which may already have made the responses an array."""
+    if not hasattr(mask, "mask_img"):
+        return mask
+    cleaning = [name for name in _CLEANING if getattr(mask, name, None)]
+    if cleaning and not isinstance(responses, np.ndarray):
+        raise InputError(
+            f"voxlens takes only the mask of a masker, and this one has {listing(cleaning)}. Give what its `transform` "
+            f"returns as {SOURCE}, or leave that out."
+        )
+    if (image := getattr(mask, "mask_img_", None) or mask.mask_img) is None:
+        raise InputError("The masker has no mask yet. Fit it, or give it `mask_img`.")
+    return image
+
+
+def _is_surface_image(given: Any) -> bool:
+    return hasattr(given, "mesh") and hasattr(getattr(given, "data", None), "parts")
+
+
+def mesh_of(responses: Any) -> Any:
+    """Return the mesh of nilearn's SurfaceImage, on which the maps are then given back."""
+    return responses.mesh if _is_surface_image(responses) else None
+
+
+def _of_surface_image(image: Any, mask: Any) -> tuple[Array, Space, bool]:
+    """Go through GIFTI files, so that it is read and checked as any dataset's are."""
+    if set(image.data.parts) != set(SIDES):
+        raise InputError(f"{SOURCE} has only the {listing(image.data.parts)} hemisphere. Give a SurfaceImage of both.")
+    with TemporaryDirectory() as folder:
+        for side, letter in zip(SIDES, "LR"):
+            values = np.asarray(image.data.parts[side], np.float32)
+            arrays = [nib.gifti.GiftiDataArray(column) for column in values.reshape(len(values), -1).T]
+            nib.save(nib.GiftiImage(darrays=arrays), Path(folder, f"hemi-{letter}.func.gii"))
+            image.mesh.parts[side].to_gifti(Path(folder, f"hemi-{letter}.surf.gii"))
+        return _on_surface(f"{folder}/hemi-{HEMI}.func.gii", mask, f"{folder}/hemi-{HEMI}.surf.gii")
 
 
 def _is_on_surface(given: Any) -> bool:
@@ -75,23 +118,12 @@ def _marks_on(surface: Surface, marks: Any, name: str) -> Array:
     """Mark features from a file, or from an array with a mark for each row of the data's files."""
     if isinstance(marks, str | PathLike):
         return surface.read_mask(str(marks))
+    if _is_surface_image(marks):
+        marks = np.concatenate([np.ravel(marks.data.parts[side]) for side in SIDES])
     rows = surface.listed.sum()
     if _is_on_surface(marks) or np.shape(marks) != (rows,):
         raise InputError(f"{name} must be a file's path, or an array of {rows:,} marks, the left's first.")
     return marked_in(marks)[surface.mask[surface.listed]]
-
-
-def stimulus_dataset(
-    responses: Any, mask: Any, mesh: Any, models: Mapping[str, Any], stimuli: Any, runs: Any, **columns: Any
-) -> Dataset:
-    """Read one subject, whose trials by default lie in one run and show the stimuli of the models' rows."""
-    values, space, simulated = read_responses(responses, mask, mesh)
-    columns = {
-        "run": np.ones(len(values), int) if runs is None else runs,
-        "stimulus": unnamed_stimuli(models, len(values)) if stimuli is None else stimuli,
-        **columns,
-    }
-    return dataset_of(values, trial_table(len(values), columns), space, simulated)
 
 
 def mask_on(grid: Grid, mask: Any, name: str) -> Volume:
@@ -110,19 +142,8 @@ def trial_table(count: int, columns: Mapping[str, Any]) -> pd.DataFrame:
     }
     if uneven := [f"{len(values)} values for {name}" for name, values in given.items() if len(values) != count]:
         raise InputError(f"{SOURCE} has {count} trials, but there are {listing(uneven)}. Give one for each trial.")
-    table = pd.DataFrame({name: values.map(as_name) for name, values in given.items()}, dtype=object)
+    table = pd.DataFrame({name: values.map(as_name) for name, values in given.items()}, range(count), dtype=object)
     return table.set_axis(table.index + 1)  # Messages count the rows from 1.
-
-
-def as_name(value: object) -> str:
-    if pd.isna(value):
-        return ""
-    return f"{value:.15g}" if isinstance(value, float | np.floating) else str(value).strip()
-
-
-def dataset_of(values: Array, trials: pd.DataFrame, space: Space, simulated: bool) -> Dataset:
-    dataset = Dataset.cleaned(values, tidy_trials(trials, "The list of trials"), space, SOURCE)
-    return replace(dataset, simulated=simulated)
 
 
 def _opened(image: Any) -> Any:
@@ -136,32 +157,14 @@ def _images(responses: Any) -> list[Any]:
     return opened if all(hasattr(item, "affine") for item in opened) else []
 
 
-def category_table(labels: pd.Series) -> pd.DataFrame:
-    return pd.DataFrame({"stimulus": labels.index.map(as_name), "category": labels.map(as_name).to_numpy()})
-
-
-def row_stimuli(model: Any, rows: int, source: str) -> list[str]:
-    """Name a model's rows: by a DataFrame's index, or else by their numbers."""
-    names = [stimulus_name(as_name(name)) for name in (model.index if isinstance(model, pd.DataFrame) else range(rows))]
-    refuse_repeats(names, source)
-    return names
-
-
-def regions_in(regions: Mapping[str, Any] | None, space: Space) -> Regions:
-    return {str(name): _features(region, f"Region '{name}'", space) for name, region in (regions or {}).items()}
-
-
-def _features(region: Any, name: str, space: Space) -> Array:
+def marks_of(region: Any, name: str, space: Space) -> Array:
+    """Mark a region among a space's features: (features,)."""
     if isinstance(space, Volume):
-        return np.flatnonzero(mask_on(space.grid, region, name).mask[space.mask])
+        if not marked_in(np.asarray(getattr(region := _opened(region), "dataobj", region))).any():
+            return np.zeros(space.size, bool)  # A localiser may find nothing in one person.
+        return mask_on(space.grid, region, name).mask[space.mask]
     if isinstance(space, Surface):
-        return np.flatnonzero(_marks_on(space, region, name))
+        return _marks_on(space, region, name)
     if np.shape(region) != space.mask.shape:
         raise InputError(f"{name} has shape {np.shape(region)}. Give one mark for each of the columns.")
-    return np.flatnonzero(marked_in(region)[space.mask])
-
-
-def refuse_unknown(excluded: Collection[str], dataset: Dataset) -> None:
-    names = set(dataset.trials["stimulus"].str.casefold())
-    if unknown := sorted(set(excluded) - names):
-        raise InputError(f"exclude: no trial has '{unknown[0]}'. {suggestion(unknown[0], sorted(names))}")
+    return marked_in(region)[space.mask]

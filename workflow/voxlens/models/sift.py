@@ -68,9 +68,9 @@ def _spread(magnitude: Array, orientation: Array) -> Array:
     for row in range(magnitude.shape[0]):
         for column in range(magnitude.shape[1]):
             lower = int(orientation[row, column])
-            share = (orientation[row, column] - lower) * magnitude[row, column]
-            planes[row, column, lower & 7] = magnitude[row, column] - share
-            planes[row, column, (lower + 1) & 7] = share
+            fraction = (orientation[row, column] - lower) * magnitude[row, column]
+            planes[row, column, lower & 7] = magnitude[row, column] - fraction
+            planes[row, column, (lower + 1) & 7] = fraction
     return planes
 
 

@@ -8,11 +8,11 @@ import numpy as np
 import scipy
 from nibabel.affines import from_matvec, voxel_sizes
 
+from voxlens.results.units import GROUP, is_subject, subject_of
 from voxlens.spaces.anatomy import resampled
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.nifti import read_volume
 from voxlens.spaces.templates import is_adult_mni, mni_template
-from voxlens.study.layout import GROUP, is_subject, subject_of
 from voxlens.types import Array
 
 FINEST = 2  # Millimetres.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from voxlens.types import Facts
 
 MOST_NAMED = 3  # On the first screen. A section names all.
+MOST_MODELS, MOST_REGIONS = 4, 3
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,12 @@ class Section:
     simulated: bool = False
     folded: bool = False
     defines_terms: bool = True
+
+    @property
+    def in_words(self) -> tuple[str, str]:
+        """Return its title, and what the first screen says under it."""
+        text = " ".join([self.lead.text if self.lead else "", *self.warnings]).strip()
+        return self.title + (" (simulated data)" if self.simulated else ""), text
 
 
 def unit_name(unit: str) -> str:

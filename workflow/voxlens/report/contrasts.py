@@ -70,7 +70,7 @@ def _finding(name: str, rows: pd.DataFrame) -> str:
     best = ranked.sort_values(["cannot_pass", "pfwe", "p", "smallness"]).iloc[0]
     place = ", ".join(best[column] for column in CELL if pd.notna(best[column]) and best[column] != WHOLE)
     details = "; ".join(filter(pd.notna, [place or None, best["interval"]]))
-    text = f"In “{name}”, {best['compared']} was {best['difference']:+.3f}" + f" ({details})" * bool(details)
+    text = f"In “{name}”, {best['compared']} was {best['difference']:+.3f}" + (f" ({details})" if details else "")
     if pd.notna(best["matched"]):
         text += " in equal amounts of data"
     if best["cannot_pass"]:

@@ -61,7 +61,9 @@ def draw_cortex(hemispheres: Sequence[Inflated]) -> Cortex:
             values = np.column_stack([np.abs(normals @ towards), depth])
             _paint(placed, mesh.triangles, values, first, vertex, shades)
             if not first and name != "ventral":
-                labels.append((name + " above ventral" * (name == "dorsal"), margin + x, middle - (row + margin) / 2))
+                labels.append(
+                    (name + (" above ventral" if name == "dorsal" else ""), margin + x, middle - (row + margin) / 2)
+                )
         first += len(points)
     in_pixels = [(text, round(scale * x), round(scale * y)) for text, x, y in labels]
     apart = np.vstack([points + 1e4 * side for side, points in enumerate(centred)])

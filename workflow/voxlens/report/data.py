@@ -13,9 +13,9 @@ from voxlens.report.motion import MotionReport
 from voxlens.report.nouns import worded, worded_section
 from voxlens.report.sheets import Sheets
 from voxlens.report.tables import table
+from voxlens.results.analysis import DataFiles
 from voxlens.spaces.space import Noun
 from voxlens.spaces.surface import GRAYORDINATE
-from voxlens.study.tasks.summary import DataResults
 
 MANY_DROPPED, FEW_VOXELS = 0.1, 0.6  # Shares of a subject's mask, and of the usual number of voxels.
 _COLUMNS = {"subject": "Subject", "trials": "Trials|,", "runs": "Runs|,", "stimuli": "Stimuli|,", "voxels": "Voxels|,"}
@@ -32,7 +32,7 @@ _TRIALS = {
 
 
 class DataReport:
-    def __init__(self, name: str, results: DataResults) -> None:
+    def __init__(self, name: str, results: DataFiles) -> None:
         self.name, self.results = name, results
         quality = [{"subject": subject, **load_json(path)} for subject, path in results.quality.items()]
         self.rows = pd.DataFrame(quality)

@@ -1,7 +1,7 @@
 """A group's result in each region, for decoders or for models."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from voxlens.report.figures import new_figure
+from voxlens.report.figures import Canvas, new_figure
 from voxlens.report.pvalues import passes
 from voxlens.spaces.places import WHOLE
 from voxlens.stats.options import Criterion
@@ -78,14 +78,31 @@ class GroupPlot:
     def _has_ceiling(self) -> bool:
         return "ceiling_lower" in self.group and bool(self.group["ceiling_lower"].notna().any())
 
-    def figure(self, most: int) -> Figure:
+    def of_subject(self, subject: str) -> "GroupPlot | None":
+        """Put one subject's scores, which have no interval here, in the place of the group's."""
+        theirs, keys = self.people[self.people["subject"] == subject].dropna(subset="value"), ["place", "series"]
+        rows = self.group.drop(columns="mean").merge(theirs[keys].assign(mean=theirs["value"]), on=keys)
+        rows = rows.assign(ci_low=np.nan, ci_high=np.nan)
+        return replace(self, group=rows, people=theirs, marks=()) if len(rows) else None
+
+    def figure(self, most: int, canvas: Canvas = new_figure) -> Figure:
         rows = self.drawn(most)
         places, names = list(rows["place"].unique()), list(rows["series"].unique())
-        is_listed = places == [WHOLE]  # The series then take the place of the regions.
-        legend = 0 if is_listed else 0.15 * ((len(names) + 2) // 3)
+        legend = 0 if places == [WHOLE] else 0.15 * ((len(names) + 2) // 3)
         lines = max(len(names), 2 * any("\n" in place for place in places))
-        figure = new_figure(0.95 + legend + len(places) * (0.1 + 0.17 * lines))
-        axes, step = figure.subplots(), 0.8 / len(names)
+        figure = canvas(0.95 + legend + len(places) * (0.1 + 0.17 * lines))
+        if handles := self._draw_all(figure.subplots(), rows):
+            figure.legend(handles=handles, loc="outside lower center", ncols=3, borderaxespad=0.1)
+        return figure
+
+    def draw(self, axes: Axes, most: int) -> None:
+        if handles := self._draw_all(axes, self.drawn(most)):
+            axes.legend(handles=handles)
+
+    def _draw_all(self, axes: Axes, rows: pd.DataFrame) -> list[Artist]:
+        """Return the entries of the legend."""
+        places, names = list(rows["place"].unique()), list(rows["series"].unique())
+        is_listed, step = places == [WHOLE], 0.8 / len(names)  # Listed series take the place of the regions.
         values = {key: some["value"].to_numpy(float) for key, some in self.people.groupby(["place", "series"])}
         for row in rows.to_dict("records"):
             height = places.index(row["place"]) + step * (names.index(row["series"]) + 0.5) - 0.4
@@ -113,9 +130,7 @@ class GroupPlot:
         if self.percent:
             axes.set_xlim(0, 1)
             axes.xaxis.set_major_formatter(PercentFormatter(1))
-        if handles:
-            figure.legend(handles=handles, loc="outside lower center", ncols=3, borderaxespad=0.1)
-        return figure
+        return handles
 
     def _draw(self, axes: Axes, row: Facts, values: Array, height: float, step: float) -> None:
         style: Facts = {"color": self.colours[row["series"]], "clip_on": False}

@@ -1,7 +1,7 @@
 """Figures of maps: a volume as its projections, and the cortex as inflated hemispheres."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import fill
 
 import numpy as np
@@ -15,8 +15,8 @@ from matplotlib.ticker import PercentFormatter
 
 from voxlens.report.content import Gallery, Picture, unit_name
 from voxlens.report.data import DataReport
-from voxlens.report.figures import Figures, new_figure
-from voxlens.report.maps import LABELS, Layer
+from voxlens.report.figures import Canvas, Figures, new_figure
+from voxlens.report.maps import Layer
 from voxlens.report.nouns import worded
 from voxlens.report.sheets import Sheet
 from voxlens.spaces.space import Space
@@ -41,13 +41,14 @@ class _Scene:
     space: Space
     sheet: Sheet | None
     with_voxels: bool
+    canvas: Canvas = new_figure
 
     def figure(self, values: Array, inside: Array, colours: ScalarMappable, more: float = 0) -> Figure:
         """Draw (features,) values, with NaN for none, over the features that are `inside`. `more` adds height."""
         volume, columns = voxels_of(self.space)
         with_voxels = self.with_voxels and (inside[columns].any() or not self.sheet)
-        heights = [1.65] * bool(self.sheet) + [0.75 if self.sheet else 1.25] * bool(with_voxels)
-        figure = new_figure(0.5 + sum(heights) + more)
+        heights = ([1.65] if self.sheet else []) + ([0.75 if self.sheet else 1.25] if with_voxels else [])
+        figure = self.canvas(0.5 + sum(heights) + more)
         rows = figure.add_gridspec(len(heights), 1, height_ratios=heights)
         if self.sheet:
             _hemispheres(figure.add_subplot(rows[0]), self.sheet, values, inside, colours)
@@ -97,9 +98,11 @@ class MapFigures:
     def _add(self, figure: Figure, name: str, title: str) -> Picture:
         return self.figures.add(figure, f"{self.stem}_{name}", title, self.data.simulated)
 
+    def drawn(self, layer: Layer, space: Space, canvas: Canvas = new_figure) -> Figure:
+        return _layer_figure(layer, replace(self._scene(space), canvas=canvas))
+
     def layer(self, unit: str, layer: Layer, space: Space) -> Picture:
-        figure = _layer_figure(layer, self._scene(space))
-        return self._add(figure, f"{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}")
+        return self._add(self.drawn(layer, space), f"{unit}_{layer.key}", f"{unit_name(unit)}: {layer.title}")
 
     def on_template(self, unit: str, layers: Sequence[Layer], space: Space) -> list[Gallery]:
         """Draw maps of MNI space on the cortex too, if they show anything there."""
@@ -146,9 +149,9 @@ def _layer_figure(layer: Layer, scene: _Scene) -> Figure:
     scale = ScalarMappable(Normalize(layer.base, layer.top), ramp)
     figure = scene.figure(values, inside if inside.any() else ~inside, scale)
     if layer.shown.any():
-        style = PercentFormatter(1) if layer.is_share else None
+        style = PercentFormatter(1) if layer.is_fraction else None
         beside = figure.axes[:1] if scene.sheet else figure.axes
-        figure.colorbar(scale, ax=beside, format=style, label=LABELS[layer.measure], shrink=0.9, pad=0.02)
+        figure.colorbar(scale, ax=beside, format=style, label=layer.label, shrink=0.9, pad=0.02)
     note = worded(f"Threshold: {layer.criterion.wording}. {layer.why_empty}", scene.space.noun)
     figure.supxlabel(fill(note, 72), fontsize=7)
     return figure

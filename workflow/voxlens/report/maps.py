@@ -1,20 +1,13 @@
 """Brain maps, as the page shows them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from voxlens.report.figures import GREEN
 from voxlens.report.pvalues import floor_clause, p_text
-from voxlens.rsa.map_tables import thresholded
-from voxlens.spaces.maps import MapByName
-from voxlens.spaces.space import Space
 from voxlens.stats.options import Criterion
-from voxlens.types import Array, Facts
+from voxlens.types import Array
 
-Measure = Literal["partial", "r", "gain", "accuracy", "held-out", "unique"]
 PEAK_PLACE = {f"peak_{axis}": f"{axis}|g" for axis in "xyz"}  # Columns of tables.
 PEAK_PLACE |= {"structure": "Structure|s", "peak_vertex": "Vertex|.0f", "area": "mm²|,.0f"}
 LABELS = {"partial": "Partial", "r": "Correlation r", "gain": "Gain in variance", "accuracy": "Balanced accuracy"}
@@ -28,7 +21,7 @@ class Layer:
     key: str
     title: str
     colour: str
-    measure: Measure
+    measure: str  # A key of LABELS, or a label itself.
     values: Array  # NaN outside the analysed voxels.
     clusters: Array  # Numbers the voxels that meet the criterion, with zero elsewhere.
     criterion: Criterion
@@ -39,11 +32,15 @@ class Layer:
     withheld: str | None = None
 
     @property
+    def label(self) -> str:
+        return LABELS.get(self.measure, self.measure)
+
+    @property
     def shown(self) -> Array:
         return self.clusters > 0
 
     @property
-    def is_share(self) -> bool:
+    def is_fraction(self) -> bool:
         return self.measure in ("gain", "accuracy")
 
     @property
@@ -63,37 +60,3 @@ class Layer:
         if self.p is not None and np.isfinite(self.p).any():
             return f"No voxel passes. The smallest p is {p_text(np.nanmin(self.p))}."
         return "No voxel passes."
-
-
-def read_layers(
-    map_named: MapByName, colours: Mapping[str, str], criterion: Criterion, tests: Facts
-) -> tuple[list[Layer], Space]:
-    """Read the signed effect behind each test and, for several models, the gain. The unique parts come first."""
-    layers, several = [], len(colours) > 1
-    titles = {"unique": "unique to {}", "total": "all of {}"} if several else {"total": "{}"}
-    for part, title in titles.items():
-        for model, colour in colours.items():
-            found, test = thresholded(map_named, model, part, criterion), f"{model}_{part}"
-            layer = Layer(
-                key=test if several and part == "total" else model,
-                title=title.format(model),
-                colour=colour,
-                measure="partial" if part == "unique" else "r",
-                values=found.effect,
-                clusters=found.clusters,
-                criterion=criterion,
-                p=found.p,
-                variance=found.at_peak["peak"],
-                floor=tests.get("smallest_p", {}).get(test, 0),
-                withheld=tests.get("withheld", {}).get(test),
-            )
-            layers.append(layer)
-    if several:
-        # Nothing tests the gain itself. But where two models each have a part of their own, neither suffices alone.
-        unique, title = layers[: len(colours)], "gain, where two unique parts pass"
-        clusters = found.space.clusters(np.sum([layer.shown for layer in unique], axis=0) > 1)
-        floor = sorted(layer.floor for layer in unique)[1]
-        withheld = next(filter(None, (layer.withheld for layer in unique)), None)
-        gain = map_named("gain").values
-        layers.append(Layer("gain", title, GREEN, "gain", gain, clusters, criterion, floor=floor, withheld=withheld))
-    return layers, found.space

@@ -6,41 +6,28 @@ import pandas as pd
 
 from voxlens import __version__
 from voxlens.errors import counted, in_prose
+from voxlens.report.account import Account
 from voxlens.report.content import Section
 from voxlens.report.contrasts import contrast_methods
 from voxlens.report.data import DataReport
-from voxlens.report.decoding import DecodingReport
-from voxlens.report.encoding import EncodingReport
-from voxlens.report.methods_decoding import decoding_methods
-from voxlens.report.methods_encoding import encoding_methods
 from voxlens.report.methods_phrases import paragraph, quoted, span
-from voxlens.report.methods_rsa import comparison_methods
-from voxlens.report.motion import ConfoundsReport
 from voxlens.report.nouns import worded
 from voxlens.report.references import REFERENCES
-from voxlens.report.rsa import ComparisonReport
+from voxlens.report.shown import ShownResult
 
 
 def methods_section(
     seed: int,
     data: Mapping[str, DataReport],
-    decodings: Sequence[DecodingReport],
-    confounds: Mapping[str, ConfoundsReport],
-    comparisons: Sequence[ComparisonReport],
-    encodings: Sequence[EncodingReport],
+    analyses: Mapping[type[ShownResult], Sequence[Account]],
     contrasts: pd.DataFrame | None,
 ) -> Section:
     software = f"Analyses used voxlens {__version__} on Snakemake (Mölder et al. 2021), with the random seed {seed}."
     preparation = paragraph({name: _preparation(dataset) for name, dataset in data.items()})
     paragraphs = [" ".join([software, *map(_dataset, data.values()), preparation]).strip()]
     for noun in dict.fromkeys(dataset.noun for dataset in data.values()):
-        texts = decoding_methods([each for each in decodings if each.noun == noun])
-        texts += comparison_methods([each for each in comparisons if each.noun == noun])
-        texts += encoding_methods([each for each in encodings if each.noun == noun])
-        paragraphs += [worded(text, noun) for text in texts]
-    paragraphs.append(
-        paragraph({each.name: confounds[each.name].methods() if each.name in confounds else () for each in decodings})
-    )
+        for kind, accounts in analyses.items():
+            paragraphs += [worded(text, noun) for text in kind.methods([one for one in accounts if one.noun == noun])]
     paragraphs += [] if contrasts is None else [" ".join(contrast_methods(contrasts))]
     paragraphs = list(filter(None, paragraphs))
     cited = [reference for key, reference in REFERENCES.items() if any(key in text for text in paragraphs)]
@@ -49,7 +36,7 @@ def methods_section(
 
 def _dataset(dataset: DataReport) -> str:
     rows, results = dataset.rows, dataset.results
-    opening = f"The {'simulated ' * dataset.simulated}dataset {quoted(dataset.name)} held"
+    opening = f"The {'simulated ' if dataset.simulated else ''}dataset {quoted(dataset.name)} held"
     people = counted(results.used, "subject")
     if rows.empty:
         return (
@@ -67,9 +54,9 @@ def _dataset(dataset: DataReport) -> str:
     if dataset.is_surface:
         subcortex = f", which are vertices and subcortical voxels of {' or '.join(sizes)} mm," if sizes else ""
         features = f"{dataset.noun.many}{subcortex} in {space}"
-    runs = f"{span(rows['runs'])} run{'s' * int(rows['runs'].max() > 1)}"
+    runs = f"{span(rows['runs'])} run{'s' if rows['runs'].max() > 1 else ''}"
     return (
-        f"{opening} {people}, {'each ' * (results.used > 1)}with {span(rows['trials'])} responses to "
+        f"{opening} {people}, {'each ' if results.used > 1 else ''}with {span(rows['trials'])} responses to "
         f"{span(rows['stimuli'])} stimuli in {runs}, at {span(rows['voxels'])} {features}."
     )
 

@@ -46,14 +46,18 @@ def regions_phrase(regions: Iterable[str]) -> str:
     if (regions := list(dict.fromkeys(regions))) == [WHOLE]:
         return "the whole mask"
     return (
-        f"the region{'s' * (len(regions) > 1)} {in_prose(regions)}" if len(regions) <= 8 else f"{len(regions)} regions"
+        f"the region{'s' if len(regions) > 1 else ''} {in_prose(regions)}"
+        if len(regions) <= 8
+        else f"{len(regions)} regions"
     )
 
 
 def searchlight_phrase(near: Neighbourhood, noun: Noun) -> str:
     if noun != Noun():
         disc = f"a geodesic disc of {near.radius or RADIUS:g} mm radius around each vertex (Oosterhof et al. 2011)"
-        return f"a searchlight, {disc}" + " or such a sphere within a subcortical structure" * (noun == GRAYORDINATE)
+        return f"a searchlight, {disc}" + (
+            " or such a sphere within a subcortical structure" if noun == GRAYORDINATE else ""
+        )
     shape = f"a sphere of {near.radius:g} mm radius" if near.radius else f"a cube of {near.width**3} voxels"
     return f"a searchlight, {shape} around each voxel (Kriegeskorte et al. 2006)"
 
@@ -67,4 +71,8 @@ def correction_phrase(options: Correcting, noun: Noun) -> str:
     if noun == Noun():
         return phrase
     by_area = "" if options.correction == "max" else ", with vertices weighed by their area"
-    return f"{phrase}{by_area}, over both hemispheres{' and the subcortex' * (noun == GRAYORDINATE)} at once"
+    return f"{phrase}{by_area}, over both hemispheres{' and the subcortex' if noun == GRAYORDINATE else ''} at once"
+
+
+def named_region(region: str) -> str:
+    return "the whole mask" if region == WHOLE else f"“{region}”" if " " in region or region.istitle() else region

@@ -1,4 +1,4 @@
-"""What the report says of head motion: each run's, and whether the confounds alone decode an analysis's labels."""
+"""What the report says of each run's head motion."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -6,14 +6,10 @@ import pandas as pd
 
 from voxlens.datasets.motion import DISPLACEMENT_LIMIT, HEAD_RADIUS
 from voxlens.datasets.task_motion import LEVEL
-from voxlens.decoding.confounds import GROUP, PERMUTATIONS
 from voxlens.errors import counted, in_prose
-from voxlens.files.storage import load_table
 from voxlens.parallel import blocks
 from voxlens.report.content import MOST_NAMED, Section
-from voxlens.report.pvalues import p_phrase
-from voxlens.report.tables import MOST_ROWS, table, with_floors
-from voxlens.stats.pvalues import ALPHA
+from voxlens.report.tables import MOST_ROWS, table
 from voxlens.types import Facts
 
 # A run moved much if its mean or largest displacement in mm, or its share of moved scans, is above these.
@@ -42,7 +38,7 @@ class MotionReport:
         return self.rows["needs_expansion"] & ~self.rows["has_expansion"]
 
     def _who(self, marked: pd.Series, most: int) -> str:
-        return _subjects_named(self.rows["subject"][marked].unique(), most)
+        return subjects_named(self.rows["subject"][marked].unique(), most)
 
     def _summary(self) -> str:
         means = self.rows["mean"]
@@ -102,64 +98,5 @@ class MotionReport:
             )
 
 
-class ConfoundsReport:
-    """One decoding analysis's table of the confounds alone."""
-
-    def __init__(self, path: str, target: str) -> None:
-        self.rows, self.target = load_table(path), target
-        self.group = self.rows[(self.rows["subject"] == GROUP) & self.rows["p"].notna()]
-        self.people = self.rows[self.rows["subject"] != GROUP]
-        self.style = "+.2f" if (self.rows["measure"] == "r").any() else ".1%"
-
-    def add_to(self, section: Section) -> None:
-        if (rows := self.rows)["confounds"].isna().all():
-            return
-        if self.group.empty:
-            reasons = in_prose(rows["withheld"].dropna().unique())
-            text = f"Whether the confounds alone decode {self.target} could not be tested, as {reasons}."
-        elif self.group["p"].min() <= ALPHA:
-            section.warnings.append(text := self._warning())
-        elif self.group["smallest_p"].min() > ALPHA:
-            text = f"The runs are too few to test whether the confounds alone decode {self.target} ({self._score()})."
-        else:
-            text = f"The confounds alone did not significantly decode {self.target} ({self._score()})."
-        columns = {"subject": "Subject", "direction": "Direction", "confounds": "Confounds|,.0f"}
-        columns |= {
-            "score": f"Score|{self.style}",
-            "chance": f"Chance|{self.style}",
-            "p": "p|p",
-            "withheld": "No p, as",
-        }
-        caption = "Head motion and any other measured confounds, fitted like voxels and decoded in held-out runs."
-        shown = rows if self.people["subject"].nunique() > 1 else self.people
-        listed = table(with_floors(shown), columns, caption)
-        section.blocks.append(Section("Decoding from the confounds alone", [text, listed]))
-
-    def _score(self) -> str:
-        best = self.group.loc[self.group["p"].idxmin()]
-        test = p_phrase([best["p"]], corrected=len(self.group) > 1)
-        if best["measure"] == "r":
-            return f"r = {best['score']:+.2f}; {test}"
-        return f"{best['score']:.1%}, where chance is {best['chance']:.1%}; {test}"
-
-    def _warning(self) -> str:
-        clearest = self.people[self.people["p"] <= ALPHA].sort_values("score", ascending=False)["subject"].unique()
-        who = ""
-        if len(clearest) and self.people["subject"].nunique() > 1:
-            who = f", most clearly in {_subjects_named(clearest, MOST_NAMED)}"
-        return (
-            f"Head motion and the other confounds alone decode {self.target} ({self._score()}){who}. No regression "
-            "removes all their traces from the images, so any decoding here may reflect them and not brain activity."
-        )
-
-    def methods(self) -> Iterator[str]:
-        if len(self.group):
-            yield (
-                "As a control, the time courses of head motion and of any other measured confounds were fitted like "
-                "voxels, and the labels were decoded from their betas by ridge regression in held-out runs, with "
-                f"{PERMUTATIONS} permutations."
-            )
-
-
-def _subjects_named(subjects: Collection[str], most: int) -> str:
-    return f"subject{'s' * (len(subjects) > 1)} {in_prose(subjects, most)}"
+def subjects_named(subjects: Collection[str], most: int) -> str:
+    return f"subject{'s' if len(subjects) > 1 else ''} {in_prose(subjects, most)}"

@@ -1,74 +1,66 @@
 """Put the sections together into one page."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from voxlens.files.storage import atomic, save_json, stored_versions, versions
+from voxlens.files.storage import atomic, stored_versions, versions
+from voxlens.report.account import Account, Page
 from voxlens.report.content import Section, Viewer
 from voxlens.report.contrasts import contrasts_section, read_contrasts
 from voxlens.report.data import DataReport, data_section
-from voxlens.report.decoding import DecodingReport, published_section
-from voxlens.report.encoding import EncodingReport
-from voxlens.report.figures import Figures
+from voxlens.report.figures import Figures, styled
 from voxlens.report.methods import methods_section
-from voxlens.report.motion import ConfoundsReport
-from voxlens.report.nouns import worded_section
-from voxlens.report.rsa import ComparisonReport
-from voxlens.report.sweeps import sweep_section
+from voxlens.report.published import published_section
+from voxlens.report.shown import ShownResult
 from voxlens.report.tables import table
 from voxlens.report.terms import Glossary
-from voxlens.report.viewer import VIEWER_CHARACTERS, shares
-from voxlens.study.tasks.summary import WriteReport
-from voxlens.types import Facts
+from voxlens.report.viewer import VIEWER_CHARACTERS, weight_of
+from voxlens.results.analysis import DataFiles
+from voxlens.types import Facts, PathLike
 
 
-def write_report(task: WriteReport) -> None:
-    figures, allowance = Figures(Path(task.figures)), _allowance(task)
-    data = {name: DataReport(name, results) for name, results in task.data.items()}
+@dataclass(frozen=True)
+class Contents:
+    seed: int
+    data: Mapping[str, DataFiles]
+    results: Sequence[ShownResult]
+    contrasts: str | None
+    published: str | None
+    versions: Sequence[str]  # Files that tell which libraries wrote them.
+
+
+def write_report(contents: Contents, path: PathLike, figures: Figures) -> list[tuple[str, str]]:
+    """Return the titles and words of the first screen."""
+    data = {name: DataReport(name, files) for name, files in contents.data.items()}
     simulated = sorted(name for name, dataset in data.items() if dataset.simulated)
-    decodings = [
-        DecodingReport(name, each, data[each.options.dataset], figures) for name, each in task.decoding.items()
-    ]
-    families = defaultdict(list)
-    for name, results in task.comparisons.items():
-        families[results.options.family].append(ComparisonReport(name, results, data[results.options.dataset], figures))
-    encodings = [
-        EncodingReport(name, each, data[each.options.dataset], figures) for name, each in task.encoding.items()
-    ]
-    confounds = {
-        name: ConfoundsReport(path, task.decoding[name].options.target) for name, path in task.confounds.items()
-    }
-    contrasts = read_contrasts(task.contrasts) if task.contrasts else None
+    by_kind: dict[type[ShownResult], list[Account]] = defaultdict(list)
+    for result in contents.results:
+        by_kind[type(result)].append(result.account(data[result.files.options.dataset], figures))
+    accounts = [account for each in by_kind.values() for account in each]
+    mapped = sum(weight_of(unit) for account in accounts for unit in account.mapped_units)
+    page = Page(VIEWER_CHARACTERS // max(mapped, 1), accounts)
+    contrasts = read_contrasts(contents.contrasts) if contents.contrasts else None
 
-    analyses = [worded_section(each.section(task.max_steps, allowance), each.noun) for each in decodings]
-    for name, section in zip(task.decoding, analyses):
-        if name in confounds:
-            confounds[name].add_to(section)
-    analyses += [
-        worded_section(_family_section(family, points, figures, allowance), points[0].noun)
-        for family, points in families.items()
-    ]
-    comparisons = [point for points in families.values() for point in points]
-    analyses += [worded_section(each.section(allowance, comparisons), each.noun) for each in encodings]
+    with styled():
+        analyses = [section for each in by_kind.values() for section in type(each[0]).sections(each, page)]
     analyses += [] if contrasts is None else [contrasts_section(contrasts)]
     quality = data_section(data.values())
     sections = [
         *analyses,
-        *([published_section(Path(task.published), bool(simulated))] if task.published else []),
+        *([published_section(Path(contents.published), bool(simulated))] if contents.published else []),
         quality,
-        methods_section(
-            task.seed, data, decodings, confounds, [points[0] for points in families.values()], encodings, contrasts
-        ),
-        _provenance(task.seed, (path for path in task.inputs() if path.endswith((".json", ".npz")))),
+        methods_section(contents.seed, data, by_kind, contrasts),
+        _provenance(contents.seed, contents.versions),
     ]
     templates = FileSystemLoader(Path(__file__).parent / "templates")
     pages = Environment(loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     nouns = {dataset.noun for dataset in data.values()}
-    page = pages.get_template("report.html").render(
+    text = pages.get_template("report.html").render(
         sections=sections,
         analyses=analyses,
         quality=quality,
@@ -76,9 +68,9 @@ def write_report(task: WriteReport) -> None:
         glossary=Glossary(noun=nouns.pop() if len(nouns) == 1 else None),
         cortices=_cortices(sections),
     )
-    with atomic(task.page) as partial:
-        partial.write_text(page, encoding="utf-8")
-    save_json(task.findings, {"findings": [_in_words(section) for section in (*analyses, quality)]})
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+    return [section.in_words for section in (*analyses, quality)]
 
 
 def _cortices(blocks: Iterable[object]) -> dict[str, Facts]:
@@ -88,30 +80,6 @@ def _cortices(blocks: Iterable[object]) -> dict[str, Facts]:
         if isinstance(block, Section | Viewer):
             found = (block.cortices if isinstance(block, Viewer) else _cortices(block.blocks)) | found
     return found
-
-
-def _allowance(task: WriteReport) -> int:
-    """Divide the viewers' characters among all that is mapped."""
-    units = [unit for results in task.comparisons.values() if results.maps for unit in results.maps.units]
-    units += [unit for results in task.encoding.values() for unit, files in results.units.items() if files.maps]
-    for results in task.decoding.values():
-        units += {one.unit for one in results.maps.mapped} if results.maps else []
-    return VIEWER_CHARACTERS // max(sum(map(shares, units)), 1)
-
-
-def _in_words(section: Section) -> tuple[str, str]:
-    text = " ".join([section.lead.text if section.lead else "", *section.warnings]).strip()
-    return section.title + (" (simulated data)" if section.simulated else ""), text
-
-
-def _family_section(family: str, points: list[ComparisonReport], figures: Figures, allowance: int) -> Section:
-    """Return an analysis's section or, for a sweep, one that holds those of its points."""
-    sections = [point.section(allowance) for point in points]
-    if not points[0].options.sweep:
-        return sections[0]
-    sweep = sweep_section(family, [point.results for point in points], figures, sections[0].simulated)
-    sweep.blocks += sections
-    return sweep
 
 
 def _provenance(seed: int, files: Iterable[str]) -> Section:

@@ -15,18 +15,19 @@ from nibabel.affines import from_matvec
 from voxlens.errors import in_prose
 from voxlens.report.backdrops import Backdrop, finest_zoom
 from voxlens.report.content import Viewer, unit_name
-from voxlens.report.maps import LABELS, Layer
+from voxlens.report.data import DataReport
+from voxlens.report.maps import Layer
 from voxlens.report.nouns import worded
 from voxlens.report.packing import PackedCortex, packed
 from voxlens.report.pvalues import at_floor, p_text
 from voxlens.report.sheets import Sheet
 from voxlens.report.tables import table
+from voxlens.results.units import is_subject, subject_of
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemispheres import STRUCTURES
 from voxlens.spaces.space import Noun, Space
 from voxlens.spaces.views import upright, voxels_of
 from voxlens.stats.options import Criterion
-from voxlens.study.layout import is_subject, subject_of
 from voxlens.types import Array, Facts
 
 VIEWER_CHARACTERS = 15_000_000  # For all of a page's viewers together.
@@ -36,7 +37,7 @@ ZERO = 1152  # The code of 0. Most values lie within 128 of it, and so share the
 _FORMS = ((True, 1), (False, 1), (False, 10), (False, 50))
 
 
-def shares(unit: str) -> int:
+def weight_of(unit: str) -> int:
     return 1 if is_subject(unit) else JOINT_SHARES
 
 
@@ -50,16 +51,12 @@ class Views:
         self.cortices: dict[str, PackedCortex] = {}
         self.too_large: list[str] = []
 
-    def add(
-        self,
-        unit: str,
-        layers: Sequence[Layer],
-        space: Space,
-        backdrop: Backdrop | None = None,
-        sheet: Sheet | None = None,
-    ) -> None:
+    def add(self, unit: str, layers: Sequence[Layer], space: Space, dataset: DataReport) -> None:
+        if not self.allowance:
+            return
+        backdrop, sheet = dataset.backdrop(unit), dataset.sheets.of(space)
         view: Facts = {"name": unit_name(unit) + self.label, "noun": space.noun, "shape": None, "cortex": None}
-        room, order = shares(unit) * self.allowance, np.empty(0, int)
+        room, order = weight_of(unit) * self.allowance, np.empty(0, int)
         volume, columns = voxels_of(space)
         if volume.size:
             slices, in_order, taken = self._slices(volume, backdrop, room)
@@ -165,8 +162,8 @@ class _Coded:
             "key": layer.key,
             "title": layer.title,
             "colour": layer.colour,
-            "label": LABELS[layer.measure],
-            "isShare": layer.is_share,
+            "label": layer.label,
+            "isShare": layer.is_fraction,
             "range": [layer.base, layer.top],
             "threshold": layer.criterion.wording,
             "test": {"pfwe": "corrected p", "p": "uncorrected p", None: ""}[layer.criterion.p_map],

@@ -12,7 +12,15 @@ from voxlens.models.given import GivenModel
 from voxlens.rsa.ceiling import split_half
 from voxlens.rsa.design import Design
 from voxlens.rsa.options import Measuring
-from voxlens.rsa.patterns import BETWEEN_RUNS, Patterns, average, choose_distance, repeats, run_shares, shared_stimuli
+from voxlens.rsa.patterns import (
+    BETWEEN_RUNS,
+    Patterns,
+    average,
+    choose_distance,
+    repeats,
+    run_fractions,
+    shared_stimuli,
+)
 from voxlens.rsa.searchlight import Searchlight
 from voxlens.spaces.atlases import Regions, region_members
 from voxlens.spaces.overlap import shared_space
@@ -41,7 +49,7 @@ class Brain:
         tables, spaces, marks = zip(*((dataset.trials, dataset.space, dataset.simulated) for dataset in datasets))
         stimuli, space, simulated = shared_stimuli(tables, measuring.exclude), shared_space(spaces), any(marks)
         patterns = average((dataset.on(space) for dataset in datasets), stimuli)
-        all_repeat = all(repeats(run_shares(table, stimuli) > 0).min() > 1 for table in tables)
+        all_repeat = all(repeats(run_fractions(table, stimuli) > 0).min() > 1 for table in tables)
         return cls(patterns, pd.concat(tables), space, measuring, simulated, all_repeat)
 
     @property

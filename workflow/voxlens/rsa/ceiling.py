@@ -38,7 +38,7 @@ def across_subjects(
 ) -> Array:
     """Nili et al.'s (2014) lower and upper bounds, (2, centres): each subject against the others, and against all.
 
-    People who saw the stimuli in the same sets of runs agree on those sets, which no model is credited with.
+    People who saw the stimuli in the same sets of runs agree on those sets, which no model can explain.
     """
 
     def work(centres: slice) -> Array:

@@ -61,7 +61,7 @@ class Leading:
             (row["region"], row["model"]): {
                 "p": row["total_p"],
                 "pfwe": row["total_pfwe"],
-                "smallest_p": facts["smallest_p"][f"{row['model']}_total"],
+                "smallest_p": row.get("total_smallest_p", facts["smallest_p"][f"{row['model']}_total"]),
                 "claim": row.get("total_claim"),
             }
             for row in facts["rows"]

@@ -8,8 +8,8 @@ from voxlens.parallel import blocks, usable_threads
 from voxlens.rsa.draws import null_weights, tests_of
 from voxlens.rsa.group_total import TotalTest
 from voxlens.rsa.group_unique import Overlap, UniqueTest
-from voxlens.rsa.hazards import hazard_draws, reason_to_withhold
 from voxlens.rsa.inference import as_facts, with_lone_unique
+from voxlens.rsa.order_confounds import confound_draws, reason_to_withhold
 from voxlens.rsa.person import Person, per_design
 from voxlens.rsa.shared_draws import SharedDesign, SharedDraws
 from voxlens.rsa.standardise import standardise
@@ -30,6 +30,29 @@ def infer_group(
     division: Division = UNDIVIDED,
 ) -> dict[str, GroupOutcome]:
     """Test the mean `r` and `partial` of each model, under the names that `infer` gives."""
+    outcomes = _outcomes(people, draws, correction, seed, threads, only, division)
+    return with_lone_unique(groups_together(outcomes) if correction == TABLE else outcomes, people[0].design)
+
+
+def infer_groups(groups: Sequence[Sequence[Person]], draws: int, seed: int) -> list[dict[str, GroupOutcome]]:
+    """Test the regions of several sets of people, and correct them all as one table."""
+    each = [_outcomes(people, draws, TABLE, seed) for people in groups]
+    corrected = groups_together({(number, name): own[name] for number, own in enumerate(each) for name in own})
+    return [
+        with_lone_unique({name: corrected[number, name] for name in own}, people[0].design)
+        for number, (own, people) in enumerate(zip(each, groups))
+    ]
+
+
+def _outcomes(
+    people: Sequence[Person],
+    draws: int,
+    correction: Correction,
+    seed: int,
+    threads: int | None = None,
+    only: Collection[str] = (),
+    division: Division = UNDIVIDED,
+) -> dict[str, GroupOutcome]:
     design, centres, shared = people[0].design, len(people[0].rdms), SharedDesign.of(people, draws)
     tests = {name: test for name, test in tests_of(design).items() if not only or name in only}
     overlap = Overlap.of(people)
@@ -78,25 +101,25 @@ def infer_group(
     stored = pairs + (centres if correction.keeps_draws else 0)
     for batch in blocks(len(valid), MEMORY_BYTES // (4 * draws * stored)):
         outcomes |= one_pass(valid[batch])
-    return with_lone_unique(groups_together(outcomes) if correction == TABLE else outcomes, design)
+    return outcomes
 
 
 def _reason_to_withhold(people: Sequence[Person], shared: SharedDesign | None, model: str, part: str) -> str | None:
-    """Judge the hazards summed over people, since a bias too small to see in each can decide a group's test."""
+    """Judge the confounds summed over people, since a bias too small to see in each can decide a group's test."""
 
     def statistics(judged: str) -> Array:
         if shared:
-            draws = SharedDraws(shared, model, judged, hazard_draws(shared.design))
-            summed = sum(draws.lift(number, person.exposure.rdms) for number, person in enumerate(people))
+            draws = SharedDraws(shared, model, judged, confound_draws(shared.design))
+            summed = sum(draws.lift(number, person.confounds.rdms) for number, person in enumerate(people))
             return summed @ draws.weights.T / np.sqrt(len(people))
-        count, each = min(hazard_draws(person.design) for person in people), []
+        count, each = min(confound_draws(person.design) for person in people), []
         for number, person in enumerate(people):
-            drawn = person.exposure.rdms @ null_weights(person.design, model, judged, count, number).T
+            drawn = person.confounds.rdms @ null_weights(person.design, model, judged, count, number).T
             chosen = np.random.default_rng(number).integers(drawn.shape[1], size=count - 1)
             each.append(drawn[:, np.append(0, chosen)])
         return np.sum(each, axis=0) / np.sqrt(len(people))
 
-    return reason_to_withhold([person.exposure for person in people], part, statistics)
+    return reason_to_withhold([person.confounds for person in people], part, statistics)
 
 
 def as_group_maps(outcomes: Mapping[str, GroupOutcome]) -> dict[str, Array]:

@@ -12,10 +12,10 @@ from voxlens.rsa.design import MIN_STIMULI
 from voxlens.rsa.group import as_group_facts, as_group_maps, infer_group
 from voxlens.rsa.map_names import GROUP_CEILINGS
 from voxlens.rsa.membership import Membership
+from voxlens.rsa.on_disk import RowsOnDisk
 from voxlens.rsa.options import Measuring
 from voxlens.rsa.patterns import Patterns, shared_stimuli
 from voxlens.rsa.person import Person
-from voxlens.rsa.spilled import Spilled
 from voxlens.spaces.maps import Map, Maps
 from voxlens.spaces.options import Neighbourhood
 from voxlens.spaces.overlap import coverage, mean_map, shared_space
@@ -66,7 +66,7 @@ def group_inference(
     def person(dataset: Dataset) -> Person:
         brain = Brain.of([dataset], measuring)
         rdms = brain.rdms(neighbourhood.members(brain.space, threads)[space.positions_in(brain.space)])
-        return replace(Person.of(rdms, brain.patterns.stimuli, brain.design(models)), rdms=Spilled(rdms))
+        return replace(Person.of(rdms, brain.patterns.stimuli, brain.design(models)), rdms=RowsOnDisk(rdms))
 
     correction = Correction(testing.correction, space, testing.cluster_threshold)
     outcomes = infer_group(list(map(person, datasets)), testing.draws, correction, seed, threads, division=division)
@@ -88,10 +88,10 @@ def _ceiling(
     members = neighbourhood.members(space, threads)
 
     def bounds(centres: slice) -> dict[str, Array]:
-        def person(dataset: Dataset) -> tuple[Spilled, Membership]:
+        def person(dataset: Dataset) -> tuple[RowsOnDisk, Membership]:
             patterns = Patterns.of(dataset.on(space).responses, dataset.trials, stimuli)
             rdms = Brain(patterns, dataset.trials, space, measuring).rdms(members[centres])
-            return Spilled(rdms), Membership(patterns.runs)
+            return RowsOnDisk(rdms), Membership(patterns.runs)
 
         rdms, memberships = zip(*map(person, datasets))
         return dict(zip(GROUP_CEILINGS, across_subjects(rdms, memberships, measuring.rank, threads)))

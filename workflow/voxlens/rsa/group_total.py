@@ -50,7 +50,7 @@ class TotalTest:
         self.tally = Tally(centres if self.leads else 0, len(self.weights), correction)
         # Where noise follows the model, the true labelling varies this much more than a draw: see Studentiser.
         ratios = [
-            noise_weights(weights) @ person.exposure.noise for weights, person in zip(self.effect_weights, people)
+            noise_weights(weights) @ person.confounds.noise for weights, person in zip(self.effect_weights, people)
         ]
         self.inflation = max(float(np.mean(np.square(ratios))), 1)
         rng = np.random.default_rng(derive_seed(seed, model))

@@ -9,7 +9,7 @@ import numpy as np
 from voxlens.parallel import blocks, usable_threads
 from voxlens.rsa.design import Design, refuse_too_many
 from voxlens.rsa.draws import flips_of, is_shuffled, null_weights, tests_of
-from voxlens.rsa.hazards import Exposure, hazard_draws, reason_to_withhold
+from voxlens.rsa.order_confounds import OrderConfounds, confound_draws, reason_to_withhold
 from voxlens.rsa.searchlight import Rows, Searchlight
 from voxlens.rsa.standardise import standardise
 from voxlens.rsa.studentise import Studentiser
@@ -36,18 +36,18 @@ def infer(
     refuse_too_many(design.stimuli, draws, "The analysis")
     tests = {name: test for name, test in tests_of(design).items() if not only or name in only}
     noisy = _with_known_noise(brain)
-    exposure = Exposure.of(brain, design.pairs)
+    confounds = OrderConfounds.of(brain, design.pairs)
     # Tall blocks spread the cost of streaming the weights through the processor.
     block = block or min(2**25 // design.pairs, 1024, -(-len(brain) // usable_threads(threads)))
 
     def withheld(model: str, part: str) -> str | None:
         def statistics(judged: str) -> Array:
-            return exposure.rdms @ null_weights(design, model, judged, hazard_draws(design)).T
+            return confounds.rdms @ null_weights(design, model, judged, confound_draws(design)).T
 
-        return reason_to_withhold([exposure], part, statistics)
+        return reason_to_withhold([confounds], part, statistics)
 
     def one_pass(names: list[str]) -> dict[str, Outcome]:
-        noise = exposure.noise if noisy else None
+        noise = confounds.noise if noisy else None
         running = {name: _Test(design, *tests[name], draws, seed, noise) for name in names}
         tallies = {name: Tally(len(brain), len(test.weights), correction) for name, test in running.items()}
 
@@ -132,7 +132,7 @@ def procedure(brain: Rows, design: Design) -> Facts:
 
 
 def with_lone_unique(outcomes: dict[str, Result], design: Design) -> dict[str, Result]:
-    """Give a model without rivals the test of its total as that of its unique part."""
+    """Give a lone model the test of its total as that of its unique part."""
     if len(design.models) > 1:
         return outcomes
     return outcomes | {name.removesuffix("total") + "unique": outcome for name, outcome in outcomes.items()}

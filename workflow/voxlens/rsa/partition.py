@@ -24,8 +24,8 @@ def partition(
 ) -> dict[str, Array]:
     """Return `<model>_total`, `_unique`, `_r`, `_partial` and `_beta`, and `combined`, `shared` and `gain`."""
     names = tuple(design.models)
-    rivals = {name: tuple(other for other in names if other != name) for name in names}
-    subsets = list(dict.fromkeys([(), names, *((name,) for name in names), *rivals.values()]))
+    others = {name: tuple(other for other in names if other != name) for name in names}
+    subsets = list(dict.fromkeys([(), names, *((name,) for name in names), *others.values()]))
 
     nuisance = [] if design.nuisance is None else [design.nuisance]
     regressors = np.column_stack([design.regressor(rdm) for rdm in [*design.models.values(), *nuisance]])
@@ -51,7 +51,7 @@ def partition(
     r2 = {subset: row - values[0] for subset, row in zip(subsets, values)}  # The empty subset holds the runs' part.
     effects = {"combined": r2[names]} | dict(zip(tested, values[-len(tested) :]))
     for name, beta in zip(names, values[len(subsets) :]):
-        effects |= {f"{name}_total": r2[name,], f"{name}_unique": r2[names] - r2[rivals[name]], f"{name}_beta": beta}
+        effects |= {f"{name}_total": r2[name,], f"{name}_unique": r2[names] - r2[others[name]], f"{name}_beta": beta}
     effects["shared"] = r2[names] - sum(effects[f"{name}_unique"] for name in names)
     effects["gain"] = r2[names] - np.max([r2[name,] for name in names], axis=0)
     return effects

@@ -39,7 +39,7 @@ class Patterns:
         return cls(
             stimuli,
             group_means(responses, stimulus, len(stimuli)),
-            run_shares(trials, stimuli),
+            run_fractions(trials, stimuli),
             group_means(responses, np.where(cell < 0, -1, np.searchsorted(used, cell)), len(used)),
             cells[used] % len(stimuli),
             cells[used] // len(stimuli),
@@ -98,7 +98,7 @@ def _codes(trials: pd.DataFrame, stimuli: Sequence[str]) -> tuple[Array, Array]:
     return stimulus, pd.factorize(trials["run"], sort=True)[0]
 
 
-def run_shares(trials: pd.DataFrame, stimuli: Sequence[str]) -> Array:
+def run_fractions(trials: pd.DataFrame, stimuli: Sequence[str]) -> Array:
     stimulus, run = _codes(trials, stimuli)
     counts = np.zeros((len(stimuli), run.max() + 1))
     np.add.at(counts, (stimulus[stimulus >= 0], run[stimulus >= 0]), 1)
@@ -107,19 +107,19 @@ def run_shares(trials: pd.DataFrame, stimuli: Sequence[str]) -> Array:
 
 def average(datasets: Iterable[Dataset], stimuli: Sequence[str]) -> Patterns:
     """Average subjects that share their voxels. Each subject counts once; their nth runs form the nth run."""
-    means, shares = np.zeros(1), []
+    means, fractions = np.zeros(1), []
     orders: tuple[Order, ...] = ()
     sums: dict[tuple[int, int], Array] = {}
     counts: dict[tuple[int, int], int] = {}
     for dataset in datasets:
         subject = Patterns.of(dataset.responses, dataset.trials, stimuli)
         means = means + subject.means.astype(float)
-        shares.append(subject.runs)
+        fractions.append(subject.runs)
         orders += subject.orders
         # Without its baseline, a subject who lacks a cell does not shift that cell's average.
         for key, cell in zip(zip(subject.cell_run, subject.cell_stimulus), subject.cells - subject.means.mean(axis=0)):
             sums[key], counts[key] = sums.get(key, 0) + cell, counts.get(key, 0) + 1
-    keys, means = sorted(sums), np.asarray(means / len(shares), np.float32)
+    keys, means = sorted(sums), np.asarray(means / len(fractions), np.float32)
     cells = np.array([sums.pop(key) / counts[key] for key in keys]) + np.mean(means, axis=0)
     run, stimulus = np.array(keys).T
-    return Patterns(list(stimuli), means, np.hstack(shares) / len(shares), cells, stimulus, run, orders)
+    return Patterns(list(stimuli), means, np.hstack(fractions) / len(fractions), cells, stimulus, run, orders)

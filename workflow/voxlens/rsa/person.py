@@ -8,7 +8,7 @@ import numpy as np
 
 from voxlens.files.storage import load_arrays, save_arrays
 from voxlens.rsa.design import Design
-from voxlens.rsa.hazards import Exposure
+from voxlens.rsa.order_confounds import OrderConfounds
 from voxlens.rsa.searchlight import Rows
 from voxlens.types import PathLike
 
@@ -20,11 +20,11 @@ class Person:
     rdms: Rows  # At the group's centres, over this person's own stimuli.
     stimuli: list[str]
     design: Design
-    exposure: Exposure
+    confounds: OrderConfounds
 
     @classmethod
     def of(cls, rdms: Rows, stimuli: list[str], design: Design) -> "Person":
-        return cls(rdms, stimuli, design, Exposure.of(rdms, design.pairs))
+        return cls(rdms, stimuli, design, OrderConfounds.of(rdms, design.pairs))
 
     def has_design_of(self, person: "Person") -> bool:
         """Have both the same stimuli, runs and models?"""
@@ -38,18 +38,18 @@ class Person:
         return same_runs and all(np.allclose(rdm, other.models[name]) for name, rdm in one.models.items())
 
     def save(self, path: PathLike) -> None:
-        design, exposure = self.design, self.exposure
+        design, confounds = self.design, self.confounds
         facts = {"stimuli": self.stimuli, "models": list(design.models), "rank": design.rank}
         arrays = {"rdms": self.rdms[:], "models": np.array(list(design.models.values())), "runs": design.runs}
-        arrays |= {"hazards": exposure.rdms, "noise": exposure.noise}
-        save_arrays(path, facts | {"run_pairs": exposure.run_pairs}, **arrays)
+        arrays |= {"hazards": confounds.rdms, "noise": confounds.noise}
+        save_arrays(path, facts | {"run_pairs": confounds.run_pairs}, **arrays)
 
     @classmethod
     def load(cls, path: PathLike) -> "Person":
         facts, arrays = load_arrays(path)
         design = Design(dict(zip(facts["models"], arrays["models"])), arrays["runs"], facts["rank"])
-        exposure = Exposure(arrays["hazards"], facts["run_pairs"], arrays["noise"])
-        return cls(arrays["rdms"], facts["stimuli"], design, exposure)
+        confounds = OrderConfounds(arrays["hazards"], facts["run_pairs"], arrays["noise"])
+        return cls(arrays["rdms"], facts["stimuli"], design, confounds)
 
 
 def per_design(people: Sequence[Person], make: Callable[[Person], Made]) -> list[Made]:

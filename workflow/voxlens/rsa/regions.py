@@ -1,7 +1,9 @@
 """The partition of whole regions as rows: each subject's, and the group's."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from voxlens.files.matrices import RDM
 from voxlens.rsa.brain import Brain, Models, model_pairs
 from voxlens.rsa.design import Design
-from voxlens.rsa.group import as_group_facts, as_group_maps, infer_group
+from voxlens.rsa.group import as_group_facts, as_group_maps, infer_groups
 from voxlens.rsa.inference import as_facts, as_maps, infer, procedure
 from voxlens.rsa.map_names import JOINT_EFFECTS, TESTED_EFFECTS
 from voxlens.rsa.options import Fitting, Measuring
@@ -92,35 +94,47 @@ def joined_rows(partitions: Mapping[str, Facts]) -> pd.DataFrame:
 def group_regions(
     table: pd.DataFrame, people: Mapping[str, Person], draws: int, seed: int
 ) -> tuple[pd.DataFrame, Facts]:
-    """Average and test the subjects' effects in the regions that all have. Returns rows, and facts about the tests.
+    """Average and test each region's effects over the subjects who have it. Returns rows, and facts about the tests.
 
     The table lists each subject's regions in the order of their RDMs. Without draws, `people` is not used.
     """
     table = table[table["subject"] != "average"]
-    subjects, found = table["subject"].nunique(), table.dropna(subset="total")
-    found = found[(found.groupby("region")["subject"].transform("nunique") == subjects) & (subjects > 1)]
-    rows = found.groupby(["model", "region"], sort=False)[EFFECTS].mean().reset_index()
+    found = table.dropna(subset="total") if table["subject"].nunique() > 1 else table[:0]
+    cells = found.groupby(["model", "region"], sort=False)
+    rows = cells[EFFECTS].mean().assign(n=cells.size()).reset_index()
     rows = rows.assign(subject="group", simulated=table["simulated"].any())
-    tested = [*_INTERVAL, *_GROUP_TESTS, *_columns("claim"), "withheld"] if draws else []
-    columns = ["subject", "region", "model", *EFFECTS, *tested, "simulated"]
-    if rows.empty or not draws:
+    tested = [*_INTERVAL, *_GROUP_TESTS, *_columns("claim", "smallest_p"), "withheld"] if draws else []
+    columns = ["subject", "region", "model", "n", *EFFECTS, *tested, "simulated"]
+
+    regions_of: dict[tuple[str, ...], list[str]] = defaultdict(list)  # By the subjects who have them.
+    for region, theirs in found.groupby("region", sort=False)["subject"] if draws else ():
+        if theirs.nunique() > 1:
+            regions_of[tuple(sorted(set(theirs)))].append(str(region))
+    if not regions_of:
         return rows.reindex(columns=columns), as_group_facts({}) | {"rows": []}
 
-    regions, members = pd.Index(rows["region"].unique()), []
-    for subject, person in sorted(people.items()):
+    def member(subject: str, regions: list[str]) -> Person:
         measured = pd.Index(table.loc[table["subject"] == subject, "region"].unique())
-        members.append(replace(person, rdms=person.rdms[:][measured.get_indexer(regions)]))
-    outcomes = infer_group(members, draws, TABLE, seed)
-    maps, leading = as_group_maps(outcomes), {name: test.leading for name, test in outcomes.items()}
+        return replace(people[subject], rdms=people[subject].rdms[:][measured.get_indexer(regions)])
+
+    sets = sorted(regions_of, key=len, reverse=True)
+    outcomes = infer_groups([[member(subject, regions_of[who]) for subject in who] for who in sets], draws, seed)
     tests = [
-        {name: maps[f"{model}_{name}"][position] for name in _GROUP_TESTS}
-        | {f"{part}_claim": outcomes[f"{model}_{part}"].claim for part in TESTED_EFFECTS}
-        | _interval(outcomes[f"{model}_unique"], position)
-        | {"withheld": _withheld(leading, model)}
-        for model, position in zip(rows["model"], regions.get_indexer(rows["region"]))
+        row for who, own in zip(sets, outcomes) for row in _test_rows(own, regions_of[who], rows["model"].unique())
     ]
-    rows = rows.join(pd.DataFrame(tests)).reindex(columns=columns)
-    return rows, as_group_facts(outcomes) | {"rows": rows.to_dict("records")}
+    rows = rows.merge(pd.DataFrame(tests), "left", on=["model", "region"]).reindex(columns=columns)
+    return rows, as_group_facts(outcomes[0]) | {"rows": rows.to_dict("records")}
+
+
+def _test_rows(outcomes: Mapping[str, GroupOutcome], regions: list[str], models: Iterable[str]) -> Iterator[Facts]:
+    maps, leading = as_group_maps(outcomes), {name: test.leading for name, test in outcomes.items()}
+    for model, (position, region) in product(models, enumerate(regions)):
+        row: Facts = {"model": model, "region": region, "withheld": _withheld(leading, model)}
+        row |= {name: maps[f"{model}_{name}"][position] for name in _GROUP_TESTS}
+        for part in TESTED_EFFECTS:
+            test = outcomes[f"{model}_{part}"]
+            row |= {f"{part}_claim": test.claim, f"{part}_smallest_p": test.leading.smallest_p}
+        yield row | _interval(outcomes[f"{model}_unique"], position)
 
 
 def _interval(outcome: GroupOutcome, position: int) -> Facts:

@@ -80,7 +80,7 @@ class SharedDraws:
 
 
 def _known(design: Design, model: str, part: str) -> Array:
-    """Span what a person's own test ignores, their runs and the rivals, which would only widen the group's null."""
+    """Span what a person's own test ignores, their runs and the other models. Those only widen the group's null."""
     rdms = [rdm for name, rdm in design.models.items() if name != model and part == "unique"]
     rdms += [] if design.nuisance is None or np.ptp(design.nuisance) < 1e-9 else [design.nuisance]
     return orth(np.column_stack([np.ones(design.pairs), *map(design.regressor, rdms)])).astype(np.float32)

@@ -1,15 +1,17 @@
 """Get a space from a mask, from a stored file or from a map. Only this module knows every kind of space."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
+import nibabel as nib
 import numpy as np
 
 from voxlens.errors import InputError
 from voxlens.spaces.cifti import open_cifti
 from voxlens.spaces.grid import Grid
 from voxlens.spaces.hemisphere_files import open_hemispheres
-from voxlens.spaces.hemispheres import map_files
+from voxlens.spaces.hemispheres import CIFTI, GIFTI, MGH, map_files
 from voxlens.spaces.label_images import marked_in
 from voxlens.spaces.maps import Map
 from voxlens.spaces.nifti import is_simulated, open_image, read_volume
@@ -67,3 +69,23 @@ def read_map(path: PathLike, space: Space | None = None) -> Map:
         return Map(whole.values_of(image)[0], whole, image.simulated)
     values, grid = read_volume(path)
     return Map(values.ravel(), Volume.on(grid), is_simulated(open_image(path)))
+
+
+def open_maps(paths: Iterable[Path]) -> dict[str, Any]:
+    """Read those files that are maps into memory, by their names and in the form that `Space.to_image` gives."""
+    maps: dict[str, Any] = {}
+    for path in paths:
+        ending = next(filter(path.name.endswith, (".nii.gz", ".npy", CIFTI, GIFTI, MGH)), "")
+        name = path.name.removesuffix(ending)
+        if ending == ".npy":
+            maps[name] = np.load(path)
+        elif ending in (GIFTI, MGH):
+            maps[name] = dict(zip("LR", map(_in_memory, map_files(path))))
+        elif ending:
+            maps[name] = _in_memory(path)
+    return maps
+
+
+def _in_memory(path: PathLike) -> Any:
+    image = nib.load(path)
+    return type(image).from_bytes(image.to_bytes())

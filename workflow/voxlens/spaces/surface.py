@@ -215,7 +215,7 @@ class Surface(Space):
         maps[:, self.mask] = values
         if len(names) != len(maps):
             names = [f"{name} {number + 1}" for number in range(len(maps))] if len(maps) > 1 else [name]
-        labelled = [each + " (simulated)" * simulated for each in names]
+        labelled = [each + (" (simulated)" if simulated else "") for each in names]
         return SurfaceMaps(maps, self.places, self.listed | self.mask, self.suffix, labelled, simulated)
 
     def to_image(self, values: Array, simulated: bool = False) -> Any:

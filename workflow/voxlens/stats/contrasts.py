@@ -148,8 +148,11 @@ def _tested(means: Array, variances: Array, freedom: Array, floor: Array) -> pd.
     # Cells differ in their number of people, so they are compared by the tails of their t.
     tails, reach = (stdtr(np.maximum(freedom, 1), -values) for values in (t, t[0] * (1 - 1e-4)))
     half = stdtrit(np.where(usable, freedom, np.nan), 0.975) * np.sqrt(variances[0])
-    shares = {"p": np.mean(tails <= reach, axis=0), "pfwe": np.mean(tails.min(axis=1, keepdims=True) <= reach, axis=0)}
-    tests = {name: np.where(usable, np.maximum(share, floor), np.nan) for name, share in shares.items()}
+    p_values = {
+        "p": np.mean(tails <= reach, axis=0),
+        "pfwe": np.mean(tails.min(axis=1, keepdims=True) <= reach, axis=0),
+    }
+    tests = {name: np.where(usable, np.maximum(p, floor), np.nan) for name, p in p_values.items()}
     half[floor > ALPHA] = np.nan  # A test that can reject no value bounds none.
     low, high = agreeing_two_sided(means[0], half, tests["p"])
     return pd.DataFrame({"difference": means[0], "ci_low": low, "ci_high": high, **tests, "smallest_p": floor})

@@ -1,4 +1,4 @@
-"""Divide a map's centres among jobs. Each works on its share and stores what it found, and a last job joins them."""
+"""Divide a map's centres among jobs. Each works on its chunk and stores what it found, and a last job joins them."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ class Division:
         yield from zip(parts, in_threads(work, parts, threads, label))
 
     def finish(self, write: Callable[[], object]) -> None:
-        """Write the analysis's results or, in their place, what a share found."""
+        """Write the analysis's results or, in their place, what a chunk found."""
         write()
 
 
@@ -34,8 +34,8 @@ UNDIVIDED = Division()
 
 
 @dataclass
-class Share(Division):
-    """Takes the `number`th of so many stretches of centres, from 0."""
+class Chunk(Division):
+    """Takes the `number`th of so many parts of the centres, from 0."""
 
     number: int
     of: int
@@ -70,7 +70,7 @@ class Share(Division):
 
 @dataclass
 class Joined(Division):
-    """Reads what the shares found, a block at a time."""
+    """Reads what the chunks found, a block at a time."""
 
     paths: Sequence[PathLike]
     _passes: Iterator[int] = field(default_factory=count)
@@ -90,5 +90,5 @@ def per_centre(
 ) -> dict[str, Array]:
     """Divide work that gives each centre a value under each name, and spreads itself over the threads."""
     done = division.map(lambda part: {name: [each] for name, each in work(part).items()}, centres, centres, threads)
-    shares = [found for _, found in done]
-    return {name: np.concatenate([share[name][0] for share in shares]) for name in (shares[0] if shares else ())}
+    chunks = [found for _, found in done]
+    return {name: np.concatenate([chunk[name][0] for chunk in chunks]) for name in (chunks[0] if chunks else ())}

@@ -26,10 +26,10 @@ def bootstrap(values: Array, classes: Array, units: Array, rng: np.random.Genera
     return low, high
 
 
-def wilson(share: float, count: float, z: float = Z) -> tuple[float, float]:
+def wilson(fraction: float, count: float, z: float = Z) -> tuple[float, float]:
     """Bound a share of so many independent trials."""
-    centre = share + z**2 / (2 * count)
-    half = z * np.sqrt(share * (1 - share) / count + z**2 / (4 * count**2))
+    centre = fraction + z**2 / (2 * count)
+    half = z * np.sqrt(fraction * (1 - fraction) / count + z**2 / (4 * count**2))
     return (centre - half) / (1 + z**2 / count), (centre + half) / (1 + z**2 / count)
 
 
@@ -52,3 +52,11 @@ def agreeing_two_sided(effect: Array, half: Array, p: Array) -> tuple[Array, Arr
     size = np.abs(effect)
     near, far = agreeing(size - half, size, p, sides=2), size + half
     return np.where(effect < 0, -far, near), np.where(effect < 0, -near, far)
+
+
+def over_people(effects: Array, widening: Array | float = 1) -> tuple[Array, Array]:
+    """Bound the mean of (people, regions) effects by Student's t, with so many times the variance."""
+    known = np.ma.masked_invalid(effects.astype(float))
+    count, mean = known.count(axis=0), known.mean(axis=0).filled(np.nan)
+    half = stdtrit(count - 1, 0.975) * np.sqrt(widening * known.var(axis=0, ddof=1).filled(np.nan) / count)
+    return mean - half, mean + half

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from voxlens.spaces.places import WHOLE
 from voxlens.spaces.space import Space
 from voxlens.types import Array, Facts
 
-WHOLE_MASK = "whole mask"
 ON_SURFACE = ["structure", "peak_vertex"]  # Volumes leave these columns empty, and a cluster's `area`.
 
 
@@ -34,7 +34,7 @@ class Thresholded:
 def region_rows(found: Thresholded, regions: Mapping[str, Array]) -> list[Facts]:
     """Count each region's analysed and significant features, and find the peak among the latter."""
     rows = []
-    for name, features in {WHOLE_MASK: np.arange(found.space.size), **regions}.items():
+    for name, features in {WHOLE: np.arange(found.space.size), **regions}.items():
         counted = features[found.clusters[features] > 0]
         row = {"region": name, "size": int(np.isfinite(found.effect[features]).sum()), "voxels": len(counted)}
         rows.append(row | found.peak(counted)[1] if len(counted) else row)

@@ -1,7 +1,8 @@
 """The test across people alone, which holds for new people who see these stimuli, and its part in wider claims."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from voxlens.stats.draws import sign_flips
 from voxlens.stats.pvalues import smallest_p
 from voxlens.types import Array
 
+Member = TypeVar("Member")
 PRIOR_PEOPLE = 5  # The map's typical spread counts for as much as this many people's.
 MANY_CENTRES = 100
 BOTH, PEOPLE = "new people and new stimuli", "new people, these stimuli"
@@ -82,3 +84,9 @@ def groups_together(outcomes: Mapping[Name, GroupOutcome]) -> dict[Name, GroupOu
         )
         for name, outcome in outcomes.items()
     }
+
+
+def testable(people: Sequence[Member], is_confounded: Callable[[Member], object]) -> Sequence[Member]:
+    """Leave out a minority whose design supports no p-value. If they are no minority, all stay and none is tested."""
+    kept = [person for person in people if not is_confounded(person)]
+    return kept if 2 * len(kept) > len(people) else people

@@ -2,56 +2,60 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
-from itertools import product
-from math import prod
+from functools import cache, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import yaml
+from pydantic import Field, create_model
 
-from voxlens import ROOT, limits
+from voxlens import ROOT
 from voxlens.datasets.kinds import FORMATS
-from voxlens.datasets.nifti import NiftiReader
-from voxlens.datasets.reader import EVERYONE, Reader, Source
-from voxlens.decoding.decoder import StudyDecoder
-from voxlens.decoding.kinds import DECODERS
-from voxlens.decoding.splits import SCHEMES
-from voxlens.encoding.candidates import Lineup
-from voxlens.errors import InputError, Problems, listing, suggestion
+from voxlens.datasets.reader import Source
+from voxlens.errors import InputError, Problems
 from voxlens.files.names import refuse_case_twins, refuse_repeats
-from voxlens.models.image_model import ImageModel
 from voxlens.models.kinds import MODELS
 from voxlens.models.model import Model
-from voxlens.options import NAME, as_mapping
-from voxlens.registry import Kind
-from voxlens.spaces.grid import A_LIST
-from voxlens.spaces.places import Places
-from voxlens.spaces.surface import GIVE_MESH
+from voxlens.options import NAME, Options, as_mapping
+from voxlens.results.analysis import AnalysisOptions
 from voxlens.study.config_file import check_config_file
-from voxlens.study.options import (
-    AnalysisOptions,
-    ComparisonOptions,
-    ComparisonPoint,
-    Config,
-    ContrastOptions,
-    DecodingOptions,
-    EncodingOptions,
-    EncodingPoint,
-    SweptModel,
-)
-from voxlens.study.sweeps import Point, expand
+from voxlens.study.entries import Catalogue, Entries, Sweeps, known, refuse_unlike
+from voxlens.study.kinds import analysis_kinds
+from voxlens.study.options import Config, ContrastOptions
+from voxlens.study.sweeps import expand
 from voxlens.types import Facts, PathLike
 
-SECTIONS = ("datasets", "models", "decoders", "decoding", "rsa", "encoding", "contrasts")
-
 Entry = TypeVar("Entry")
-Sweeps = Mapping[str, Mapping[str, Point[Kind]]]  # Each entry's points.
 
 
-def decoder_settings(kind: str, **options: object) -> StudyDecoder:
+def catalogues() -> dict[str, Catalogue]:
+    """Return the sections whose entries analyses name."""
+    found = {"models": Catalogue(MODELS, "Models of vision, by name. A list in place of one value is a sweep.")}
+    for kind in analysis_kinds().values():
+        found |= kind.catalogues
+    return found
+
+
+def sections() -> dict[str, str]:
+    """Return the keys of a config that hold entries by name, each with its meaning."""
+    return {
+        "datasets": "Brain data, by name.",
+        **{section: catalogue.meaning for section, catalogue in catalogues().items()},
+        **{section: kind.meaning for section, kind in analysis_kinds().items()},
+        "contrasts": "Differences between regions, decoders, analyses or groups of people, by name.",
+    }
+
+
+@cache
+def config_class() -> type[Config]:
+    """Add a field for each section that the analyses bring."""
+    fields: Facts = {name: (dict[str, Any], Field(default={}, description=text)) for name, text in sections().items()}
+    return create_model("Config", __base__=Config, **fields)
+
+
+def decoder_settings(kind: str, **options: object) -> Any:
     """Return the decoder that a config's entry with this `kind` and these options stands for."""
-    return DECODERS.of({"kind": kind, **options}, kind)
+    return catalogues()["decoders"].kinds.of({"kind": kind, **options}, kind)
 
 
 def model_settings(kind: str, **options: object) -> Model:
@@ -65,68 +69,54 @@ def with_demo(given: Facts, files: Iterable[PathLike] = ()) -> Facts:
     for path in files:
         if Path(path).is_file():
             check_config_file(path)
-    if files or any(section in given for section in SECTIONS):
+    if files or any(section in given for section in sections()):
         return dict(given)
     return yaml.safe_load((ROOT / "config.yaml").read_bytes()) | given
 
 
 def load_config(given: Facts) -> Config:
     """Read every entry, expand the sweeps, and check what the entries say of each other."""
-    problems = Problems()
+    problems, kinds = Problems(), analysis_kinds()
 
     def section(name: str, read: Callable[[str, object, str], Entry]) -> dict[str, Entry]:
         return _read_section(name, given.get(name), read, problems)
 
     with problems.noting():
-        config = Config.of({key: value for key, value in given.items() if key not in SECTIONS})
+        config = config_class().of({key: value for key, value in given.items() if key not in sections()})
     datasets = section("datasets", _source)
-    models = section("models", partial(expand, MODELS))
-    decoders = section("decoders", partial(expand, DECODERS))
-    decodings = section("decoding", lambda _, entry, where: DecodingOptions.of(entry, where))
-    comparisons = section("rsa", lambda _, entry, where: ComparisonOptions.of(entry, where))
-    encodings = section("encoding", lambda _, entry, where: EncodingOptions.of(entry, where))
-    contrasts = section("contrasts", lambda _, entry, where: ContrastOptions.of(entry, where))
+    sweeps: dict[str, Sweeps] = {
+        name: section(name, partial(expand, catalogue.kinds)) for name, catalogue in catalogues().items()
+    }
+    written = {name: section(name, partial(_options, kind.Options)) for name, kind in kinds.items()}
+    contrasts = section("contrasts", partial(_options, ContrastOptions))
     problems.raise_all()
-    for kind in {name for decoding in decodings.values() for name in decoding.decoders} & set(DECODERS):
-        decoders.setdefault(kind, expand(DECODERS, kind, {"kind": kind}, kind))
 
-    all_models, all_decoders = _flattened("models", models, problems), _flattened("decoders", decoders, problems)
-    for name, model in all_models.items():
+    points: dict[str, list[tuple[str, AnalysisOptions]]] = {name: [] for name in kinds}
+    for key, kind in kinds.items():
+        for name, options in written[key].items():
+            with problems.noting(f"{key}.{name}"):
+                points[key] += kind.spelt_out(name, options, Entries(datasets, sweeps)).items()
+    listed = {name: _flattened(name, each, problems) for name, each in sweeps.items()}
+    for name, model in listed["models"].items():
         with problems.noting(f"models.{name}"):
             model.check()
-    for name, decoding in decodings.items():
-        with problems.noting(f"decoding.{name}"):
-            decodings[name] = _joined_decoding(decoding, datasets, decoders)
-    points: list[tuple[str, ComparisonPoint]] = []
-    for name, comparison in comparisons.items():
-        with problems.noting(f"rsa.{name}"):
-            points += _comparison_points(name, comparison, datasets, models).items()
-    joined = {}
-    for name, encoding in encodings.items():
-        with problems.noting(f"encoding.{name}"):
-            joined[name] = _joined_encoding(encoding, datasets, models)
     problems.raise_all()
-    refuse_repeats([name for name, _ in points], "rsa, with its sweeps' points,")
+    for key, theirs in points.items():
+        refuse_repeats([name for name, _ in theirs], f"{key}, with its sweeps' points,")
+    analyses = {key: dict(theirs) for key, theirs in points.items()}
     for name, contrast in contrasts.items():
         with problems.noting(f"contrasts.{name}"):
-            if named := set(contrast.analysis) & (encodings.keys() - decodings.keys() - dict(points).keys()):
-                raise InputError(f"{listing(named)} is an encoding analysis. Name ones under `decoding` or `rsa`.")
-            _check_contrast(contrast, datasets, decodings, dict(points))
+            _check_contrast(contrast, datasets, analyses)
     problems.raise_all()
-    all_decoders = {name: decoder.cut_to(config.max_steps) for name, decoder in all_decoders.items()}
-    return config.but(
-        datasets=datasets,
-        models=all_models,
-        decoders=all_decoders,
-        decoding=decodings,
-        rsa=dict(points),
-        encoding=joined,
-        contrasts=contrasts,
-    )
+    return config.model_copy(update={"datasets": datasets, **listed, **analyses, "contrasts": contrasts})
+
+
+def _options(kind: type[Options], name: str, entry: object, where: str) -> Any:
+    return kind.of(entry, where)
 
 
 def _source(name: str, entry: object, where: str) -> Source:
-    source = FORMATS.of(entry, where)
+    source = entry if isinstance(entry, Source) else FORMATS.of(entry, where)
     try:
         return source.with_subjects()
     except InputError as error:
@@ -141,15 +131,16 @@ def _read_section(
         named = as_mapping(given, section)
         for name in sorted(named):
             with problems.noting():
-                if not re.fullmatch(NAME, name):
+                # What Python holds never meets Snakemake, so its name need only suit a file.
+                if not re.fullmatch(r"[^./\\{}][^/\\{}]*" if isinstance(named[name], Options) else NAME, name):
                     raise InputError(f"{section}.{name}: a name may hold only letters, digits and _ . + -")
                 entries[name] = read(name, named[name], f"{section}.{name}")
         refuse_case_twins(named, section)
     return entries
 
 
-def _flattened(section: str, sweeps: Sweeps[Kind], problems: Problems) -> dict[str, Kind]:
-    flat: dict[str, Kind] = {}
+def _flattened(section: str, sweeps: Sweeps, problems: Problems) -> dict[str, Any]:
+    flat: dict[str, Any] = {}
     for points in sweeps.values():
         for name, point in points.items():
             if name in flat:
@@ -160,131 +151,19 @@ def _flattened(section: str, sweeps: Sweeps[Kind], problems: Problems) -> dict[s
     return dict(sorted(flat.items()))
 
 
-def _known(name: str, section: str, known: Mapping[str, Entry]) -> Entry:
-    if name not in known:
-        raise InputError(f"'{name}' is not among the {section}. {suggestion(name, known)}")
-    return known[name]
-
-
-def _source_and_subjects(analysis: AnalysisOptions, datasets: Mapping[str, Source]) -> tuple[Source, tuple[str, ...]]:
-    source = _known(analysis.dataset, "datasets", datasets)
-    if analysis.subjects == EVERYONE:
-        return source, source.subjects
-    for subject in analysis.subjects:
-        _known(subject, "dataset's subjects", dict.fromkeys(source.subjects))
-    return source, analysis.subjects or source.subjects
-
-
-def _refuse_without_geometry(what: str, source: Source, fix: str = "") -> None:
-    if isinstance(source, Reader) and source.has_geometry:
-        return
-    if isinstance(source, Reader) and source.is_surface:
-        raise InputError(f"{what} needs the shape of the surface. {GIVE_MESH}")
-    if isinstance(source, NiftiReader):
-        raise InputError(f"{what} needs neighbours. {A_LIST}")
-    raise InputError(f"{what} needs voxels with positions, and these data have none.{fix}")
-
-
-def _check_places(places: Places, searchlight: bool, source: Source, subjects: tuple[str, ...]) -> None:
-    if searchlight:
-        _refuse_without_geometry("a `searchlight`", source)
-    if places.shared_images and len(subjects) > 1 and not source.shares_space:
-        raise InputError(
-            f"{places.shared_images[0]} fits several subjects only in a shared space. Declare the dataset's `space`, "
-            "or put {subject} in its path."
-        )
-
-
 def _check_contrast(
-    contrast: ContrastOptions,
-    datasets: Mapping[str, Source],
-    decodings: Mapping[str, AnalysisOptions],
-    comparisons: Mapping[str, AnalysisOptions],
+    contrast: ContrastOptions, datasets: Mapping[str, Source], analyses: Mapping[str, Mapping[str, AnalysisOptions]]
 ) -> None:
-    analyses = [_known(name, "analyses", {**decodings, **comparisons}) for name in contrast.analysis]
-    if twice := [name for name in contrast.analysis if name in decodings and name in comparisons]:
-        raise InputError(f"both `decoding` and `rsa` have an analysis named {twice[0]}. Rename one.")
-    if len({name in decodings for name in contrast.analysis}) > 1:
-        raise InputError("an accuracy cannot be compared with a similarity. Name two analyses of one kind.")
-    if contrast.decoders and contrast.analysis[0] not in decodings:
+    everywhere = {name: options for theirs in analyses.values() for name, options in theirs.items()}
+    first, *_ = [known(name, "analyses", everywhere) for name in contrast.analysis]
+    measures = []
+    for name in contrast.analysis:
+        section, *others = [section for section, theirs in analyses.items() if name in theirs]
+        if others:
+            raise InputError(f"both `{section}` and `{others[0]}` have an analysis named {name}. Rename one.")
+        measures.append(analysis_kinds()[section].measure)
+    refuse_unlike(measures)
+    if contrast.decoders and not hasattr(first, "decoders"):
         raise InputError("only a decoding analysis has `decoders`.")
-    if contrast.between and not datasets[analyses[0].dataset].participants:
-        raise InputError(f"`between` needs a table of `participants` under datasets.{analyses[0].dataset}.")
-
-
-def _joined_decoding(
-    analysis: DecodingOptions, datasets: Mapping[str, Source], decoders: Sweeps[StudyDecoder]
-) -> DecodingOptions:
-    """Return the analysis with its subjects and its decoders' points spelt out."""
-    source, subjects = _source_and_subjects(analysis, datasets)
-    if not isinstance(source, Reader):
-        raise InputError("decoding needs voxels, and an rdm dataset has none.")
-    known = {kind: decoders.get(kind, {}) for kind in DECODERS} | dict(decoders)
-    points = {name: point for base in analysis.decoders for name, point in _known(base, "decoders", known).items()}
-    _check_places(analysis, analysis.searchlight, source, subjects)
-    for name, decoder in ((name, point.options) for name, point in points.items()):
-        if decoder.needs_geometry and source.is_surface:
-            raise InputError(
-                f"{name} is a network, which needs a grid of voxels, and these data lie on the surface. "
-                "Use a linear decoder, or the data's volumes."
-            )
-        if decoder.needs_geometry:
-            _refuse_without_geometry(name, source, " Use a linear decoder.")
-        if analysis.searchlight and (not decoder.can_refit or decoder.aligns):
-            raise InputError(f"a searchlight takes no network and no alignment. Give {name} an analysis without one.")
-    if across := [split for split in analysis.splits if SCHEMES[split].across_subjects]:
-        if len(subjects) < 2:
-            raise InputError(f"the {across[0]} split needs two subjects or more.")
-        unaligned = [name for name, point in points.items() if not point.options.aligns]
-        if unaligned and not source.shares_space:
-            raise InputError(
-                f"the {across[0]} split compares voxels across subjects. Declare the dataset's `space`, "
-                f"or use decoders with `align: true` in place of {listing(unaligned)}."
-            )
-    return analysis.but(subjects=subjects, decoders=list(points))
-
-
-def _sweeps_of(analysis: ComparisonOptions | EncodingOptions, models: Sweeps[Model]) -> Sweeps[Model]:
-    sweeps = {base: _known(base, "models", models) for base in analysis.models}
-    for base, points in sweeps.items():
-        if not analysis.images and any(isinstance(point.options, ImageModel) for point in points.values()):
-            raise InputError(f"model '{base}' needs the folder of `images`.")
-    return sweeps
-
-
-def _joined_encoding(analysis: EncodingOptions, datasets: Mapping[str, Source], models: Sweeps[Model]) -> EncodingPoint:
-    source, subjects = _source_and_subjects(analysis, datasets)
-    if not isinstance(source, Reader):
-        raise InputError("an encoding model needs voxels, and an rdm dataset has none.")
-    if analysis.correction != "max":
-        _refuse_without_geometry(f"`correction: {analysis.correction}`", source, " Use `max`.")
-    _check_places(analysis, False, source, subjects)
-    families = {point: base for base, points in _sweeps_of(analysis, models).items() for point in points}
-    Lineup(families).check(analysis)
-    return EncodingPoint.of(dict(analysis) | {"subjects": subjects, "models": list(families), "families": families})
-
-
-def _comparison_points(
-    name: str, analysis: ComparisonOptions, datasets: Mapping[str, Source], models: Sweeps[Model]
-) -> dict[str, ComparisonPoint]:
-    """Return one analysis for each combination of its models' points."""
-    source, subjects = _source_and_subjects(analysis, datasets)
-    sweeps = _sweeps_of(analysis, models)
-    count = prod(map(len, sweeps.values()))
-    limits.refuse_above(limits.SWEEP_POINTS, count, "the sweep of its models", "points", "List fewer values.")
-    has_geometry = isinstance(source, Reader) and source.has_geometry
-    searchlight = has_geometry if analysis.searchlight == "auto" else analysis.searchlight
-    if not isinstance(source, Reader) and (analysis.region_images or analysis.only):
-        raise InputError("an rdm dataset has no voxels for an `atlas` or `regions`, and no trials for `only`.")
-    _check_places(analysis, searchlight, source, subjects)
-
-    expanded = {}
-    for chosen in product(*sweeps.values()):
-        sweep = {
-            point: SweptModel(base=base, values=sweeps[base][point].values)
-            for base, point in zip(sweeps, chosen)
-            if point != base
-        }
-        spelt_out = {"subjects": subjects, "models": chosen, "family": name, "sweep": sweep, "searchlight": searchlight}
-        expanded["_".join([name, *sweep])] = ComparisonPoint.of(dict(analysis) | spelt_out)
-    return expanded
+    if contrast.between and not datasets[first.dataset].participants:
+        raise InputError(f"`between` needs a table of `participants` under datasets.{first.dataset}.")

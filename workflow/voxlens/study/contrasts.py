@@ -1,43 +1,37 @@
 """A study's contrasts: their checks, any matched copies of their analyses, and the one job that tests them all."""
 
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from voxlens.errors import InputError, Problems, in_prose, listing, suggestion
 from voxlens.stats.contrasts import smallest_p
 from voxlens.stats.pvalues import ALPHA
-from voxlens.study.datasets import RDMData
-from voxlens.study.decoding import Decoding
+from voxlens.study.analysis import Analysis
+from voxlens.study.datasets import RDMData, ResponseData
+from voxlens.study.entries import refuse_unlike
 from voxlens.study.job import Job
-from voxlens.study.matching import Matching, copy_names, scores_each_subject
+from voxlens.study.matching import Matching
 from voxlens.study.options import ContrastOptions
-from voxlens.study.rsa import Comparison
-from voxlens.study.rsa_responses import ResponseComparison
+from voxlens.study.people import People
 from voxlens.study.setting import Setting
-from voxlens.study.tasks.contrasts import Contrast, ContrastEffects, EffectFiles, People
-
-Analysis = Decoding | Comparison
+from voxlens.study.steps.contrast_effects import Contrast, ContrastEffects
 
 
 class Contrasts:
-    def __init__(self, setting: Setting, decoding: Mapping[str, Decoding], rsa: Mapping[str, Comparison]) -> None:
+    def __init__(self, setting: Setting, analyses: Iterable[Analysis]) -> None:
         self.setting, self.options = setting, setting.config.contrasts
-        self.analyses: dict[str, Analysis] = {**decoding, **rsa}
+        self.analyses = {analysis.name: analysis for analysis in analyses}
         self.table = setting.layout.contrasts if self.options else None
         self._matchings: dict[str, Matching] = {}  # By contrast.
-        with_trials = {
-            name: each for name, each in self.analyses.items() if isinstance(each, Decoding | ResponseComparison)
-        }
-        shared: dict[tuple[str, ...], Matching] = {}
-        for name in self.options:
-            if copies := tuple((names := copy_names(setting.config, name)).values()):
-                if copies not in shared:
-                    analyses = {each: with_trials[each] for each in names}
-                    shared[copies] = Matching(analyses, names, self._people(name), setting.seed(name, "matching"))
-                self._matchings[name] = shared[copies]
-        self.matchings = list(shared.values())
-        self.copies = {copy.name: copy for matching in self.matchings for copy in matching.copies.values()}
+        by_data: dict[tuple[object, ...], Matching] = {}  # Contrasts of the same data share their copies.
+        for name, options in self.options.items():
+            own = {each: self.analyses[each] for each in options.analysis}
+            if options.compares_data and all(isinstance(each.data, ResponseData) for each in own.values()):
+                if (key := (options.analysis, options.between, options.groups)) not in by_data:
+                    by_data[key] = Matching(own, name, self._people(name), setting.seed(name, "matching"))
+                self._matchings[name] = by_data[key]
+        self.matchings = list(by_data.values())
+        self.copies = [copy for matching in self.matchings for copy in matching.copies.values()]
 
     def check(self, problems: Problems) -> None:
         """Call this once the analyses themselves have passed."""
@@ -55,12 +49,11 @@ class Contrasts:
         for kind, ours in cells[0].items():
             if ours and (theirs := cells[-1].get(kind)) is not None and set(ours).isdisjoint(theirs):
                 raise InputError(f"its analyses have no {kind} in common. Give both the same.")
-        if len({analysis.design.is_numeric for analysis in analyses if isinstance(analysis, Decoding)}) > 1:
-            raise InputError("an accuracy cannot be compared with a correlation. Name two analyses of one kind.")
+        refuse_unlike([analysis.measured() for analysis in analyses])
         people = self._people(name)
         if len(people.subjects) < 2:
             raise InputError("it needs two subjects or more, who are in all of its analyses.")
-        if isinstance(first := analyses[0], Decoding | ResponseComparison) and not first.data.is_simulated:
+        if isinstance((first := analyses[0]).data, ResponseData) and not first.data.is_simulated:
             sizes = list(map(first.regions.sizes, people.subjects))
             for pair in combinations(options.regions, 2):
                 if sum(all(theirs.get(region) for region in pair) for theirs in sizes) < 2:
@@ -98,34 +91,23 @@ class Contrasts:
             participants=analyses[0].data.source.participants if self.options[name].between else None,
         )
 
-    def _effects(self, analysis: Analysis) -> EffectFiles:
-        if isinstance(analysis, Decoding):
-            return EffectFiles(subjects=analysis.tables["scores"], group=analysis.tables["group"])
-        resampled = self.setting.layout.resampled(analysis.name)
-        return EffectFiles(subjects=analysis.similarity_tables["similarity"], resampled=resampled)
-
-    def _contrast(self, name: str) -> Contrast:
+    def contrast(self, name: str) -> Contrast:
         matching = self._matchings.get(name)
         used = matching if matching and matching.is_used else None
         return Contrast(
             **vars(self._people(name)),
-            effects={each: self._effects(self.analyses[each]) for each in self.options[name].analysis},
-            matched_effects={each: self._effects(copy) for each, copy in used.copies.items()} if used else {},
+            effects={each: self.analyses[each].effects() for each in self.options[name].analysis},
+            matched_effects={each: copy.effects() for each, copy in used.copies.items()} if used else {},
             matched=used.describe() if used else None,
             withheld=matching.withheld if matching else None,
             seed=self.setting.seed(name),
         )
 
-    @cache
-    def contrast_effects(self) -> Job:
-        contrasts = {name: self._contrast(name) for name in self.options}
-        return Job("contrast_effects", ContrastEffects(contrasts=contrasts, table=str(self.table)))
-
     def jobs(self) -> Iterator[Job]:
         for matching in self.matchings:
             yield from matching.jobs()
         if self.table:
-            yield self.contrast_effects()
+            yield ContrastEffects.plan(self)
 
 
 def _cells(analysis: Analysis) -> dict[str, list[str] | None]:
@@ -133,16 +115,7 @@ def _cells(analysis: Analysis) -> dict[str, list[str] | None]:
     regions: list[str] | None = None
     if isinstance(analysis.data, RDMData):
         regions = analysis.data.regions()
-    elif isinstance(analysis, Decoding | ResponseComparison) and not analysis.data.is_simulated:
-        regions = [name for subject in analysis.options.subjects for name in analysis.regions.sizes(subject)]
-    if not (analysis.has_scores if isinstance(analysis, Decoding) else analysis.region_units):
-        raise InputError(f"{analysis.name} has only searchlights. Give it `regions` or an `atlas`.")
-    if not isinstance(analysis, Decoding):
-        return {"regions": regions, "models": list(analysis.models), "measures": list(analysis.options.similarity)}
-    if not (splits := [split for split in analysis.design.splits if scores_each_subject(split)]):
-        raise InputError(f"{analysis.name} pools its subjects, so none has a score of their own. Add another split.")
-    return {
-        "regions": regions and list(dict.fromkeys(regions)),
-        "decoders": list(analysis.design.decoders),
-        "splits": splits,
-    }
+    elif not analysis.data.is_simulated:
+        named = (name for subject in analysis.options.subjects for name in analysis.regions.sizes(subject))
+        regions = list(dict.fromkeys(named))
+    return {"regions": regions, **analysis.cells()}

@@ -3,18 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 
 import pandas as pd
 
+from voxlens.caching import cached
 from voxlens.costs import Size
 from voxlens.datasets.reader import MaskedReader, Outline, Reader, Source
 from voxlens.datasets.region_rdms import RegionRDMs
 from voxlens.errors import InputError, Problems, listing, suggestion
 from voxlens.files.matrices import RDM
 from voxlens.files.names import Wanted
+from voxlens.results.analysis import DataFiles
+from voxlens.results.units import GROUP
 from voxlens.spaces.anatomy import may_be_brain, refuse_elsewhere
 from voxlens.spaces.nifti import input_files
 from voxlens.spaces.options import Neighbourhood
@@ -22,28 +24,22 @@ from voxlens.spaces.surface import GIVE_MESH, Surface
 from voxlens.spaces.unplaced import Unplaced
 from voxlens.study.demo import NOUNS_SIZE, SCENES_SIZE
 from voxlens.study.job import Job
-from voxlens.study.layout import GROUP
 from voxlens.study.setting import Setting
-from voxlens.study.sharing import FEWEST_SUBJECTS, SMALL_DATA, SMALL_FILES, SharedJob, shared
-from voxlens.study.tasks.datasets import ImportDataset
-from voxlens.study.tasks.summary import DataResults
+from voxlens.study.steps.import_dataset import ImportDataset
 
 
 class Data(ABC):
     source: Source
 
     def __init__(self, setting: Setting, name: str) -> None:
-        self.setting, self.name, config = setting, name, setting.config
-        decodings = [analysis for analysis in config.decoding.values() if analysis.dataset == name]
-        comparisons = [
-            each for section in (config.rsa, config.encoding) for each in section.values() if each.dataset == name
-        ]
-        named = {subject for analysis in (*decodings, *comparisons) for subject in analysis.subjects}
+        self.setting, self.name = setting, name
+        self._analyses = [options for *_, options in setting.config.analyses if options.dataset == name]
+        named = {subject for analysis in self._analyses for subject in analysis.subjects}
         # The subjects that some analysis names, or all of them if none names the dataset.
         self.subjects = [subject for subject in self.source.subjects if subject in named or not named]
         # The stimuli that every analysis excludes. No fault of theirs may stop the import.
-        excluded = [set(comparison.exclude) for comparison in comparisons]
-        self.unused = sorted(set.intersection(*excluded)) if excluded and not decodings else []
+        excluded = [set(analysis.excluded) for analysis in self._analyses]
+        self.unused = sorted(set.intersection(*excluded)) if excluded else []
 
     @cached_property
     def is_simulated(self) -> bool:
@@ -64,15 +60,6 @@ class Data(ABC):
         one = NOUNS_SIZE if self.source.format == "mitchell" else SCENES_SIZE
         return replace(one, trials=one.trials * len(subjects), subjects=len(subjects))
 
-    @cached_property
-    def are_small(self) -> bool:
-        """Are the subjects many and small? The first stands for all, so that a cluster job need not read the others."""
-        first = self.subjects[0]
-        if len(self.subjects) < FEWEST_SUBJECTS or self.is_simulated:
-            return False
-        on_disk = sum(Path(file).stat().st_size for file in self.files(first) if Path(file).is_file()) / 1e6
-        return on_disk < SMALL_FILES and self.size(first).megabytes < SMALL_DATA
-
     def readable(self, subjects: Iterable[str]) -> dict[str, pd.DataFrame]:
         """Return these subjects' trials, or nothing if any has a fault or is not simulated yet."""
         subjects = list(subjects)
@@ -80,7 +67,7 @@ class Data(ABC):
             return {}
         return {subject: self.trials(subject) for subject in subjects}
 
-    @cache
+    @cached
     def _fault(self, subject: str) -> InputError | None:
         try:
             self._check_subject(subject)
@@ -111,8 +98,8 @@ class Data(ABC):
     def jobs(self) -> Iterator[Job]:
         yield from ()
 
-    def results(self) -> DataResults:
-        return DataResults(
+    def result_files(self) -> DataFiles:
+        return DataFiles(
             subjects=len(self.source.subjects),
             used=len(self.subjects),
             description=self.source.describe(),
@@ -147,16 +134,20 @@ class ResponseData(Data):
         self.source = source
         super().__init__(setting, name)
 
-    @cache
+    @cached
     def outline(self, subject: str) -> Outline:
         return self.source.for_subject(subject).outline(self.unused)
 
-    @cache
+    @cached
     def files(self, subject: str) -> list[str]:
         return input_files(*self.source.for_subject(subject).files())
 
     def trials(self, subject: str) -> pd.DataFrame:
         return self.outline(subject).trials
+
+    @property
+    def has_confounds(self) -> bool:
+        return self.source.has_confounds
 
     def imported(self, subject: str) -> str:
         return self.setting.layout.dataset(self.name, subject)
@@ -176,7 +167,7 @@ class ResponseData(Data):
     def quality(self, subject: str) -> str:
         return self.setting.layout.dataset(self.name, subject, "json")
 
-    @cache
+    @cached
     def size(self, *subjects: str) -> Size:
         if self.is_simulated:
             return super().size(*subjects)
@@ -198,22 +189,8 @@ class ResponseData(Data):
             return near.width**3
         return self.outline(subject).space.searchlight_size(near.radius, near.width)
 
-    @cache
-    def import_dataset(self, subject: str) -> Job:
-        task = ImportDataset(
-            reader=self.source.for_subject(subject),
-            unused=self.unused,
-            files=self.files(subject),
-            dataset=self.imported(subject),
-            quality=self.quality(subject),
-        )
-        return Job(f"import_dataset/{self.name}/sub-{subject}", task, self.source.cost(self.size(subject)))
-
     def jobs(self) -> Iterator[Job]:
-        return map(self.import_dataset, self.subjects)
-
-    def shared_jobs(self) -> Iterator[SharedJob]:
-        return shared(list(self.jobs()) if self.are_small else [])
+        return (ImportDataset.plan(self, subject) for subject in self.subjects)
 
     @property
     def space(self) -> str | None:
@@ -255,19 +232,11 @@ class ResponseData(Data):
 
     def _check_subject(self, subject: str) -> None:
         outline = self.outline(subject)
-        if outline.wall_fault and self._is_analysed_whole:
+        if outline.wall_fault and any(analysis.uses_whole_mask for analysis in self._analyses):
             raise InputError(outline.wall_fault)
         if self._anatomy:
             self.setting.refuse_among_results(path := self._anatomy.replace("{subject}", subject))
             refuse_elsewhere(path, outline.space)
-
-    @property
-    def _is_analysed_whole(self) -> bool:
-        """Does any analysis look beyond named regions? An encoding model is fitted everywhere."""
-        config = self.setting.config
-        by_region = [each for section in (config.decoding, config.rsa) for each in section.values()]
-        whole = [each.dataset for each in by_region if each.searchlight or not each.region_images]
-        return self.name in (*whole, *(each.dataset for each in config.encoding.values()))
 
     def _check_together(self, problems: Problems) -> None:
         outlines = [self.outline(subject) for subject in self.subjects]
@@ -304,7 +273,7 @@ class RDMData(Data):
         self.source = source
         super().__init__(setting, name)
 
-    @cache
+    @cached
     def rdms(self, subject: str) -> dict[str, RDM]:
         return self.source.for_subject(subject).read(Wanted(self.unused))
 

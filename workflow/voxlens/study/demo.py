@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from voxlens.costs import Cost, Size
-from voxlens.seeds import derive_seed
+from voxlens.costs import Size
 from voxlens.study.job import Job
-from voxlens.study.tasks.demo import Crop, SimulateImages, SimulateNouns, SimulateScenes
+from voxlens.study.steps.simulate_images import Crop, SimulateImages
+from voxlens.study.steps.simulate_nouns import SimulateNouns
+from voxlens.study.steps.simulate_scenes import SimulateScenes
 
 STIMULUS_PHOTOS = (
     *("astronaut.png", "brick.png", "camera.png", "chelsea.png", "coffee.png", "coins.png"),
@@ -44,36 +45,8 @@ class Demo:
     def nouns(self, subject: str = "{subject}") -> str:
         return f"{self.folder}/data-science-{subject}.mat"
 
-    def simulate_images(self) -> Job:
-        task = SimulateImages(
-            study_seed=self.seed,
-            seed=derive_seed(self.seed, "simulate_images", ""),
-            stimuli=self.stimuli,
-            dictionary=self.dictionary,
-            features=self.features,
-            mask=self.mask,
-            atlas=self.atlas,
-            labels=self.labels,
-        )
-        return Job("simulate_images", task, Cost(300, 12))
-
-    def simulate_scenes(self, subject: str) -> Job:
-        task = SimulateScenes(
-            study_seed=self.seed,
-            seed=derive_seed(self.seed, "simulate_scenes", subject),
-            features=self.features,
-            betas=self.betas(subject),
-            trials=self.trials(subject),
-        )
-        return Job(f"simulate_scenes/sub-{subject}", task, Cost(120, 2))
-
-    def simulate_nouns(self, subject: str) -> Job:
-        seed = derive_seed(self.seed, "simulate_nouns", subject)
-        task = SimulateNouns(study_seed=self.seed, seed=seed, subject=subject, path=self.nouns(subject))
-        return Job(f"simulate_nouns/sub-{subject}", task)
-
     def jobs(self, subjects: Iterable[str]) -> Iterator[Job]:
         """Yield every job that these subjects might need."""
-        yield self.simulate_images()
+        yield SimulateImages.plan(self)
         for subject in subjects:
-            yield from (self.simulate_scenes(subject), self.simulate_nouns(subject))
+            yield from (SimulateScenes.plan(self, subject), SimulateNouns.plan(self, subject))

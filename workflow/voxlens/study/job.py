@@ -7,7 +7,7 @@ from math import inf
 from typing import Literal
 
 from voxlens.costs import Cost
-from voxlens.study.tasks.task import Task
+from voxlens.study.step import Step
 
 Stage = Literal["linear", "searchlight"]
 
@@ -20,23 +20,19 @@ def group_name(stage: Stage, dataset: str, subject: str) -> str:
 @dataclass(frozen=True, eq=False)
 class Job:
     name: str  # Of its log: the rule, then what sets it apart from the rule's other jobs.
-    task: Task
+    step: Step
     cost: Cost = Cost()
     group: str | None = None
     data: float = inf  # Megabytes of responses.
-    shares: Sequence["Job"] = ()  # The jobs whose work it joins.
+    chunks: Sequence["Job"] = ()  # The jobs whose work it joins.
 
     @cached_property
     def inputs(self) -> list[str]:
-        return self.task.inputs()
+        return self.step.inputs()
 
     @cached_property
     def outputs(self) -> list[str]:
-        return self.task.outputs()
-
-    @property
-    def parts(self) -> list["Job"]:
-        return [self]
+        return self.step.outputs()
 
     def threads(self, most: int) -> int:
         """Small, quick jobs gain little from threads, and finish sooner side by side."""

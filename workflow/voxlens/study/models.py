@@ -5,7 +5,6 @@ Dictionaries and features are named by a hash of what they depend on, so models 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache
 
 from voxlens.errors import refuse_missing
 from voxlens.models.image_model import DictionaryModel, ImageModel
@@ -13,7 +12,9 @@ from voxlens.seeds import digest
 from voxlens.study.check_images import ImageInspection
 from voxlens.study.job import Job
 from voxlens.study.setting import Setting
-from voxlens.study.tasks.models import DownloadNetwork, ExtractFeatures, LearnDictionary
+from voxlens.study.steps.download_network import DownloadNetwork
+from voxlens.study.steps.extract_features import ExtractFeatures
+from voxlens.study.steps.learn_dictionary import LearnDictionary
 
 Shown = Callable[[], list[str]]  # Lists the images that one analysis needs.
 
@@ -57,38 +58,11 @@ class Vision:
         for dictionary in others:
             inspection.refuse_overlap(dictionary, folder, images)
 
-    @cache
-    def learn_dictionary(self, key: str) -> Job:
-        model = self.dictionaries[key]
-        images = self.setting.images(str(model.dictionary_images))
-        seed = self.setting.seed(model.kind, model.dictionary_seed)
-        task = LearnDictionary(model=model, images=images, seed=seed, dictionary=self.layout.dictionary(key))
-        return Job(f"learn_dictionary/{key}", task, model.cost(len(images), learning=True))
-
-    @cache
-    def download_network(self, name: str) -> Job:
-        return Job(f"download_network/{name}", DownloadNetwork(name=name, weights=self.layout.network(name)))
-
-    @cache
-    def extract_features(self, key: str) -> Job:
-        features = self.features[key]
-        model, used = features.model, {image for shown in features.users for image in shown()}
-        task = ExtractFeatures(
-            model=model,
-            images=[image for image in self.setting.images(features.folder) if image in used],
-            model_files=model.files(),
-            dictionary=self.dictionary_file(model),
-            download=model.download and self.layout.network(model.download),
-            features=self.layout.features(key),
-        )
-        rule = {"vision": "extract_features", "network": "network_features"}[model.family]
-        return Job(f"{rule}/{key}", task, model.cost(len(used)))
-
     def jobs(self) -> Iterator[Job]:
-        yield from map(self.learn_dictionary, self.dictionaries)
+        yield from (LearnDictionary.plan(self, key) for key in self.dictionaries)
         downloads = {name for features in self.features.values() if (name := features.model.download)}
-        yield from map(self.download_network, sorted(downloads))
-        yield from map(self.extract_features, self.features)
+        yield from (DownloadNetwork.plan(self, name) for name in sorted(downloads))
+        yield from (ExtractFeatures.plan(self, key) for key in self.features)
 
 
 def _learner(model: object) -> DictionaryModel | None:

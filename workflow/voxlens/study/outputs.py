@@ -7,7 +7,7 @@ from pathlib import Path
 
 from voxlens.errors import Problems
 from voxlens.files.ledger import OutputFolder, fingerprint, fingerprint_of, in_the_way, is_log
-from voxlens.study.layout import FIGURE_WORDS, unit_of
+from voxlens.study.layout import FIGURE_WORDS
 from voxlens.study.study import Study
 
 
@@ -21,11 +21,8 @@ class Outputs:
         # Each file, with the log that must vouch for it where nothing else can.
         written: dict[Path, Path | None] = dict.fromkeys(self._figure_names())
         for job, log in logs.items():
-            written |= dict.fromkeys(map(Path, job.outputs), None if job.task.marks_outputs else log)
-        all_logs = [
-            *logs.values(),
-            *(Path(self.layout.log(job.name)) for jobs in self.study.shared.values() for job in jobs),
-        ]
+            written |= dict.fromkeys(map(Path, job.outputs), None if job.step.marks_outputs else log)
+        all_logs = list(logs.values())
         parents = {
             Path(self.layout.figures),
             *(parent for path in (*written, *all_logs) for parent in path.parents),
@@ -43,18 +40,8 @@ class Outputs:
 
     def _figure_names(self) -> Iterable[Path]:
         """List the files that have a name which the report might give to a figure."""
-        study, config = self.study, self.study.config
-        analyses = [*config.decoding, *config.rsa, *config.encoding]
-        parts = {*FIGURE_WORDS, *config.models, *config.decoders}
-        for decoding in study.decoding.values():
-            parts.update([*decoding.design.splits, *filter(None, decoding.options.directions)])
-            parts.update(map(unit_of, decoding.options.subjects))
-        for comparison in study.rsa.values():
-            analyses.append(comparison.options.family)
-            parts.update([*comparison.subject_units, *comparison.options.similarity])
-            for swept in comparison.options.sweep.values():
-                parts.update([swept.base, *swept.values])
-        parts.update(unit for encoding in study.encoding.values() for unit in encoding.units)
+        analyses = {name for analysis in self.study.listed for name in (analysis.name, analysis.family)}
+        parts = {*FIGURE_WORDS, *(word for analysis in self.study.listed for word in analysis.figure_words())}
         first, later = ("|".join(map(re.escape, names)) for names in (analyses, parts))
         pattern = re.compile(rf"({first})(_({later}|\d+))+\.svg")
         return (path for path in Path(self.layout.figures).glob("*.svg") if pattern.fullmatch(path.name))
@@ -73,9 +60,7 @@ class Outputs:
 
     def leftovers(self) -> list[str]:
         """List the results of earlier configs that this one no longer produces."""
-        current, patterns = (
-            set(map(Path, self.study.summary.results)),
-            ("decoding/**/*", "rsa/**/*", "encoding/**/*", "published.tsv", "contrasts.tsv"),
-        )
+        current = set(map(Path, self.study.summary.results))
+        patterns = [*(f"{section}/**/*" for section in self.study.analyses), "published.tsv", "contrasts.tsv"]
         found = (path for pattern in patterns for path in self.folder.root.glob(pattern))
         return sorted(str(path) for path in found if path not in current and self.folder.is_ours(path))

@@ -8,10 +8,19 @@ from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 
-from voxlens import HOMES, PACKAGE, ROOT
+from voxlens import HOMES, PACKAGE
 from voxlens.seeds import digest
 
-SCRIPTS = ROOT / "workflow/scripts"
+# No function of these runs on volumes or arrays. So only the import of surface data depends on them, and through its
+# fingerprint every job that follows.
+SURFACE_CODE = frozenset(
+    f"spaces/{name}.py"
+    for names in (
+        ("annot", "cifti", "geodesic", "grayordinates", "hemisphere_files"),
+        ("surface", "surface_files", "surface_image", "surface_loading", "surface_maps"),
+    )
+    for name in names
+)
 _SAMPLED_AT = (0, 0.29, 0.47, 0.71)  # Shares of a file's length, chosen to miss the empty edges of its volumes.
 
 
@@ -24,12 +33,15 @@ class Code:
 
 
 @cache
-def code_hash(script: str, modules: tuple[str, ...] = (), assets: str | None = None) -> str:
-    """Hash a rule's script, the modules that it loads by name, and all of ours that those import in turn."""
-    waiting, seen = [SCRIPTS / f"{script}.py", *(file for name in modules for file in files_behind(name))], set()
+def code_hash(modules: tuple[str, ...], assets: str | None = None, with_surfaces: bool = False) -> str:
+    """Hash a step's modules, and all of ours that those import in turn."""
+    surface_code = {PACKAGE / name for name in SURFACE_CODE}
+    waiting, seen = [file for name in modules for file in files_behind(name)], set()
+    waiting += surface_code if with_surfaces else ()
     while waiting:
+        path = waiting.pop()
         # A table of kinds changes no result: a job depends on the one entry that it uses, which is among `modules`.
-        if (path := waiting.pop()) not in seen and path.name != "kinds.py":
+        if path not in seen and path.name != "kinds.py" and (with_surfaces or path not in surface_code):
             seen.add(path)
             waiting += [file for name in code_of(path).imports for file in files_behind(name)]
     hashes = [code_of(path).hash for path in seen]
@@ -40,10 +52,10 @@ def code_hash(script: str, modules: tuple[str, ...] = (), assets: str | None = N
 
 @cache
 def files_behind(name: str) -> tuple[Path, ...]:
-    """Return our files that run when a dotted name is imported: its module's, and those of the rooms above it."""
+    """Return our files that run when a dotted name is imported: its module's, and those of the packages above it."""
     first, *parts = name.split(".")
     if first != "voxlens":
-        return tuple(filter(Path.is_file, [SCRIPTS / f"{first}.py"]))
+        return ()
     if parts and parts[0] in HOMES:
         return files_behind(HOMES[parts[0]])
     places = [PACKAGE.joinpath(*parts[:depth]) for depth in range(1, len(parts) + 1)]
@@ -55,8 +67,16 @@ def files_behind(name: str) -> tuple[Path, ...]:
 
 
 @cache
+def modules_imported_by(module: str) -> list[str]:
+    """Name our modules that one imports itself, within its functions too."""
+    files = (files_behind(name) for name in code_of(files_behind(module)[-1]).imports)
+    paths = {each[-1].relative_to(PACKAGE.parent).with_suffix("") for each in files if each}
+    return sorted(".".join(path.parts).removesuffix(".__init__") for path in paths)
+
+
+@cache
 def code_of(path: Path) -> Code:
-    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1]) if path.is_relative_to(PACKAGE) else ""
+    package = ".".join(path.relative_to(PACKAGE.parent).parts[:-1])
     return read_code(path.read_bytes(), package)
 
 
@@ -82,8 +102,27 @@ def read_code(source: str | bytes, package: str = "", everything: bool = False) 
                     visit(part)
             tokens.append(")")
 
-    visit(ast.parse(source))
+    tree = ast.parse(source)
+    visit(tree if everything else _without_idle_imports(tree))
     return Code(hashlib.sha256(" ".join(tokens).encode()).hexdigest(), frozenset(imports))
+
+
+def _without_idle_imports(tree: ast.Module) -> ast.Module:
+    """Drop the names that a module imports only for code which never runs in a job."""
+    running, idle = set[str](), set[str]()
+    waiting: list[tuple[ast.AST, bool]] = [(tree, False)]
+    while waiting:
+        node, is_idle = waiting.pop()
+        is_idle = is_idle or _changes_no_result(node)
+        if isinstance(node, ast.Name):
+            (idle if is_idle else running).add(node.id)
+        waiting += [(child, is_idle) for child in ast.iter_child_nodes(node)]
+    for statement in list(tree.body):
+        if isinstance(statement, ast.ImportFrom):
+            statement.names = [alias for alias in statement.names if (alias.asname or alias.name) not in idle - running]
+            if not statement.names:
+                tree.body.remove(statement)
+    return tree
 
 
 def _changes_no_result(node: ast.AST) -> bool:
@@ -123,7 +162,7 @@ def _stamp(path: Path) -> tuple[int, int, str]:
     """Unpacked from one archive, two subjects' images can have the same size and time."""
     stat, sampled = path.stat(), hashlib.sha256()
     with path.open("rb") as file:
-        for share in _SAMPLED_AT:
-            file.seek(int(share * stat.st_size))
+        for fraction in _SAMPLED_AT:
+            file.seek(int(fraction * stat.st_size))
             sampled.update(file.read(4096))
     return stat.st_size, stat.st_mtime_ns, sampled.hexdigest()

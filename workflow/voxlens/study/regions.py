@@ -1,15 +1,16 @@
 """An analysis's regions within a study: their files, their number and their checks."""
 
 from collections.abc import Iterable
-from functools import cache, cached_property
+from functools import cached_property
 
+from voxlens.caching import cached
 from voxlens.errors import Problems, listing
+from voxlens.results.maps import RegionFiles
 from voxlens.spaces.label_tables import read_region_names
 from voxlens.spaces.places import Places
 from voxlens.spaces.unplaced import refuse_positional
 from voxlens.study.datasets import ResponseData
 from voxlens.study.demo import PLANTED_VOXELS
-from voxlens.study.tasks.regions import RegionFiles
 
 
 class RegionPlan:
@@ -19,7 +20,7 @@ class RegionPlan:
         self.are_shared = all("{subject}" not in path for path in places.files())
         self.are_simulated = any(map(data.setting.is_simulated, places.region_images))
 
-    @cache
+    @cached
     def files(self, subject: str) -> RegionFiles:
         places = self.places.places_of(subject)
         return RegionFiles(places=places, files=places.files())
@@ -34,7 +35,7 @@ class RegionPlan:
         listed = len(read_region_names(labels)) if labels and not self.are_simulated else 0
         return max(len(self.places.regions) + listed, 1)
 
-    @cache
+    @cached
     def sizes(self, subject: str) -> dict[str, int]:
         files = self.files(subject)
         self.data.setting.refuse_among_results(*files.files)

@@ -1,13 +1,12 @@
 """What all parts of a study's plan share: its config, its folders and its files."""
 
-from functools import cache
 from pathlib import Path
 
+from voxlens.caching import cached
 from voxlens.errors import InputError
 from voxlens.models.images import find_images
 from voxlens.seeds import derive_seed, digest
 from voxlens.study.demo import Demo
-from voxlens.study.gpus import GPU
 from voxlens.study.job import Job
 from voxlens.study.layout import Layout
 from voxlens.study.options import Config
@@ -19,7 +18,7 @@ class Setting:
 
     def __init__(self, config: Config) -> None:
         self.config, self.layout = config, Layout(config.output)
-        self.gpu = GPU()  # The engine knows where jobs will run.
+        self.holds_gpu = False  # Do the networks' jobs ask for one? The runner knows where they will run.
         self.demo = Demo(config.demo, config.seed) if config.demo else None
 
     def seed(self, *names: object) -> int:
@@ -29,7 +28,7 @@ class Setting:
         """Will the demo write this file? Then it cannot be looked at yet."""
         return bool(self.demo and path and Path(path).is_relative_to(self.demo.folder))
 
-    @cache
+    @cached
     def images(self, folder: str) -> list[str]:
         if not (self.demo and self.is_simulated(folder)):
             return find_images(folder)
@@ -37,25 +36,19 @@ class Setting:
             return files
         raise InputError(f"The demo simulates no images in {folder}.")
 
-    @cache
+    @cached
     def recipe(self, job: Job) -> str:
         """Hash all that decides a job's output, apart from other jobs' outputs: options, code and the user's files."""
-        task = job.task
-        code = code_hash(task.script, tuple(task.modules()), task.assets) if task.depends_on_code else None
-        return digest(task.settings(), code, stamp(file for file in task.given() if not self.is_simulated(file)))[:32]
+        step = job.step
+        code = code_hash(tuple(step.modules()), step.assets, step.reads_surfaces) if step.depends_on_code else None
+        return digest(step.settings(), code, stamp(file for file in step.given() if not self.is_simulated(file)))[:32]
 
     def refuse_among_results(self, *files: str) -> None:
         """Refuse an input where results are written, as a job might replace it."""
         layout = self.layout
-        written = [
-            layout.manifest,
-            layout.report,
-            layout.published,
-            *([layout.contrasts] if self.config.contrasts else []),
-        ]
-        written += [layout.decoding("", name) for name in self.config.decoding]
-        written += [layout.rsa("", name) for name in self.config.rsa]
-        written += [layout.encoding("", name) for name in self.config.encoding]
+        written = [layout.manifest, layout.report, layout.published]
+        written += [layout.contrasts] if self.config.contrasts else []
+        written += [layout.result(section, name, "") for section, name, _ in self.config.analyses]
         root = Path(layout.root)
         places = [root.resolve() / Path(place).relative_to(root) for place in written]
         for file in files:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Generic
+from typing import Generic, cast
 
 from voxlens import limits
 from voxlens.errors import InputError, Problems
-from voxlens.options import as_mapping
+from voxlens.options import Options, as_mapping
 from voxlens.registry import Kind, Registry
 from voxlens.types import Facts
 
@@ -22,6 +22,8 @@ class Point(Generic[Kind]):
 
 def expand(registry: Registry[Kind], name: str, given: object, where: str) -> dict[str, Point[Kind]]:
     """Return an entry's points by their names, such as `cnn_dropout-0.25`. Without a sweep, it is its one point."""
+    if isinstance(given, Options):
+        return {name: Point(cast(Kind, given), {})}
     kind, entry = registry.kind_of(given, where), as_mapping(given, where)
     swept = sorted(key for key in kind.model_fields if _is_sweep(entry.get(key), kind.takes_list(key)))
     if (count := prod(len(entry[key]) for key in swept)) > limits.SWEEP_POINTS:

@@ -1,0 +1,1 @@
+"""The analysis within a study: its options, checks, costs and jobs."""

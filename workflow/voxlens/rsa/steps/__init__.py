@@ -1,0 +1,1 @@
+"""The steps, each with its files, its cost and its code."""

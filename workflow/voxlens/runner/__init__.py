@@ -1,0 +1,1 @@
+"""All contact with Snakemake, the machine and the terminal."""

@@ -1,0 +1,1 @@
+"""The steps that belong to no one analysis."""
